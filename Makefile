@@ -1,0 +1,95 @@
+# make            build/permatrix
+# make test       unit tests (cmocka) and command tests (bats)
+# make lint       clang-format, clang-tidy, shellcheck and the layering rules
+# make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
+# WERROR=1        makes warnings errors
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := glib-2.0 jansson libevent libseccomp
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)
+C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+HARDENING := -fstack-protector-strong
+INCLUDES := -I. -D_GNU_SOURCE \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
+# The TOML parser is the only C++; loading libstdc++ would slow every start.
+LINK = $(CXX) -static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro $(LDFLAGS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
+
+# Folders that hold a program of their own, or code for another platform.
+APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/%
+LIBRARY_SOURCES := $(filter-out $(APART),$(sort \
+	$(shell find $(wildcard base core fake-model harness matrix reports sandbox) -name '*.c')))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
+
+LIBRARY := $(BUILD)/libpermatrix.a
+EMBEDDED := $(sort $(shell find $(wildcard cases reports/assets) -type f))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+
+.PHONY: all test test-unit test-cli lint format bench clean dependencies FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/permatrix
+
+dependencies:
+	@CC='$(CC)' CXX='$(CXX)' ci/packages check build
+
+$(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES) base/toml_parse.cpp) $(BUILD)/obj/embedded.o \
+		$(BUILD)/file-list
+	@rm -f $@
+	@$(AR) qcsT $@ $(filter %.o,$^)
+
+$(BUILD)/obj/%.o: %.c | dependencies
+	@mkdir -p $(@D)
+	@echo 'CC $<'
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.cpp | dependencies
+	@mkdir -p $(@D)
+	@echo 'CXX $<'
+	@$(CXX) -std=c++17 $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+# Changes only when a file comes or goes, so that a removed one leaves the build too.
+$(BUILD)/file-list: FORCE
+	@mkdir -p $(@D)
+	@echo $(LIBRARY_SOURCES) $(EMBEDDED) | cmp -s - $@ || echo $(LIBRARY_SOURCES) $(EMBEDDED) >$@
+
+$(BUILD)/obj/embedded.o: ci/embed $(EMBEDDED) $(BUILD)/file-list | dependencies
+	@mkdir -p $(@D)
+	@ci/embed $(EMBEDDED) | $(COMPILE) -x c -c -o $@ -
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+test: test-unit test-cli
+
+test-unit: all $(UNIT_TESTS)
+	@failed=0; for test in $(UNIT_TESTS); do $$test || failed=1; done; exit $$failed
+
+test-cli: all
+	@ci/packages check test
+	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure tests/cli
+
+# FILES=... narrows either to some files.
+lint format:
+	@INCLUDES='$(INCLUDES)' ci/lint $(if $(filter format,$@),--fix) $(FILES)
+
+bench: all
+	@ci/packages check bench
+	@set -e; for script in $(if $(BENCH),$(BENCH:%=ci/bench/%),$(filter-out %.bash %.c %.js %.py,$(wildcard ci/bench/*))); do \
+		PERMATRIX='$(abspath $(BUILD))/permatrix' $$script; done
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,3 @@
+#pragma once
+
+#define PERMATRIX_VERSION "0.1.0"

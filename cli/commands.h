@@ -1,0 +1,12 @@
+/* The subcommands, in the order of the help text. Each is a function in a file of its name. */
+#pragma once
+
+/* clang-format off */
+#define COMMANDS(COMMAND) \
+    COMMAND("version", command_version, "print the version") \
+    /* end of list */
+/* clang-format on */
+
+/* argv[0] is the subcommand's name; the result is the exit status. */
+#define DECLARE_COMMAND(name, function, summary) int function(int argc, char **argv);
+COMMANDS(DECLARE_COMMAND)

@@ -1,0 +1,66 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+
+#define COMMAND_ROW(name, function, summary) { name, function, summary },
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = { COMMANDS(COMMAND_ROW) };
+
+static void print_help(FILE *out)
+{
+    fputs("permatrix: a conformance suite for the permission systems of coding agents\n\n"
+          "Usage: permatrix COMMAND [OPTION]...\n\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-12s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'permatrix COMMAND --help' has the options and an example.\n"
+          "Exit status: 0 conforms, 1 differs, 2 bad usage or input, 3 could not judge.\n\n"
+          "Example:\n  permatrix run --suite matrix --target codex@0.177.4\n",
+          out);
+}
+
+static int refuse_command(const char *name)
+{
+    const char *names[G_N_ELEMENTS(commands) + 1] = { NULL };
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i] = commands[i].name;
+    g_autofree char *hint = text_suggest(name, names);
+    return cli_fail(STATUS_BAD_INPUT, "unknown command '%s'; %s", name, hint);
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+    g_autofree char *program = g_strconcat("permatrix ", command->name, NULL);
+    g_set_prgname(program);
+    int status = command->run(argc, argv);
+    /* A report cut short by a full disk must not look like a success. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
+        return cli_fail(STATUS_UNJUDGED, "cannot write to standard output");
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    const char *name = argv[1];
+    if (g_strv_contains((const char *const[]){ "--help", "-h", "help", NULL }, name)) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(name, "--version") == 0)
+        name = "version";
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0)
+            return run_command(&commands[i], argc - 1, argv + 1);
+    }
+    return refuse_command(name);
+}

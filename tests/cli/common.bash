@@ -1,0 +1,16 @@
+# Loaded by every command test.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+PERMATRIX=${PERMATRIX:-$ROOT/build/permatrix}
+
+permatrix() {
+    "$PERMATRIX" "$@"
+}
+
+# contains TEXT FRAGMENT
+contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'wanted "%s" in:\n%s\n' "$2" "$1" >&2
+    return 1
+}
