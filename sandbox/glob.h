@@ -1,0 +1,12 @@
+/* Deny globs. "*" and "?" stay inside a component, "**" crosses them, and "[...]" is a class. */
+#pragma once
+
+#include <stdbool.h>
+
+#define GLOB_SPECIALS "*?[]"
+
+/* Whether the pattern matches the whole of a relative path, in time bounded by their product. */
+bool glob_matches(const char *pattern, const char *path);
+
+/* Whether anything under this relative folder could match, so that a scan has to enter it. */
+bool glob_may_match_under(const char *pattern, const char *folder);

@@ -1,0 +1,84 @@
+/*
+ * Starting a command under a profile. The caller must be single-threaded, must not ignore SIGCHLD,
+ * and must not reap these children itself. It may start any number, and they may overlap.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "sandbox/profile.h"
+
+struct sandbox_backend;
+
+/*
+ * "native", "bwrap", "landlock", or "none", which stands for a platform that has no backend and
+ * refuses every profile that confines. NULL gives this platform's default.
+ */
+const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error);
+const char *sandbox_backend_name(const struct sandbox_backend *backend);
+bool sandbox_backend_is_none(const struct sandbox_backend *backend);
+
+/* Whether the backend can enforce this kind of profile on any host; if not, which part it cannot.
+ */
+bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
+                              GError **error);
+
+enum {
+    SANDBOX_MAX_PROXY_PORTS = 4
+};
+
+struct sandbox_request {
+    const char *const *argv; /* argv[0] is looked up on the PATH of envp */
+    const char *const *envp; /* the whole environment; the sandbox's markers are added to it */
+    const char *cwd;
+    int stdio[3];              /* borrowed. No other descriptor reaches the command */
+    bool controlling_terminal; /* stdio[0] is a pty made for this command, and becomes its terminal
+                                */
+    /* With NETWORK_PROXY: the ports of the command's own 127.0.0.1 to listen on, then zeros. */
+    uint16_t proxy_ports[SANDBOX_MAX_PROXY_PORTS];
+};
+
+struct sandbox_process;
+
+/*
+ * Starts the command in a session of its own: confined, or plainly if the profile is NULL or does
+ * not confine. NULL means that the sandbox could not start and nothing has run, which is never a
+ * denial. A program that is missing or not executable is an exit code of 127 or 126, as in a shell.
+ * A confined command and all its children end when it exits, and when the caller does.
+ */
+struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
+                                      const struct profile *profile,
+                                      const struct sandbox_request *request, GError **error);
+
+pid_t sandbox_process_pid(const struct sandbox_process *process);
+
+/* Becomes readable once the command has ended. Borrowed. */
+int sandbox_process_fd(const struct sandbox_process *process);
+
+/*
+ * Hands over the listening socket for proxy_ports[index]. Whoever accepts on it is the command's
+ * whole network; once it is closed, connections are refused.
+ */
+int sandbox_process_take_listener(struct sandbox_process *process, size_t index);
+
+/* Sends a signal to the command's process group. */
+void sandbox_process_signal(struct sandbox_process *process, int signal_number);
+
+/* Kills the command and its children; of an unconfined one, those in its process group. */
+void sandbox_process_kill(struct sandbox_process *process);
+
+struct sandbox_exit {
+    int code;   /* 128 + signal if a signal ended it */
+    int signal; /* 0 if it exited */
+};
+
+/* Reaps the command and removes its placeholders. Blocks unless the descriptor is readable. */
+struct sandbox_exit sandbox_process_wait(struct sandbox_process *process);
+
+/* Kills and waits first, unless the process has been waited for. */
+void sandbox_process_free(struct sandbox_process *process);
+typedef struct sandbox_process sandbox_process;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sandbox_process, sandbox_process_free)
