@@ -1,0 +1,15 @@
+/* The options that choose a configuration, spelled as Codex spells them. */
+#pragma once
+
+#include "cli/cli.h"
+#include "core/config/config.h"
+
+/*
+ * cli_parse, with -c, -p, -P, -s, -a, -m, -C, --enable, --disable, --add-dir, --strict-config,
+ * --approve-for-me and the like added to the usage's own options. An own option hides a shared one
+ * of the same long name. The request's strings last until the program ends.
+ */
+struct config_request cli_parse_with_config(const struct cli_usage *usage, int *argc, char ***argv);
+
+/* Loads for a one-shot command: prints warnings on stderr, and exits on an error. */
+config *cli_load_config(const struct config_request *request);
