@@ -18,3 +18,9 @@ bool file_remove_tree(const char *path, GError **error);
 
 /* Whether path is folder or lies under it, by whole components. Both must be normalised. */
 bool path_is_within(const char *path, const char *folder);
+
+/* The text after its UTF-8 byte order mark, if it has one. */
+static inline const char *file_skip_bom(const char *text)
+{
+    return g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+}

@@ -1,0 +1,16 @@
+/* The plain-text account of one result, and of a run's totals, that several formats share. */
+#pragma once
+
+#include "matrix/record.h"
+
+/* "fail (looser)", "broken", ... */
+char *detail_verdict(const result *result);
+
+/* Expected against observed, the cause, the table row and the rerun command, as indented lines. */
+char *detail_describe(const result *result);
+
+/* "1200 passed, 21 failed (6 looser, 15 stricter), of 1221 cells" */
+char *detail_totals(const record *record);
+
+/* "codex 0.177.4", with the backend if one was chosen. */
+char *detail_subject(const record *record);
