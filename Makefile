@@ -10,7 +10,7 @@ CXXFLAGS ?= -O2
 PKG_CONFIG ?= pkg-config
 
 PACKAGES := glib-2.0 jansson libevent libseccomp
-WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
 INCLUDES := -I. -D_GNU_SOURCE \
@@ -27,7 +27,7 @@ LIBRARY_SOURCES := $(filter-out $(APART),$(sort \
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 
 LIBRARY := $(BUILD)/libpermatrix.a
-EMBEDDED := $(sort $(shell find $(wildcard cases reports/assets) -type f))
+EMBEDDED := $(sort $(shell find cases reports/assets -type f 2>/dev/null))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 

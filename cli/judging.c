@@ -82,8 +82,9 @@ bool judging_check_only(const judging *judging, const GPtrArray *ids, GError **e
         while (match < ids->len && !g_pattern_match_simple(judging->only[i], ids->pdata[match]))
             match++;
         if (match == ids->len)
-            return error_set(error, "--only '%s' matches no cell, so nothing ran; a glob must "
-                                    "cover a whole id, such as %s",
+            return error_set(error,
+                             "--only '%s' matches no cell, so nothing ran; a glob must "
+                             "cover a whole id, such as %s",
                              judging->only[i], ids->len ? (const char *)ids->pdata[0] : "-");
     }
     return true;

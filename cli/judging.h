@@ -35,7 +35,8 @@ bool judging_check_only(const judging *judging, const GPtrArray *ids, GError **e
 bool judging_world(const judging *judging, program_needs *needs, struct world_spec *world,
                    GError **error);
 
-/* Starts the record for that many cells. Takes the facts (target, version, ...); adds the host's. */
+/* Starts the record for that many cells. Takes the facts (target, version, ...); adds the host's.
+ */
 bool judging_begin(judging *judging, json_t *facts, size_t cells, GError **error);
 
 /* Takes the result, gives it its rerun command, stores it and updates the progress line. */

@@ -161,8 +161,9 @@ static bool supervise(struct pool *pool, const sigset_t *waiting_mask, GError **
         for (size_t i = 0; i < pool->seat_count; i++) {
             struct seat *seat = &pool->seats[i];
             bool overdue = seat->world && g_get_monotonic_time() > seat->deadline_us;
-            if (watched[i].revents ? !hear(pool, seat, error)
-                                   : overdue && !replace_worker(pool, seat, "the worker hung", error))
+            if (watched[i].revents
+                    ? !hear(pool, seat, error)
+                    : overdue && !replace_worker(pool, seat, "the worker hung", error))
                 return false;
         }
     }

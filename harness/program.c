@@ -8,7 +8,9 @@
 #include "base/fd.h"
 #include "base/file.h"
 
-enum { INTERPRETER_MAX_DEPTH = 4 };
+enum {
+    INTERPRETER_MAX_DEPTH = 4
+};
 
 static const char *const system_folders[] = { "/usr/local/bin", "/usr/bin", "/bin", NULL };
 

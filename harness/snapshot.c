@@ -9,7 +9,9 @@
 #include "base/fd.h"
 #include "base/text.h"
 
-enum { SNAPSHOT_MAX_DEPTH = 200 };
+enum {
+    SNAPSHOT_MAX_DEPTH = 200
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -33,8 +35,8 @@ struct walk {
 snapshot *snapshot_new(snapshot_filter *ignores, const void *data)
 {
     snapshot *created = g_new(snapshot, 1);
-    *created = (snapshot){ g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), ignores,
-                           data };
+    *created =
+        (snapshot){ g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), ignores, data };
     return created;
 }
 
@@ -112,8 +114,9 @@ static bool is_unchanged(const struct stat *old, const struct stat *new)
         return false;
     /* A folder's times move with every passing entry, such as a sandbox's placeholder. */
     return S_ISDIR(old->st_mode) ||
-           (old->st_ino == new->st_ino && old->st_size == new->st_size &&
-            same_time(old->st_mtim, new->st_mtim) && same_time(old->st_ctim, new->st_ctim));
+           (old->st_ino == new->st_ino &&
+            old->st_size == new->st_size &&same_time(old->st_mtim, new->st_mtim) &&
+            same_time(old->st_ctim, new->st_ctim));
 }
 
 static void add_differences(GPtrArray *words, const snapshot *from, const snapshot *other,

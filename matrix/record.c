@@ -71,7 +71,8 @@ static bool check_holds_only_results(const char *folder, GError **error)
         return false;
     for (size_t i = 0; i < names->len; i++) {
         if (!glob_match_any(own_files, names->pdata[i]))
-            return error_set(error, "%s holds %s, which is not a result; name a new or empty folder",
+            return error_set(error,
+                             "%s holds %s, which is not a result; name a new or empty folder",
                              folder, (const char *)names->pdata[i]);
     }
     g_autoptr(json_t) facts = names->len ? load_facts(folder, error) : NULL;
@@ -132,7 +133,8 @@ bool record_save(record *record, GError **error)
     if (!record->folder)
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (GTreeNode *node = g_tree_node_first(record->results); node; node = g_tree_node_next(node)) {
+    for (GTreeNode *node = g_tree_node_first(record->results); node;
+         node = g_tree_node_next(node)) {
         g_autoptr(json_t) object = result_to_json(g_tree_node_value(node));
         json_append(text, object);
         g_string_append_c(text, '\n');
@@ -213,7 +215,8 @@ GPtrArray *record_list(const record *record)
 struct tally record_tally(const record *record)
 {
     struct tally tally = { 0 };
-    for (GTreeNode *node = g_tree_node_first(record->results); node; node = g_tree_node_next(node)) {
+    for (GTreeNode *node = g_tree_node_first(record->results); node;
+         node = g_tree_node_next(node)) {
         const result *each = g_tree_node_value(node);
         tally.total++;
         if (each->scored && each->verdict == VERDICT_FAIL) {

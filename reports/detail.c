@@ -25,9 +25,10 @@ static void append_comparison(GString *text, const result *result)
     for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
         g_autofree char *expected = outcome_field_text(result->expected, field);
         g_autofree char *observed = outcome_field_text(result->observed, field);
-        g_autofree char *line = outcome_field_equal(result->expected, result->observed, field)
-                                    ? g_strdup_printf("%s, as expected", observed)
-                                    : g_strdup_printf("expected %s, observed %s", expected, observed);
+        g_autofree char *line =
+            outcome_field_equal(result->expected, result->observed, field)
+                ? g_strdup_printf("%s, as expected", observed)
+                : g_strdup_printf("expected %s, observed %s", expected, observed);
         append_line(text, outcome_field_names[field], line);
     }
     if (result->observed->ran_after_decline)

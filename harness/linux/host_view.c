@@ -15,12 +15,14 @@
 #include "base/text.h"
 #include "harness/linux/mounts.h"
 
-enum { SOCKET_TABLE_MAX_BYTES = 64 * 1024 * 1024 };
+enum {
+    SOCKET_TABLE_MAX_BYTES = 64 * 1024 * 1024
+};
 
 /* Top-level folders that hold people's files, services' state or the kernel's interfaces. */
-static const char *const left_out[] = { "boot",  "dev", "etc",  "home", "lost+found", "media",
-                                        "mnt",   "proc", "root", "run",  "srv",        "sys",
-                                        "tmp",   "var", "world", NULL };
+static const char *const left_out[] = { "boot", "dev",  "etc",   "home", "lost+found", "media",
+                                        "mnt",  "proc", "root",  "run",  "srv",        "sys",
+                                        "tmp",  "var",  "world", NULL };
 
 static const char *const writable[] = { HOST_VIEW_SCRATCH, "/tmp", "/dev/shm" };
 
@@ -48,8 +50,9 @@ static bool change_root(GError **error)
 {
     /* Any folder serves as the mount point, since the pivot uncovers it again. */
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
-        mount("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755") != 0 || mkdir("/dev" HOST, 0755) != 0 ||
-        syscall(SYS_pivot_root, "/dev", "/dev" HOST) != 0 || chdir("/") != 0)
+        mount("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755") != 0 ||
+        mkdir("/dev" HOST, 0755) != 0 || syscall(SYS_pivot_root, "/dev", "/dev" HOST) != 0 ||
+        chdir("/") != 0)
         return error_set_errno(error, "cannot change the root");
     return true;
 }
@@ -117,7 +120,8 @@ static bool add_dev(GError **error)
 
 static bool add_scratch(const struct host_view *view, GError **error)
 {
-    g_autofree char *options = g_strdup_printf("size=1g,nr_inodes=100k,uid=%u,gid=%u,mode=", view->uid, view->gid);
+    g_autofree char *options =
+        g_strdup_printf("size=1g,nr_inodes=100k,uid=%u,gid=%u,mode=", view->uid, view->gid);
     for (size_t i = 0; i < G_N_ELEMENTS(writable); i++) {
         g_autofree char *with_mode = g_strconcat(options, i == 0 ? "755" : "1777", NULL);
         if (!mounts_add("tmpfs", writable[i], with_mode, error))
@@ -168,7 +172,8 @@ static bool add_exposed(const struct host_view *view, GError **error)
     return true;
 }
 
-/* A read-only mount does not stop a connection, so each listening socket still in sight is hidden. */
+/* A read-only mount does not stop a connection, so each listening socket still in sight is hidden.
+ */
 static bool mask_sockets(GError **error)
 {
     g_autoptr(GString) table = file_read_bounded("/proc/net/unix", SOCKET_TABLE_MAX_BYTES, error);

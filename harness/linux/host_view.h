@@ -5,7 +5,9 @@
 
 #define HOST_VIEW_SCRATCH "/world"
 
-enum { HOST_VIEW_UID = 1000 };
+enum {
+    HOST_VIEW_UID = 1000
+};
 
 struct host_view {
     const struct world_spec *spec;

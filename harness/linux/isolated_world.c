@@ -39,8 +39,8 @@ static pid_t fork_into(unsigned long namespaces)
 
 static bool write_proc(pid_t pid, const char *name, const char *text, GError **error)
 {
-    g_autofree char *path = pid ? g_strdup_printf("/proc/%d/%s", pid, name)
-                                : g_strdup_printf("/proc/self/%s", name);
+    g_autofree char *path =
+        pid ? g_strdup_printf("/proc/%d/%s", pid, name) : g_strdup_printf("/proc/self/%s", name);
     return file_write(path, text, 0, error);
 }
 
@@ -84,8 +84,8 @@ static bool enter_inner(uid_t uid, gid_t gid, GError **error)
         return false;
     /* Real root may write this and the host's disks without any capability. */
     if (access("/proc/sys/kernel/core_pattern", W_OK) == 0)
-        return error_set(error, "it would run as the host's root, and there is no user %d to become",
-                         NOBODY);
+        return error_set(
+            error, "it would run as the host's root, and there is no user %d to become", NOBODY);
     syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
     struct rlimit processes;
     getrlimit(RLIMIT_NPROC, &processes);
@@ -110,7 +110,8 @@ static G_GNUC_NORETURN void keep(struct world_birth *birth, bool leaves_root, ui
     g_autofree char *home = g_strdup(g_getenv("HOME"));
     world_detach(birth);
     char go;
-    if (leaves_root ? read(birth->channel, &go, 1) != 1 : !map_own_ids(uid, gid, uid, gid, &error)) {
+    if (leaves_root ? read(birth->channel, &go, 1) != 1
+                    : !map_own_ids(uid, gid, uid, gid, &error)) {
         if (error)
             world_abort(birth, error);
         _exit(1);

@@ -21,7 +21,8 @@ struct allowance {
 
 static bool make_folder(const char *path, GError **error)
 {
-    return g_mkdir_with_parents(path, 0755) == 0 || error_set_errno(error, "cannot create %s", path);
+    return g_mkdir_with_parents(path, 0755) == 0 ||
+           error_set_errno(error, "cannot create %s", path);
 }
 
 static bool make_parent(const char *path, GError **error)
@@ -32,8 +33,9 @@ static bool make_parent(const char *path, GError **error)
 
 bool mounts_add(const char *type, const char *target, const char *options, GError **error)
 {
-    return make_folder(target, error) && (mount(type, target, type, MS_NOSUID, options) == 0 ||
-                                          error_set_errno(error, "cannot mount a fresh %s", target));
+    return make_folder(target, error) &&
+           (mount(type, target, type, MS_NOSUID, options) == 0 ||
+            error_set_errno(error, "cannot mount a fresh %s", target));
 }
 
 bool mounts_bind(const char *source, const char *target, GError **error)
@@ -69,7 +71,8 @@ static bool expose_to_stranger(const char *path, struct allowance *left, GError 
     if (lstat(source, &status) != 0)
         return true; /* it went away meanwhile */
     if (left->entries-- == 0)
-        return error_set(error, "too many files near %s are private; run chmod -R o+rX there", path);
+        return error_set(error, "too many files near %s are private; run chmod -R o+rX there",
+                         path);
 
     if (S_ISLNK(status.st_mode)) {
         g_autofree char *link = g_file_read_link(source, error);
