@@ -1,0 +1,251 @@
+#include "core/agent/io/process.h"
+
+#include <event2/buffer.h>
+#include <fcntl.h>
+#include <pty.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+
+enum {
+    READ_BYTES = 64 * 1024,
+    MAX_UNREAD_INPUT_BYTES = 1024 * 1024,
+    /* How long a child that still holds the output may outlast the command, as `> >(tee f)` does. */
+    STRAGGLER_GRACE_US = 50 * 1000,
+};
+
+struct process_streams {
+    struct event *ends[3]; /* our end of each of its stdio; NULL once closed */
+    struct event *exit;    /* its exit, and after that the end of the grace */
+    bool exited, terminal;
+    struct evbuffer *input;
+    struct process_listener listener;
+    struct task *waiter;
+};
+
+static void close_end(struct process_streams *streams, int stream)
+{
+    struct event *end = g_steal_pointer(&streams->ends[stream]);
+    if (!end)
+        return;
+    int fd = event_get_fd(end);
+    event_free(end);
+    close(fd);
+}
+
+/* Whether there was anything to read. */
+static bool read_once(process *process, int stream)
+{
+    struct process_streams *streams = process->streams;
+    if (!streams->ends[stream])
+        return false;
+    char bytes[READ_BYTES];
+    ssize_t size = read(event_get_fd(streams->ends[stream]), bytes, sizeof bytes);
+    if (size <= 0) {
+        /* A pty ends with EIO. */
+        if (size == 0 || errno != EAGAIN)
+            close_end(streams, stream);
+        return false;
+    }
+    output_append(stream == STDOUT_FILENO ? &process->output : &process->errors, bytes, size);
+    if (streams->listener.printed)
+        streams->listener.printed(streams->listener.data, bytes, size);
+    return true;
+}
+
+/* Bounded, because a child that has left the process group could print for ever. */
+static void read_rest(process *process, int stream)
+{
+    for (int i = 0; i < OUTPUT_MAX_BYTES / READ_BYTES + 1 && read_once(process, stream); i++) {
+    }
+}
+
+void process_kill(process *process)
+{
+    struct process_streams *streams = process->streams;
+    if (process->ended)
+        return;
+    g_clear_pointer(&streams->exit, event_free);
+    /* Until it is reaped, its process group's number cannot pass to a stranger. */
+    sandbox_process_kill(process->child);
+    process->exit_code = sandbox_process_wait(process->child).code;
+    g_clear_pointer(&process->child, sandbox_process_free);
+    read_rest(process, STDOUT_FILENO);
+    read_rest(process, STDERR_FILENO);
+    for (int stream = 0; stream < 3; stream++)
+        close_end(streams, stream);
+    process->ended = true;
+    task_wake(streams->waiter);
+    if (streams->listener.ended)
+        streams->listener.ended(streams->listener.data);
+}
+
+static void end_if_silent(process *process)
+{
+    const struct process_streams *streams = process->streams;
+    if (streams->exited && !streams->ends[STDOUT_FILENO] && !streams->ends[STDERR_FILENO])
+        process_kill(process);
+}
+
+static void on_output(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
+{
+    process *process = data;
+    const struct event *output = process->streams->ends[STDOUT_FILENO];
+    read_once(process, output && event_get_fd(output) == fd ? STDOUT_FILENO : STDERR_FILENO);
+    end_if_silent(process);
+}
+
+static void on_grace_over(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    process_kill(data);
+}
+
+static void on_child_exit(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    process *process = data;
+    struct event *exit = process->streams->exit;
+    process->streams->exited = true;
+    evtimer_assign(exit, event_get_base(exit), on_grace_over, process);
+    evtimer_add(exit, &(struct timeval){ .tv_usec = STRAGGLER_GRACE_US });
+    end_if_silent(process);
+}
+
+static void on_input_wanted(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
+{
+    struct process_streams *streams = ((process *)data)->streams;
+    bool broken = evbuffer_get_length(streams->input) > 0 &&
+                  evbuffer_write(streams->input, fd) < 0 && errno != EAGAIN;
+    if (!broken && evbuffer_get_length(streams->input) > 0)
+        event_add(streams->ends[STDIN_FILENO], NULL);
+    else if (broken || !streams->terminal)
+        close_end(streams, STDIN_FILENO);
+}
+
+/* Both ends of the three streams; -1 where there is none. */
+struct plumbing {
+    int ours[3], theirs[3];
+};
+
+static void plumbing_close(struct plumbing *plumbing)
+{
+    for (int stream = 0; stream < 3; stream++) {
+        fd_close(&plumbing->ours[stream]);
+        fd_close(&plumbing->theirs[stream]);
+    }
+}
+
+static bool open_pipe(struct plumbing *plumbing, int stream)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    plumbing->ours[stream] = ends[stream == STDIN_FILENO];
+    plumbing->theirs[stream] = ends[stream != STDIN_FILENO];
+    return fcntl(plumbing->ours[stream], F_SETFL, O_NONBLOCK) == 0;
+}
+
+static bool open_terminal(struct plumbing *plumbing)
+{
+    int *master = &plumbing->ours[STDOUT_FILENO];
+    const struct winsize size = { .ws_row = 24, .ws_col = 80 };
+    return openpty(master, &plumbing->theirs[STDIN_FILENO], NULL, NULL, &size) == 0 &&
+           fcntl(*master, F_SETFD, FD_CLOEXEC) == 0 && fcntl(*master, F_SETFL, O_NONBLOCK) == 0 &&
+           (plumbing->ours[STDIN_FILENO] = fcntl(*master, F_DUPFD_CLOEXEC, 0)) >= 0;
+}
+
+static bool open_plumbing(struct plumbing *plumbing, const struct process_request *request,
+                          GError **error)
+{
+    if (request->terminal)
+        return open_terminal(plumbing) || error_set_errno(error, "cannot open a terminal");
+    if (!request->input &&
+        (plumbing->theirs[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0)
+        return error_set_errno(error, "cannot open /dev/null");
+    if ((request->input && !open_pipe(plumbing, STDIN_FILENO)) ||
+        !open_pipe(plumbing, STDOUT_FILENO) ||
+        (request->errors_apart && !open_pipe(plumbing, STDERR_FILENO)))
+        return error_set_errno(error, "cannot make a pipe");
+    return true;
+}
+
+static void watch(struct event_base *loop, process *process, struct plumbing *plumbing)
+{
+    struct process_streams *streams = process->streams;
+    for (int stream = 0; stream < 3; stream++) {
+        int fd = fd_steal(&plumbing->ours[stream]);
+        if (fd < 0)
+            continue;
+        streams->ends[stream] = stream == STDIN_FILENO
+                                    ? event_new(loop, fd, EV_WRITE, on_input_wanted, process)
+                                    : event_new(loop, fd, EV_READ | EV_PERSIST, on_output, process);
+        event_add(streams->ends[stream], NULL);
+    }
+    streams->exit =
+        event_new(loop, sandbox_process_fd(process->child), EV_READ, on_child_exit, process);
+    event_add(streams->exit, NULL);
+}
+
+process *process_start(struct event_base *loop, const struct process_request *request,
+                       GError **error)
+{
+    __attribute__((cleanup(plumbing_close))) struct plumbing plumbing = { { -1, -1, -1 },
+                                                                          { -1, -1, -1 } };
+    if (!open_plumbing(&plumbing, request, error))
+        return NULL;
+    struct sandbox_request launch = request->launch;
+    launch.controlling_terminal = request->terminal;
+    for (int stream = 0; stream < 3; stream++) {
+        int own = plumbing.theirs[stream];
+        launch.stdio[stream] = own >= 0 || stream == 0 ? own : launch.stdio[stream - 1];
+    }
+    struct sandbox_process *child =
+        sandbox_spawn(request->backend, request->profile, &launch, error);
+    if (!child)
+        return NULL;
+
+    process *started = g_new0(process, 1);
+    started->child = child;
+    started->streams = g_new0(struct process_streams, 1);
+    started->streams->terminal = request->terminal;
+    started->streams->listener = request->listener;
+    started->streams->input = evbuffer_new();
+    if (request->input)
+        evbuffer_add(started->streams->input, request->input, strlen(request->input));
+    watch(loop, started, &plumbing);
+    return started;
+}
+
+bool process_wait(process *process, struct task *task, gint64 deadline)
+{
+    process->streams->waiter = task;
+    while (!process->ended && task_wait(task, deadline)) {
+    }
+    process->streams->waiter = NULL;
+    return process->ended;
+}
+
+bool process_write(process *process, const char *bytes, size_t size, GError **error)
+{
+    struct process_streams *streams = process->streams;
+    if (!streams->terminal || !streams->ends[STDIN_FILENO])
+        return error_set(error, "its stdin is closed");
+    if (evbuffer_get_length(streams->input) + size > MAX_UNREAD_INPUT_BYTES)
+        return error_set(error, "more than %d bytes of input would be waiting for it",
+                         MAX_UNREAD_INPUT_BYTES);
+    evbuffer_add(streams->input, bytes, size);
+    event_add(streams->ends[STDIN_FILENO], NULL);
+    return true;
+}
+
+void process_free(process *process)
+{
+    if (!process)
+        return;
+    process->streams->listener = (struct process_listener){ 0 };
+    process_kill(process);
+    evbuffer_free(process->streams->input);
+    output_clear(&process->output);
+    output_clear(&process->errors);
+    g_free(process->streams);
+    g_free(process);
+}
