@@ -122,6 +122,6 @@ static bool admits(sl_vm *vm, const struct sl_type *type, sl_value *value)
 void sl_check_type(sl_vm *vm, const struct sl_type *type, sl_value *value, const char *subject)
 {
     if (type && !admits(vm, type, value))
-        sl_fail(vm, "this %s does not fit the type annotation of '%.64s'", sl_kind_name(value->kind),
-                subject);
+        sl_fail(vm, "this %s does not fit the type annotation of '%.64s'",
+                sl_kind_name(value->kind), subject);
 }
