@@ -57,6 +57,7 @@ struct config_provider {
 };
 
 struct config_features {
+    bool shell_tool; /* off: the model gets no tool that runs commands */
     bool hooks, guardian_approval, write_stdin_approval;
     bool exec_permission_approvals, request_permissions_tool, network_proxy;
 };
