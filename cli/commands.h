@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define COMMANDS(COMMAND) \
+    COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
     COMMAND("version", command_version, "print the version") \
     /* end of list */
 /* clang-format on */

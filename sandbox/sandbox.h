@@ -18,13 +18,27 @@ struct sandbox_backend;
  * refuses every profile that confines. NULL gives this platform's default.
  */
 const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error);
+const struct sandbox_backend *sandbox_backend_at(size_t index); /* NULL past the last */
 const char *sandbox_backend_name(const struct sandbox_backend *backend);
 bool sandbox_backend_is_none(const struct sandbox_backend *backend);
 
-/* Whether the backend can enforce this kind of profile on any host; if not, which part it cannot.
- */
+/* Whether the backend could enforce the profile on a good host; if not, which part it cannot. */
 bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
                               GError **error);
+
+/* What would be enforced, and by what means, as lines for people. Changes nothing. */
+char *sandbox_describe(const struct sandbox_backend *backend, const struct profile *profile,
+                       GError **error);
+
+/* A copy of envp with the profile's markers. sandbox_spawn does this itself. */
+GStrv sandbox_environment(const struct profile *profile, const char *const *envp);
+
+/*
+ * The bwrap backend starts this program again inside the sandbox, as "sandbox SANDBOX_INNER_FLAG".
+ * The program must answer by calling sandbox_run_inner.
+ */
+#define SANDBOX_INNER_FLAG "--inner-stage"
+_Noreturn void sandbox_run_inner(void);
 
 enum {
     SANDBOX_MAX_PROXY_PORTS = 4
@@ -35,8 +49,7 @@ struct sandbox_request {
     const char *const *envp; /* the whole environment; the sandbox's markers are added to it */
     const char *cwd;
     int stdio[3];              /* borrowed. No other descriptor reaches the command */
-    bool controlling_terminal; /* stdio[0] is a pty made for this command, and becomes its terminal
-                                */
+    bool controlling_terminal; /* stdio[0] is a pty made for this command alone */
     /* With NETWORK_PROXY: the ports of the command's own 127.0.0.1 to listen on, then zeros. */
     uint16_t proxy_ports[SANDBOX_MAX_PROXY_PORTS];
 };

@@ -1,0 +1,151 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "cli/commands.h"
+#include "cli/config_options.h"
+#include "sandbox/proxy/proxy.h"
+#include "sandbox/sandbox.h"
+
+enum {
+    STATUS_NOT_STARTED = 1,
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+/* The command is in a session of its own, so these reach it only through us. */
+static int catch_signals(void)
+{
+    static const int FORWARDED[] = { SIGHUP,  SIGINT,   SIGQUIT, SIGTERM, SIGUSR1,
+                                     SIGUSR2, SIGWINCH, SIGTSTP, SIGCONT };
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (size_t i = 0; i < G_N_ELEMENTS(FORWARDED); i++) {
+        struct sigaction current;
+        if (sigaction(FORWARDED[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
+            sigaddset(&caught, FORWARDED[i]);
+    }
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &caught, NULL);
+    return signalfd(-1, &caught, SFD_CLOEXEC);
+}
+
+static int attend(struct sandbox_process *process, int signals)
+{
+    struct pollfd events[] = { { sandbox_process_fd(process), POLLIN, 0 }, { signals, POLLIN, 0 } };
+    while (poll(events, G_N_ELEMENTS(events), -1) < 0 || !events[0].revents) {
+        struct signalfd_siginfo caught;
+        if (!events[1].revents || read(signals, &caught, sizeof caught) < 0)
+            continue;
+        /* A group that has no terminal ignores SIGTSTP. */
+        sandbox_process_signal(process, caught.ssi_signo == SIGTSTP ? SIGSTOP : caught.ssi_signo);
+        if (caught.ssi_signo == SIGTSTP)
+            raise(SIGSTOP);
+    }
+    return sandbox_process_wait(process).code;
+}
+
+static int run_confined(const config *config, const struct sandbox_backend *backend,
+                        const struct sandbox_request *request)
+{
+    /* A closed stream's number would otherwise go to some descriptor of ours. */
+    for (int fd = 0; fd < 3; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(network_proxy) proxy = NULL;
+    if (config->profile->network == NETWORK_PROXY) {
+        const struct proxy_options options = { .settings = config->proxy_settings,
+                                               .home = config->home };
+        proxy = proxy_start(&options, &error);
+        if (!proxy)
+            return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
+    }
+    auto_fd signals = catch_signals();
+    if (signals < 0)
+        return cli_fail(STATUS_NOT_STARTED, "cannot watch for signals: %s", g_strerror(errno));
+    g_autoptr(sandbox_process) process =
+        proxy ? proxy_spawn(proxy, backend, config->profile, request, &error)
+              : sandbox_spawn(backend, config->profile, request, &error);
+    if (!process)
+        return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
+    return attend(process, signals);
+}
+
+/* With nothing to enforce the command takes our place, and so keeps the terminal. */
+static int run_unconfined(const config *config, const struct sandbox_request *request)
+{
+    if (chdir(request->cwd) < 0)
+        return cli_fail(STATUS_NOT_STARTED, "cannot enter %s: %s", request->cwd, g_strerror(errno));
+    environ = sandbox_environment(config->profile, request->envp);
+    execvp(request->argv[0], (char *const *)request->argv);
+    if (errno == ENOENT || errno == ENOTDIR)
+        return cli_fail(STATUS_NOT_FOUND, "%s: command not found", request->argv[0]);
+    return cli_fail(STATUS_NOT_EXECUTABLE, "%s: %s", request->argv[0], g_strerror(errno));
+}
+
+static int print_plan(const config *config, const struct sandbox_backend *backend)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = sandbox_describe(backend, config->profile, &error);
+    if (!text)
+        return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
+    fputs(text, stdout);
+    return 0;
+}
+
+int command_sandbox(int argc, char **argv)
+{
+    if (argc == 2 && g_str_equal(argv[1], SANDBOX_INNER_FLAG))
+        sandbox_run_inner();
+
+    g_autofree char *backend_name = NULL;
+    gboolean plan_only = false, always_included = false;
+    const GOptionEntry options[] = {
+        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
+          "native (the default), bwrap or landlock", "NAME" },
+        { "print-plan", 0, 0, G_OPTION_ARG_NONE, &plan_only,
+          "Show what would be enforced, and run nothing", NULL },
+        { "include-managed-config", 0, 0, G_OPTION_ARG_NONE, &always_included,
+          "Accepted as in Codex; the requirements always apply", NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_usage usage = {
+        .operands = "[--] COMMAND [ARGUMENT...]",
+        .summary = "Run a command under a permission profile, which is read-only unless "
+                   "config.toml or -P says otherwise.",
+        .example = "permatrix sandbox -P :workspace -- make test\n"
+                   "permatrix sandbox -P :workspace --backend bwrap --print-plan",
+        .options = options,
+        .options_first = true,
+    };
+    struct config_request wanted = cli_parse_with_config(&usage, &argc, &argv);
+    if (argc < 2 && !plan_only)
+        return cli_fail(STATUS_BAD_INPUT, "name a command, as in: permatrix sandbox -- ls");
+    g_autoptr(GError) error = NULL;
+    const struct sandbox_backend *backend = sandbox_backend_find(backend_name, &error);
+    if (!backend)
+        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    wanted.read_only_by_default = true;
+    g_autoptr(config) config = cli_load_config(&wanted);
+    if (plan_only)
+        return print_plan(config, backend);
+
+    g_auto(GStrv) envp = config_environment(config, (const char *const *)environ);
+    g_autofree const char **words = g_new0(const char *, argc);
+    memcpy(words, argv + 1, (argc - 1) * sizeof *words);
+    const struct sandbox_request request = {
+        .argv = words,
+        .envp = (const char *const *)envp,
+        .cwd = config->cwd,
+        .stdio = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
+    };
+    return profile_confines(config->profile) ? run_confined(config, backend, &request)
+                                             : run_unconfined(config, &request);
+}

@@ -1,0 +1,233 @@
+/*
+ * The bwrap backend: bubblewrap makes the namespaces and mounts, which suits hosts that allow those
+ * to it alone. It then runs this program as pid 1, for the same last steps as in the native
+ * backend.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/linux/bwrap_arguments.h"
+#include "sandbox/linux/host.h"
+#include "sandbox/linux/process.h"
+
+/* Until the inner stage runs, descriptor 2 collects bubblewrap's own complaints. */
+enum {
+    STDERR_FD = CONTROL_FD + 1,
+    LAUNCH_FD,
+    PROGRAM_FD,
+    FIRST_EMPTY_FD
+};
+
+/* struct launch on its way to the inner stage. On a command line its environment would be public.
+ */
+#define LAUNCH_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "@ay(tt))"
+
+struct attempt {
+    const char *program;
+    enum proc_mount proc;
+    int complaints;
+};
+
+static GVariant *fixed_array(const char *type, const void *items, size_t count, size_t size)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), items, count, size);
+}
+
+static int pack_launch(const struct launch *launch)
+{
+    const struct sandbox_request *request = &launch->request;
+    g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new_variant(g_variant_new(
+        LAUNCH_FORMAT("^aay", "^ay"), request->argv, request->envp, request->cwd,
+        request->controlling_terminal,
+        fixed_array("q", request->proxy_ports, SANDBOX_MAX_PROXY_PORTS, sizeof(uint16_t)),
+        launch->ruleset.abi, launch->ruleset.writable_sockets, launch->ruleset.writable,
+        fixed_array("y", launch->filter.filter, launch->filter.len * sizeof(struct sock_filter), 1),
+        (guint64)launch->open_files.rlim_cur, (guint64)launch->open_files.rlim_max)));
+    auto_fd fd = memfd_create("launch", MFD_CLOEXEC);
+    if (fd < 0 || !fd_write_all(fd, g_variant_get_data(packed), g_variant_get_size(packed)))
+        return -1;
+    return fd_steal(&fd);
+}
+
+/* The result lives as long as the process. */
+static struct launch unpack_launch(void)
+{
+    static const char *const nothing[] = { NULL };
+    GMappedFile *file = g_mapped_file_new_from_fd(LAUNCH_FD, false, NULL);
+    if (!file)
+        launch_fail("cannot read the launch");
+    GVariant *packed = g_variant_get_variant(
+        g_variant_new_from_bytes(G_VARIANT_TYPE_VARIANT, g_mapped_file_get_bytes(file), false));
+    struct launch launch = { .ruleset.readable = nothing };
+    struct sandbox_request *request = &launch.request;
+    gboolean terminal, sockets;
+    GVariant *ports, *filter;
+    guint64 soft, hard;
+    g_variant_get(packed, LAUNCH_FORMAT("^a&ay", "^&ay"), &request->argv, &request->envp,
+                  &request->cwd, &terminal, &ports, &launch.ruleset.abi, &sockets,
+                  &launch.ruleset.writable, &filter, &soft, &hard);
+    request->controlling_terminal = terminal;
+    memcpy(request->proxy_ports, g_variant_get_data(ports), sizeof request->proxy_ports);
+    launch.ruleset.writable_sockets = sockets;
+    launch.filter.len = g_variant_get_size(filter) / sizeof(struct sock_filter);
+    launch.filter.filter = g_memdup2(g_variant_get_data(filter), g_variant_get_size(filter));
+    launch.open_files = (struct rlimit){ soft, hard };
+    return launch;
+}
+
+void sandbox_run_inner(void)
+{
+    if (getpid() != 1)
+        _exit(2);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    const struct launch launch = unpack_launch();
+    const int fds[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FD, CONTROL_FD };
+    if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
+        launch_fail("cannot arrange the descriptors");
+    launch_supervise(&launch);
+}
+
+/* NULL-terminated. Counts the descriptors of empty files that it names. */
+static GPtrArray *command_line(const struct plan *plan, const char *cwd,
+                               const struct attempt *attempt, int *empty_count)
+{
+    GPtrArray *words = bwrap_arguments(plan, cwd, attempt->proc);
+    for (size_t i = 1; i < words->len; i++) {
+        if (g_str_equal(words->pdata[i - 1], "--ro-bind-data")) {
+            g_free(words->pdata[i]);
+            words->pdata[i] = g_strdup_printf("%d", FIRST_EMPTY_FD + (*empty_count)++);
+        }
+    }
+    g_ptr_array_insert(words, 0, g_strdup(attempt->program));
+    /* By descriptor, because the plan may hide this program's path. */
+    g_ptr_array_add(words, g_strdup_printf("/proc/self/fd/%d", PROGRAM_FD));
+    g_ptr_array_add(words, g_strdup("sandbox"));
+    g_ptr_array_add(words, g_strdup(SANDBOX_INNER_FLAG));
+    g_ptr_array_add(words, NULL);
+    return words;
+}
+
+static pid_t start(const struct plan *plan, const struct launch *launch, int control, void *context,
+                   GError **error)
+{
+    const struct attempt *attempt = context;
+    int empty_count = 0;
+    g_autoptr(GPtrArray) words = command_line(plan, launch->request.cwd, attempt, &empty_count);
+    auto_fd packed = pack_launch(launch);
+    auto_fd self = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+    pid_t pid = packed < 0 || self < 0 ? -1 : fork();
+    if (pid < 0)
+        error_set_errno(error, "cannot prepare to run %s", attempt->program);
+    if (pid != 0)
+        return pid;
+
+    const int *stdio = launch->request.stdio;
+    const int fds[] = { stdio[0], stdio[1], attempt->complaints, control, stdio[2], packed, self };
+    if (!launch_arrange_descriptors(fds, FIRST_EMPTY_FD))
+        _exit(1);
+    setsid();
+    for (int i = 0; i < empty_count; i++) {
+        if (open("/dev/null", O_RDONLY) < 0)
+            launch_fail("cannot open /dev/null");
+    }
+    /* With the launcher's environment: the command's LD_PRELOAD must not act outside. */
+    execv(attempt->program, (char **)words->pdata);
+    launch_fail("cannot run %s", attempt->program);
+}
+
+/* The first on PATH that no confined command can have put there. */
+static char *find_program(const struct plan *plan)
+{
+    bool all_is_writable = plan_rule_at(plan, 0)->access == ACCESS_WRITE;
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "/usr/bin:/bin", ":", -1);
+    for (GStrv folder = folders; *folder; folder++) {
+        g_autofree char *real_folder = **folder == '/' ? realpath(*folder, NULL) : NULL;
+        if (!real_folder)
+            continue;
+        g_autofree char *path = g_build_filename(real_folder, "bwrap", NULL);
+        g_autofree char *real = realpath(path, NULL);
+        if (!real || access(real, X_OK) < 0 || !g_file_test(real, G_FILE_TEST_IS_REGULAR))
+            continue;
+        if (all_is_writable || (plan_rule_for(plan, path)->access != ACCESS_WRITE &&
+                                plan_rule_for(plan, real)->access != ACCESS_WRITE))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static struct sandbox_process *try_launch(struct plan *plan, const struct sandbox_request *request,
+                                          struct attempt attempt, GError **error)
+{
+    auto_fd complaints = attempt.complaints = memfd_create("complaints", MFD_CLOEXEC);
+    struct sandbox_process *process =
+        process_launch(plan, request, ISOLATION_NAMESPACES, start, &attempt, error);
+    char text[1024] = "";
+    if (!process && pread(complaints, text, sizeof text - 1, 0) > 0) {
+        g_clear_error(error);
+        g_strdelimit(g_strstrip(text), "\n", ' ');
+        bool is_old = strstr(text, "Unknown option");
+        error_set(error, "%s%s", text, is_old ? ". It needs bubblewrap 0.5 or later" : "");
+    }
+    return process;
+}
+
+static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
+                                     GError **error)
+{
+    g_autofree char *program = find_program(plan);
+    if (!program) {
+        error_set(error, "there is no bwrap on PATH outside the writable roots; install it "
+                         "(apt-get install bubblewrap)");
+        return NULL;
+    }
+    /* Once a host has refused a new /proc it always will. Versions word that refusal differently.
+     */
+    static enum proc_mount proc = PROC_FRESH;
+    g_autoptr(GError) failure = NULL;
+    struct sandbox_process *process =
+        try_launch(plan, request, (struct attempt){ program, proc, -1 }, &failure);
+    if (!process && proc == PROC_FRESH && strstr(failure->message, "mount proc")) {
+        proc = PROC_HOST;
+        g_clear_error(&failure);
+        process = try_launch(plan, request, (struct attempt){ program, proc, -1 }, &failure);
+    }
+    if (!process) {
+        host_explain_namespaces(failure);
+        g_propagate_error(error, g_steal_pointer(&failure));
+    }
+    return process;
+}
+
+static bool accepts(const struct plan *plan, GError **error)
+{
+    for (size_t i = 0; i < plan->pins->len; i++) {
+        const struct plan_pin *pin = &g_array_index(plan->pins, struct plan_pin, i);
+        if (pin->is_symlink)
+            return error_set(error,
+                             "bubblewrap cannot keep the symlink %s from being replaced; put the "
+                             "real file or folder there, or use --backend native",
+                             pin->path);
+    }
+    return true;
+}
+
+static void describe(const struct plan *plan, GString *text)
+{
+    g_autoptr(GPtrArray) words = bwrap_arguments(plan, "/", PROC_FRESH);
+    g_ptr_array_add(words, NULL);
+    g_autofree char *command = text_shell_command((const char *const *)words->pdata);
+    g_autofree char *harmless = text_one_line(command);
+    g_string_append_printf(text, "bwrap    %s\n", harmless);
+    process_describe(plan, ISOLATION_NAMESPACES, text);
+}
+
+const struct sandbox_backend BWRAP_BACKEND = { "bwrap", accepts, describe, spawn };

@@ -1,0 +1,59 @@
+/*
+ * The child's side of a launch, shared by the Linux backends. Half-confined code cannot recover, so
+ * every failure here reports the step to the launcher and exits.
+ *
+ *     launcher <-- control socket --> supervisor --> command
+ *
+ * The supervisor is pid 1 where there is a pid namespace. It passes signals on, reaps orphans, and
+ * ends them all when the command exits or the control socket closes. It stays outside the command's
+ * Landlock domain and is not dumpable, so the command cannot reach it.
+ */
+#pragma once
+
+#include <limits.h>
+#include <linux/filter.h>
+#include <sys/resource.h>
+
+#include "sandbox/linux/ruleset.h"
+#include "sandbox/sandbox.h"
+
+enum {
+    CONTROL_FD = 3
+};
+
+/* To the launcher: FAILED; or STARTED, with the listeners, then ENDED. From it: signal numbers. */
+struct report {
+    enum {
+        REPORT_FAILED,
+        REPORT_STARTED,
+        REPORT_ENDED
+    } kind;
+    int value; /* errno, nothing, or the wait status */
+    char step[PATH_MAX + 128];
+};
+
+struct launch {
+    struct sandbox_request request;
+    struct ruleset ruleset;
+    struct sock_fprog filter;
+    struct rlimit open_files;
+};
+
+/* Reports the step and errno. */
+_Noreturn void launch_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Opens a path that the plan found free of symlinks, and fails if somebody has planted one since.
+ */
+int launch_open_real(const char *path, int flags);
+
+/* Makes fds[i] descriptor i, and closes all others. */
+bool launch_arrange_descriptors(const int *fds, int count);
+
+/* Becomes the supervisor. Needs stdio and the control socket in place, and all signals blocked. */
+_Noreturn void launch_supervise(const struct launch *launch);
+
+/* A session, a terminal if asked for, and default signals. Sets errno on failure. */
+bool launch_enter_session(const struct sandbox_request *request);
+
+/* Executes the command with `environ`, or exits with 126 or 127. */
+_Noreturn void launch_execute(const struct launch *launch);

@@ -1,0 +1,315 @@
+#include "sandbox/linux/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "sandbox/linux/filter.h"
+#include "sandbox/linux/placeholders.h"
+
+enum {
+    START_TIMEOUT_MS = 60 * 1000
+};
+
+struct sandbox_process {
+    pid_t pid; /* 0 once reaped */
+    int pidfd;
+    int control; /* -1 for an unconfined command */
+    int listeners[SANDBOX_MAX_PROXY_PORTS];
+    struct placeholders *placeholders;
+    struct sandbox_exit exit;
+};
+
+static struct sandbox_process *process_new(void)
+{
+    struct sandbox_process *process = g_new0(struct sandbox_process, 1);
+    process->pidfd = process->control = -1;
+    for (size_t i = 0; i < SANDBOX_MAX_PROXY_PORTS; i++)
+        process->listeners[i] = -1;
+    return process;
+}
+
+/* A plan takes descriptors for each of its paths. Returns the limit that commands should get. */
+static struct rlimit raise_open_files_limit(void)
+{
+    static struct rlimit original;
+    if (original.rlim_max == 0 && getrlimit(RLIMIT_NOFILE, &original) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ original.rlim_max, original.rlim_max });
+    return original;
+}
+
+/* No handler of the caller may run in a child. Returns the mask to put back. */
+static sigset_t block_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+static bool watch(struct sandbox_process *process, GError **error)
+{
+    process->pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+    return process->pidfd >= 0 || error_set_errno(error, "cannot watch the new process");
+}
+
+static _Noreturn void become_unconfined(const struct launch *launch, volatile int *failure)
+{
+    const struct sandbox_request *request = &launch->request;
+    if (launch_arrange_descriptors(request->stdio, 3) && launch_enter_session(request) &&
+        chdir(request->cwd) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0)
+        launch_execute(launch);
+    *failure = errno;
+    _exit(1);
+}
+
+static pid_t start_unconfined(const struct launch *launch, volatile int *failure)
+{
+    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0)
+        become_unconfined(launch, failure); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (pid < 0)
+        *failure = errno;
+    return MAX(pid, 0);
+}
+
+struct sandbox_process *spawn_unconfined(const struct sandbox_request *request, GError **error)
+{
+    g_autoptr(sandbox_process) process = process_new();
+    const struct launch launch = { .request = *request, .open_files = raise_open_files_limit() };
+    volatile int failure = 0;
+    char **own_environment = environ;
+    sigset_t mask = block_signals();
+    environ = (char **)request->envp;
+    process->pid = start_unconfined(&launch, &failure);
+    environ = own_environment;
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    if (failure != 0) {
+        errno = failure;
+        error_set_errno(error, "cannot start a process in %s", request->cwd);
+        return NULL;
+    }
+    return watch(process, error) ? g_steal_pointer(&process) : NULL;
+}
+
+/* The filter takes over, more coarsely, whatever this kernel's Landlock cannot do. */
+static unsigned filter_groups(const struct plan *plan, enum isolation isolation)
+{
+    int abi = ruleset_abi();
+    bool offline = plan->network != NETWORK_ON;
+    if (isolation == ISOLATION_NAMESPACES)
+        return offline && abi < ABI_UNIX_SOCKETS ? FILTER_UNIX_SOCKETS : 0;
+    unsigned groups = FILTER_OTHER_PROCESSES | (abi < ABI_SCOPES ? FILTER_SIGNALS : 0);
+    if (offline)
+        groups |= FILTER_UNIX_SOCKETS | FILTER_IP_SOCKETS;
+    if (plan_rule_at(plan, 0)->access != ACCESS_WRITE)
+        groups |= FILTER_METADATA | (abi < ABI_TRUNCATE ? FILTER_TRUNCATION : 0);
+    return groups;
+}
+
+void process_describe(const struct plan *plan, enum isolation isolation, GString *text)
+{
+    if (ruleset_abi() > 0)
+        g_string_append_printf(text, "landlock ABI %d\n", ruleset_abi());
+    else
+        g_string_append(text, "landlock not available\n");
+    g_string_append(text, "seccomp  refuses ");
+    filter_describe(filter_groups(plan, isolation), text);
+    g_string_append_c(text, '\n');
+}
+
+/* NULL-terminated, and borrowed from the plan. */
+static const char **paths_with(const struct plan *plan, enum path_access access,
+                               const char *const *more)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    for (size_t i = 0; i < plan->rules->len; i++) {
+        if (plan_rule_at(plan, i)->access == access)
+            g_ptr_array_add(paths, plan_rule_at(plan, i)->path);
+    }
+    for (; more && *more; more++) {
+        if (faccessat(AT_FDCWD, *more, F_OK, 0) == 0)
+            g_ptr_array_add(paths, (char *)*more);
+    }
+    g_ptr_array_add(paths, NULL);
+    return (const char **)g_ptr_array_free(paths, false);
+}
+
+/* A folder's descriptor is a way into the host's own mounts. */
+static bool check_streams(const int *stdio, GError **error)
+{
+    for (int i = 0; i < 3; i++) {
+        struct stat status;
+        if (fstat(stdio[i], &status) < 0)
+            return error_set_errno(error, "cannot use descriptor %d", stdio[i]);
+        if (S_ISDIR(status.st_mode))
+            return error_set(error, "standard stream %d is a folder", i);
+    }
+    return true;
+}
+
+static bool await_start(struct sandbox_process *process, GError **error)
+{
+    struct pollfd answer = { process->control, POLLIN, 0 };
+    int ready;
+    while ((ready = poll(&answer, 1, START_TIMEOUT_MS)) < 0 && errno == EINTR) {
+    }
+    if (ready < 1)
+        return error_set(error, "no answer from the sandbox in %d s", START_TIMEOUT_MS / 1000);
+
+    struct report report;
+    _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof process->listeners)];
+    struct iovec data = { &report, sizeof report };
+    struct msghdr message = {
+        .msg_iov = &data, .msg_iovlen = 1, .msg_control = space, .msg_controllen = sizeof space
+    };
+    if (recvmsg(process->control, &message, MSG_CMSG_CLOEXEC) <= 0)
+        return error_set(error, "the sandbox ended before it ran the command");
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    if (header)
+        memcpy(process->listeners, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+    errno = report.value;
+    return report.kind == REPORT_STARTED || error_set_errno(error, "%s", report.step);
+}
+
+static bool start_confined(struct sandbox_process *process, const struct plan *plan,
+                           const struct launch *launch, process_starter *start, void *context,
+                           GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_set_errno(error, "cannot make the control socket");
+    process->control = ends[0];
+    sigset_t mask = block_signals();
+    pid_t pid = start(plan, launch, ends[1], context, error);
+    close(ends[1]);
+    if (pid > 0)
+        placeholders_guard(process->placeholders, process->control);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    if (pid < 0)
+        return false;
+    process->pid = pid;
+    if (watch(process, error) && await_start(process, error))
+        return true;
+    kill(pid, SIGKILL);
+    return false;
+}
+
+struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_request *request,
+                                       enum isolation isolation, process_starter *start,
+                                       void *context, GError **error)
+{
+    static const char *const PRIVATE_DEVICES[] = { "/dev", NULL };
+    static const char *const HOST_DEVICES[] = { "/dev/null",   "/dev/zero",    "/dev/full",
+                                                "/dev/random", "/dev/urandom", "/dev/tty",
+                                                NULL };
+    const struct sock_fprog *filter = filter_compile(filter_groups(plan, isolation), error);
+    if (!filter || !check_streams(request->stdio, error))
+        return NULL;
+    struct launch launch = { *request, .filter = *filter, .open_files = raise_open_files_limit() };
+    if (plan->network != NETWORK_PROXY)
+        launch.request.proxy_ports[0] = 0;
+
+    g_autoptr(sandbox_process) process = process_new();
+    process->placeholders = placeholders_hold(plan, error);
+    if (!process->placeholders)
+        return NULL;
+    bool alone = isolation == ISOLATION_NONE;
+    g_autofree const char **readable = paths_with(plan, ACCESS_READ, NULL);
+    g_autofree const char **writable =
+        paths_with(plan, ACCESS_WRITE, alone ? HOST_DEVICES : PRIVATE_DEVICES);
+    if (!alone)
+        readable[0] = NULL;
+    launch.ruleset =
+        (struct ruleset){ ruleset_abi(), alone, plan->network == NETWORK_ON, readable, writable };
+    if (!start_confined(process, plan, &launch, start, context, error))
+        return NULL;
+    return g_steal_pointer(&process);
+}
+
+pid_t sandbox_process_pid(const struct sandbox_process *process)
+{
+    return process->pid;
+}
+
+int sandbox_process_fd(const struct sandbox_process *process)
+{
+    return process->pidfd;
+}
+
+int sandbox_process_take_listener(struct sandbox_process *process, size_t index)
+{
+    return fd_steal(&process->listeners[index]);
+}
+
+void sandbox_process_signal(struct sandbox_process *process, int signal_number)
+{
+    if (process->control >= 0)
+        send(process->control, &signal_number, sizeof signal_number, MSG_NOSIGNAL | MSG_DONTWAIT);
+    else if (process->pid > 0)
+        kill(-process->pid, signal_number);
+}
+
+void sandbox_process_kill(struct sandbox_process *process)
+{
+    if (process->control >= 0)
+        shutdown(process->control, SHUT_WR);
+    else
+        sandbox_process_signal(process, SIGKILL);
+}
+
+/* The command's wait status, once nothing of the sandbox is left; or -1 if it is never reported. */
+static int await_end(int control)
+{
+    struct report report;
+    ssize_t size;
+    do {
+        size = recv(control, &report, sizeof report, 0);
+        if (size > 0 && report.kind == REPORT_ENDED)
+            return report.value;
+        /* A reset only says that the supervisor left a signal unread. Its report follows. */
+    } while (size > 0 || (size < 0 && (errno == EINTR || errno == ECONNRESET)));
+    return -1;
+}
+
+struct sandbox_exit sandbox_process_wait(struct sandbox_process *process)
+{
+    if (process->pid == 0)
+        return process->exit;
+    int reported = process->control >= 0 ? await_end(process->control) : -1;
+    /* This can overlap with the kernel taking the namespaces down. */
+    if (reported >= 0)
+        placeholders_release(g_steal_pointer(&process->placeholders));
+    int status = SIGKILL;
+    while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    placeholders_release(g_steal_pointer(&process->placeholders));
+    if (process->control >= 0)
+        status = reported >= 0 ? reported : SIGKILL;
+    process->pid = 0;
+    process->exit.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    process->exit.code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return process->exit;
+}
+
+void sandbox_process_free(struct sandbox_process *process)
+{
+    if (!process)
+        return;
+    sandbox_process_kill(process);
+    sandbox_process_wait(process);
+    placeholders_release(process->placeholders);
+    for (size_t i = 0; i < SANDBOX_MAX_PROXY_PORTS; i++)
+        fd_close(&process->listeners[i]);
+    fd_close(&process->control);
+    fd_close(&process->pidfd);
+    g_free(process);
+}

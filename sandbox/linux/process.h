@@ -1,0 +1,25 @@
+/* The launcher's side of a launch, shared by the Linux backends. */
+#pragma once
+
+#include "sandbox/backend.h"
+#include "sandbox/linux/launch.h"
+
+enum isolation {
+    ISOLATION_NAMESPACES, /* the backend's mounts and namespaces carry the plan */
+    ISOLATION_NONE,       /* Landlock and seccomp carry all of it */
+};
+
+/*
+ * Creates the process that leads to launch_supervise, and gives it the control socket. Called with
+ * all signals blocked. Returns its pid, or -1.
+ */
+typedef pid_t process_starter(const struct plan *plan, const struct launch *launch, int control,
+                              void *context, GError **error);
+
+/* Holds the placeholders, calls start, and waits until the command runs. */
+struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_request *request,
+                                       enum isolation isolation, process_starter *start,
+                                       void *context, GError **error);
+
+/* Appends what Landlock and seccomp would add on this host. */
+void process_describe(const struct plan *plan, enum isolation isolation, GString *text);

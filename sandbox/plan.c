@@ -1,0 +1,310 @@
+#include "sandbox/plan.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+/* The rules while the plan is being made: for each real path, the finding that decides it. */
+static GHashTable *drafts_new(void)
+{
+    return g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+static void put(GHashTable *drafts, const struct finding *finding)
+{
+    g_hash_table_insert(drafts, finding->path, (void *)finding);
+}
+
+/* Cuts off the last component in place. False if the path is already "/". */
+static bool ascend(char *path)
+{
+    if (path[1] == '\0')
+        return false;
+    char *slash = strrchr(path, '/');
+    slash[slash == path] = '\0';
+    return true;
+}
+
+static enum path_access access_at(GHashTable *drafts, const char *path)
+{
+    g_autofree char *place = g_strdup(path);
+    do {
+        const struct finding *draft = g_hash_table_lookup(drafts, place);
+        if (draft)
+            return draft->access;
+    } while (ascend(place));
+    return ACCESS_DENY;
+}
+
+static enum path_access access_around(GHashTable *drafts, const char *path)
+{
+    g_autofree char *folder = g_strdup(path);
+    return ascend(folder) ? access_at(drafts, folder) : ACCESS_DENY;
+}
+
+static bool is_plain_entry(const struct finding *finding)
+{
+    return finding->origin == ORIGIN_ENTRY && finding->kind != FILE_MISSING && !finding->partial;
+}
+
+static void add_entry(GHashTable *drafts, const struct finding *finding)
+{
+    const struct finding *rival = g_hash_table_lookup(drafts, finding->path);
+    if (!rival || finding->access == ACCESS_DENY ||
+        (rival->access == ACCESS_READ && finding->access == ACCESS_WRITE))
+        put(drafts, finding);
+}
+
+/* The first symlink on the way that lies in a writable folder, or NULL. */
+static const char *replaceable_symlink(GHashTable *drafts, const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->waypoints->len; i++) {
+        const struct waypoint *waypoint = &g_array_index(finding->waypoints, struct waypoint, i);
+        if (waypoint->target && access_around(drafts, waypoint->path) == ACCESS_WRITE)
+            return waypoint->path;
+    }
+    return NULL;
+}
+
+/* Adds what can only take access away. named_writable lifts the protection of a name. */
+static void add_restriction(GHashTable *drafts, GHashTable *named_writable,
+                            const struct finding *finding)
+{
+    if (finding->partial && finding->kind == FILE_OTHER)
+        return; /* nothing can lie under a file, and the file gets a pin */
+    if (finding->origin == ORIGIN_PROTECTED && !finding->partial &&
+        g_hash_table_contains(named_writable, finding->path))
+        return;
+    if (finding->kind == FILE_MISSING && access_around(drafts, finding->path) != ACCESS_WRITE)
+        return;
+    if (finding->access == ACCESS_DENY || access_at(drafts, finding->path) == ACCESS_WRITE)
+        put(drafts, finding);
+}
+
+/*
+ * An earlier command may have planted the symlink behind a doubtful grant, so such a grant must not
+ * give more than its target has without it.
+ */
+static bool add_findings(GHashTable *drafts, const GArray *findings, GError **error)
+{
+    g_autoptr(GHashTable) at_face_value = drafts_new();
+    g_autoptr(GHashTable) named_writable = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
+    struct finding *first = (struct finding *)findings->data, *end = first + findings->len;
+    for (struct finding *finding = first; finding < end; finding++) {
+        if (is_plain_entry(finding))
+            add_entry(at_face_value, finding);
+    }
+    for (struct finding *finding = first; finding < end; finding++) {
+        if (finding->origin != ORIGIN_ENTRY || finding->partial)
+            continue;
+        if (finding->access != ACCESS_DENY && replaceable_symlink(at_face_value, finding)) {
+            if (is_plain_entry(finding))
+                g_ptr_array_add(doubtful, finding);
+            continue;
+        }
+        if (finding->access == ACCESS_WRITE)
+            g_hash_table_add(named_writable, finding->path);
+        if (is_plain_entry(finding))
+            add_entry(drafts, finding);
+    }
+    for (struct finding *finding = first; finding < end; finding++) {
+        if (!is_plain_entry(finding) && finding->access != ACCESS_WRITE)
+            add_restriction(drafts, named_writable, finding);
+    }
+    for (size_t i = 0; i < doubtful->len; i++) {
+        const struct finding *finding = doubtful->pdata[i];
+        const struct finding *rival = g_hash_table_lookup(drafts, finding->path);
+        bool loses_tie = rival && rival->access == ACCESS_DENY;
+        if (!loses_tie && finding->access > access_at(drafts, finding->path))
+            return error_set(error,
+                             "the grant of %s leads through the symlink %s, which a confined "
+                             "command could have made; if %s is meant, name that in the profile",
+                             finding->written, replaceable_symlink(at_face_value, finding),
+                             finding->path);
+        add_entry(drafts, finding);
+    }
+    return true;
+}
+
+/* For structures that begin with a path. The slash sorts first, which keeps a subtree together. */
+static int compare_paths(const void *left, const void *right)
+{
+    const unsigned char *a = *(unsigned char *const *)left, *b = *(unsigned char *const *)right;
+    while (*a && *a == *b)
+        a++, b++;
+    int rank_a = *a == '/' ? 1 : 2 * *a, rank_b = *b == '/' ? 1 : 2 * *b;
+    return rank_a - rank_b;
+}
+
+static bool is_needed(GHashTable *drafts, const struct finding *draft, const char *glob_match)
+{
+    const char *path = draft->path;
+    if (glob_match && path_is_within(path, glob_match))
+        return false;
+    /* A sandbox may have a /dev of its own, to which nothing is inherited. */
+    return draft->access == ACCESS_WRITE || draft->access != access_around(drafts, path) ||
+           (draft->access == ACCESS_READ && path_is_within(path, "/dev"));
+}
+
+/* Moves the drafts that change something into the plan, and drops the others. */
+static void add_rules(struct plan *plan, GHashTable *drafts)
+{
+    unsigned count;
+    g_autofree char **paths = (char **)g_hash_table_get_keys_as_array(drafts, &count);
+    qsort(paths, count, sizeof *paths, compare_paths);
+    const char *glob_match = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *draft = g_hash_table_lookup(drafts, paths[i]);
+        bool needed = is_needed(drafts, draft, glob_match);
+        if (draft->origin == ORIGIN_GLOB && !(glob_match && path_is_within(paths[i], glob_match)))
+            glob_match = paths[i];
+        if (!needed) {
+            g_hash_table_remove(drafts, paths[i]);
+            continue;
+        }
+        struct plan_rule rule = { g_strdup(paths[i]), draft->kind, draft->access,
+                                  access_around(drafts, paths[i]), draft->origin };
+        g_array_append_val(plan->rules, rule);
+    }
+    if (!g_hash_table_contains(drafts, "/")) {
+        struct plan_rule nothing = { .path = g_strdup("/"), .kind = FILE_FOLDER };
+        g_array_prepend_val(plan->rules, nothing);
+    }
+}
+
+/* Pins the path and the folders above it, wherever a command could move them. */
+static void pin_way(struct plan *plan, GHashTable *drafts, GHashTable *seen, const char *path,
+                    bool is_symlink)
+{
+    g_autofree char *place = g_strdup(path);
+    while (g_hash_table_add(seen, g_strdup(place))) {
+        if (!g_hash_table_contains(drafts, place) && access_around(drafts, place) == ACCESS_WRITE) {
+            struct plan_pin pin = { g_strdup(place), is_symlink };
+            g_array_append_val(plan->pins, pin);
+        }
+        is_symlink = false;
+        ascend(place);
+    }
+}
+
+static void add_pins(struct plan *plan, GHashTable *drafts, const GArray *findings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        bool is_open = !finding->partial && access_at(drafts, finding->path) == ACCESS_WRITE;
+        if (finding->access == ACCESS_WRITE || is_open)
+            continue;
+        for (size_t step = 0; step < finding->waypoints->len; step++) {
+            const struct waypoint *way = &g_array_index(finding->waypoints, struct waypoint, step);
+            pin_way(plan, drafts, seen, way->path, way->target != NULL);
+        }
+        pin_way(plan, drafts, seen, finding->path, false);
+    }
+    g_array_sort(plan->pins, compare_paths);
+}
+
+static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        if (!is_plain_entry(finding) || finding->access == ACCESS_DENY)
+            continue;
+        for (size_t step = 0; step < finding->waypoints->len; step++) {
+            const struct waypoint *way = &g_array_index(finding->waypoints, struct waypoint, step);
+            if (way->target && access_around(drafts, way->path) == ACCESS_DENY &&
+                g_hash_table_add(seen, way->path)) {
+                struct waypoint link = { g_strdup(way->path), g_strdup(way->target) };
+                g_array_append_val(plan->links, link);
+            }
+        }
+    }
+    g_array_sort(plan->links, compare_paths);
+}
+
+static void clear_leading_path(void *element)
+{
+    g_free(*(char **)element);
+}
+
+static GArray *list_new(unsigned element_size, GDestroyNotify clear)
+{
+    GArray *list = g_array_new(false, false, element_size);
+    g_array_set_clear_func(list, clear);
+    return list;
+}
+
+struct plan *plan_new(const GArray *findings, enum network_policy network, GError **error)
+{
+    g_autoptr(GHashTable) drafts = drafts_new();
+    if (!add_findings(drafts, findings, error))
+        return NULL;
+    struct plan *plan = g_new(struct plan, 1);
+    plan->network = network;
+    plan->rules = list_new(sizeof(struct plan_rule), clear_leading_path);
+    plan->pins = list_new(sizeof(struct plan_pin), clear_leading_path);
+    plan->links = list_new(sizeof(struct waypoint), waypoint_clear);
+    add_rules(plan, drafts);
+    add_pins(plan, drafts, findings);
+    add_links(plan, drafts, findings);
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    g_array_unref(plan->rules);
+    g_array_unref(plan->pins);
+    g_array_unref(plan->links);
+    g_free(plan);
+}
+
+const struct plan_rule *plan_rule_for(const struct plan *plan, const char *path)
+{
+    size_t index = plan->rules->len - 1;
+    while (index > 0 && !path_is_within(path, plan_rule_at(plan, index)->path))
+        index--;
+    return plan_rule_at(plan, index);
+}
+
+bool plan_rule_has_inner(const struct plan *plan, size_t index)
+{
+    return index + 1 < plan->rules->len &&
+           path_is_within(plan_rule_at(plan, index + 1)->path, plan_rule_at(plan, index)->path);
+}
+
+static void describe_line(GString *text, const char *word, const char *path, const char *remark)
+{
+    g_autofree char *line = g_strconcat(path, remark, NULL);
+    g_autofree char *harmless = text_one_line(line);
+    g_string_append_printf(text, "%-8s %s\n", word, harmless);
+}
+
+void plan_describe(const struct plan *plan, GString *text)
+{
+    static const char *const remarks[][2] = {
+        [ORIGIN_ENTRY] = { "", "  (missing)" },
+        [ORIGIN_PROTECTED] = { "  (protected)", "  (protected, missing)" },
+        [ORIGIN_GLOB] = { "  (glob)", "  (glob, missing)" },
+    };
+    describe_line(text, "network", network_policy_name(plan->network), "");
+    for (size_t i = 0; i < plan->rules->len; i++) {
+        const struct plan_rule *rule = plan_rule_at(plan, i);
+        describe_line(text, path_access_name(rule->access), rule->path,
+                      remarks[rule->origin][rule->kind == FILE_MISSING]);
+    }
+    for (size_t i = 0; i < plan->pins->len; i++) {
+        const struct plan_pin *pin = &g_array_index(plan->pins, struct plan_pin, i);
+        describe_line(text, "pin", pin->path, pin->is_symlink ? "  (symlink)" : "");
+    }
+    for (size_t i = 0; i < plan->links->len; i++) {
+        const struct waypoint *link = &g_array_index(plan->links, struct waypoint, i);
+        g_autofree char *arrow = g_strconcat(" -> ", link->target, NULL);
+        describe_line(text, "link", link->path, arrow);
+    }
+}

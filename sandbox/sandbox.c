@@ -1,0 +1,119 @@
+#include "sandbox/sandbox.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sandbox/backend.h"
+
+static bool accept_nothing(const struct plan *plan G_GNUC_UNUSED, GError **error)
+{
+    return error_set(error, "this platform has no way to confine a command");
+}
+
+static const struct sandbox_backend NO_BACKEND = { .name = "none", .accepts = accept_nothing };
+
+/* The first is the default. */
+static const struct sandbox_backend *const BACKENDS[] = {
+    &NATIVE_BACKEND,
+    &BWRAP_BACKEND,
+    &LANDLOCK_BACKEND,
+    &NO_BACKEND,
+};
+
+const struct sandbox_backend *sandbox_backend_at(size_t index)
+{
+    return index < G_N_ELEMENTS(BACKENDS) ? BACKENDS[index] : NULL;
+}
+
+const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(BACKENDS) + 1] = { NULL };
+    for (size_t i = 0; i < G_N_ELEMENTS(BACKENDS); i++) {
+        names[i] = BACKENDS[i]->name;
+        if (!name || g_str_equal(name, names[i]))
+            return BACKENDS[i];
+    }
+    g_autofree char *suggestion = text_suggest(name, names);
+    error_set(error, "unknown backend '%s'; %s", name, suggestion);
+    return NULL;
+}
+
+const char *sandbox_backend_name(const struct sandbox_backend *backend)
+{
+    return backend->name;
+}
+
+bool sandbox_backend_is_none(const struct sandbox_backend *backend)
+{
+    return backend == &NO_BACKEND;
+}
+
+static struct plan *plan_for(const struct sandbox_backend *backend, const struct profile *profile,
+                             GError **error)
+{
+    g_autoptr(GArray) findings = survey_profile(profile, error);
+    g_autoptr(sandbox_plan) plan = findings ? plan_new(findings, profile->network, error) : NULL;
+    if (plan && backend->accepts(plan, error))
+        return g_steal_pointer(&plan);
+    g_prefix_error(error, "the %s backend cannot enforce this profile: ", backend->name);
+    return NULL;
+}
+
+bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
+                              GError **error)
+{
+    if (!profile_confines(profile))
+        return true;
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    return plan != NULL;
+}
+
+char *sandbox_describe(const struct sandbox_backend *backend, const struct profile *profile,
+                       GError **error)
+{
+    if (!profile_confines(profile))
+        return g_strdup("backend  none: this profile confines nothing\n");
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    if (!plan)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "backend  %s\n", backend->name);
+    plan_describe(plan, text);
+    backend->describe(plan, text);
+    return g_string_free(text, false);
+}
+
+GStrv sandbox_environment(const struct profile *profile, const char *const *envp)
+{
+    static const char MARKER[] = "CODEX_SANDBOX_NETWORK_DISABLED";
+    GStrv marked = envp ? g_strdupv((GStrv)envp) : g_new0(char *, 1);
+    if (profile && profile->network == NETWORK_OFF)
+        return g_environ_setenv(marked, MARKER, "1", true);
+    return marked;
+}
+
+struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
+                                      const struct profile *profile,
+                                      const struct sandbox_request *request, GError **error)
+{
+    g_autofree char *cwd = realpath(request->cwd, NULL);
+    if (!cwd) {
+        error_set_errno(error, "cannot use %s as the working directory", request->cwd);
+        return NULL;
+    }
+    g_auto(GStrv) envp = sandbox_environment(profile, request->envp);
+    struct sandbox_request complete = *request;
+    complete.envp = (const char *const *)envp;
+    complete.cwd = cwd;
+    if (!profile || !profile_confines(profile))
+        return spawn_unconfined(&complete, error);
+
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    if (!plan)
+        return NULL;
+    struct sandbox_process *process = backend->spawn(plan, &complete, error);
+    if (!process)
+        g_prefix_error(error, "the %s backend could not start: ", backend->name);
+    return process;
+}
