@@ -1,7 +1,7 @@
 /*
  * The gate: whether a command runs, asks or is refused, where it runs, and what follows a denial.
- * Codex's reading is worked out first, and the steps after it can only tighten it. The one look at
- * the file system is to follow the symlinks of a program that an allow rule matches by base name.
+ * Codex's reading is worked out first, and the steps after it can only tighten it. It looks at
+ * the file system only to tell which file a program's name or path leads to.
  */
 #pragma once
 
@@ -12,11 +12,14 @@
 #include "core/rules/ruleset.h"
 #include "sandbox/profile.h"
 
+#define GATE_MAX_SCRIPT_BYTES ((size_t)4 << 20)
+
 /* What holds for a whole turn. */
 struct gate_context {
     struct approval_policy policy;
     const struct ruleset *rules;
     const struct profile *profile;
+    const char *search_path; /* the PATH that commands get, or NULL */
     bool allow_login_shell;
     bool additional_permissions_enabled; /* the feature exec_permission_approvals */
     bool client_asks_humans; /* it has declared that it can show a prompt-user request */
@@ -88,6 +91,31 @@ struct gate_reading {
     bool retries;                   /* a denied first attempt may be repeated, unsandboxed */
 };
 
+enum gate_step_kind {
+    /* Codex's reading: each segment, followed by what is found in it. */
+    STEP_SEGMENT,
+    STEP_OPAQUE, /* the script cannot be split, so the whole argv is the one segment */
+    STEP_RULE,
+    STEP_FORCED_REMOVAL,
+    STEP_TOO_DEEP,
+    /* Among all literal commands; this includes most of what Codex finds. */
+    STEP_FOUND_RULE,
+    STEP_FOUND_REMOVAL,
+    STEP_FOUND_TOO_DEEP,
+    /* Why a segment's allow rule does not count. */
+    STEP_OPAQUE_ALLOW,
+    STEP_MISREAD, /* bash would run other words than Codex matched */
+    STEP_WRITABLE_PROGRAM,
+    STEP_WRITABLE_SHELL,
+    STEP_UNPINNED_PROGRAM, /* by a host_executable entry that Codex skips */
+};
+
+struct gate_step {
+    enum gate_step_kind kind;
+    GStrv words;
+    const struct prefix_rule *rule; /* or NULL */
+};
+
 struct gate_verdict {
     struct gate_reading engine; /* what to do */
     struct gate_reading codex;  /* what Codex would do */
@@ -96,10 +124,14 @@ struct gate_verdict {
     char *reason;               /* with a question: the text for whoever is asked; may be NULL */
     GStrv amendment;            /* the prefix to propose with the question, or NULL */
     GStrv retry_amendment;      /* the same for a question about the retry */
+    GArray *steps;              /* of struct gate_step, from gate_explain; otherwise NULL */
 };
 
 struct gate_verdict *gate_decide(const struct gate_context *context,
                                  const struct gate_request *request);
+/* The same, and keeps the steps that led there. */
+struct gate_verdict *gate_explain(const struct gate_context *context,
+                                  const struct gate_request *request);
 void gate_verdict_free(struct gate_verdict *verdict);
 typedef struct gate_verdict gate_verdict;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gate_verdict, gate_verdict_free)

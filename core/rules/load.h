@@ -7,6 +7,10 @@
 #include "core/rules/ruleset.h"
 
 #define RULES_MAX_FILE_BYTES ((size_t)16 << 20)
+#define RULES_MAX_DEFINED_BYTES ((size_t)64 << 20)
+
+/* What stands for a NUL in a rule's strings. */
+#define RULES_NUL "\xc0\x80"
 
 /* origin gives the path for messages. Unless error_line is NULL it gets the line of an error. */
 bool ruleset_load_text(struct ruleset *rules, const struct rule_origin *origin, const char *text,

@@ -65,6 +65,10 @@ void ruleset_add(struct ruleset *rules, const struct prefix_rule *rule);
 void ruleset_add_host_executable(struct ruleset *rules, const struct host_executable *entry);
 void ruleset_add_network_rule(struct ruleset *rules, const struct network_rule *rule);
 
+/* Adds an allow rule for a NULL-terminated, non-empty prefix. */
+void ruleset_allow(struct ruleset *rules, const char *const *prefix,
+                   const struct rule_origin *origin);
+
 /* Borrowed, in the order of definition, one element for each call. */
 const GPtrArray *ruleset_prefix_rules(const struct ruleset *rules);
 const GPtrArray *ruleset_host_executables(const struct ruleset *rules);
@@ -75,7 +79,8 @@ GStrv ruleset_hosts(const struct ruleset *rules, enum decision decision);
 
 struct rule_match {
     const struct prefix_rule *rule;
-    bool by_base_name; /* the rule names the program's last component, not the word as given */
+    size_t alternative; /* which of the first position's tokens */
+    bool by_base_name;  /* the rule names the program's last component, not the word as given */
 };
 
 struct match_options {
@@ -84,7 +89,8 @@ struct match_options {
     bool without_allow_rules;
     /*
      * Codex skips symlinked files, and tries the base name only if nothing matched as given. With
-     * this, neither hides a rule.
+     * this neither hides a rule, nor does a host_executable entry that lists another path of the
+     * same file. For finding restrictions, never for allowing.
      */
     bool exhaustive;
 };
@@ -92,6 +98,14 @@ struct match_options {
 /* Appends a struct rule_match for each rule that matches the NULL-terminated argv. */
 void ruleset_match(const struct ruleset *rules, const char *const *argv,
                    const struct match_options *options, GArray *matches);
+
+/* Whether one rule of the set matches, as given or by base name. */
+bool ruleset_rule_matches(const struct ruleset *rules, const struct prefix_rule *rule,
+                          const char *const *argv, const char *cwd);
+
+/* Whether host_executable, counting symlinked files too, lets a resolved path match by base name.
+ */
+bool ruleset_pins_admit(const struct ruleset *rules, const char *resolved);
 
 /* A program's path made absolute and folded, without looking at the file system. */
 char *ruleset_resolve_program(const char *program, const char *cwd);

@@ -1,0 +1,13 @@
+/* The hosts and protocols of network rules, as they are written. */
+#pragma once
+
+#include <glib.h>
+
+/* NULL-terminated: a name for each enum network_protocol in order, then the aliases of "https". */
+extern const char *const NETWORK_PROTOCOL_NAMES[];
+
+/* The host in lower case, without port, brackets or final dots. */
+char *network_host_normalise(const char *written, GError **error);
+
+/* A copy without the Unicode white space at its ends. */
+char *rules_trim(const char *text);

@@ -1,0 +1,94 @@
+#include "core/rules/load.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "core/rules/functions.h"
+
+static bool check_examples(const struct ruleset *rules, const GArray *examples,
+                           unsigned *error_line, GError **error)
+{
+    g_autofree char *cwd = examples->len > 0 ? g_get_current_dir() : NULL;
+    for (size_t i = 0; i < examples->len; i++) {
+        const struct rule_example *example = &g_array_index(examples, struct rule_example, i);
+        const char *const *argv = (const char *const *)example->argv;
+        if (ruleset_rule_matches(rules, example->rule, argv, cwd) == example->must_match)
+            continue;
+        const struct rule_origin *origin = &example->rule->origin;
+        if (error_line)
+            *error_line = origin->line;
+        g_autofree char *command = text_shell_command(argv);
+        return error_set(error,
+                         "%s:%u: prefix_rule: the pattern %s; correct the one or the other: %s",
+                         origin->path, origin->line,
+                         example->must_match ? "does not match an example in match"
+                                             : "matches an example in not_match",
+                         command);
+    }
+    return true;
+}
+
+bool ruleset_load_text(struct ruleset *rules, const struct rule_origin *origin, const char *text,
+                       size_t size, unsigned *error_line, GError **error)
+{
+    g_autoptr(rule_functions) functions = rule_functions_new(rules, origin);
+    const struct starlark_host host = rule_functions_host(functions);
+    return starlark_run(origin->path, text, size, &host, error_line, error) &&
+           check_examples(rules, rule_functions_examples(functions), error_line, error);
+}
+
+static bool load(struct ruleset *rules, const struct rule_origin *origin, GError **error)
+{
+    g_autoptr(GString) text = file_read_bounded(origin->path, RULES_MAX_FILE_BYTES, error);
+    return text && ruleset_load_text(rules, origin, text->str, text->len, NULL, error);
+}
+
+bool ruleset_load_file(struct ruleset *rules, const char *path, GError **error)
+{
+    return load(rules, &(struct rule_origin){ .path = path }, error);
+}
+
+GPtrArray *rules_folder_list(const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) names = file_list(folder, &failure);
+    if (!names && failure->code != ENOENT) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    for (size_t i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!g_str_has_suffix(name, ".rules") || strcmp(name, ".rules") == 0)
+            continue;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            if (S_ISREG(status.st_mode))
+                g_ptr_array_add(paths, g_steal_pointer(&path));
+        } else if (!g_str_has_prefix(name, ".#")) { /* Emacs locks a file with a dangling link */
+            error_set_errno(error, "%s: cannot be followed; repair or remove the link", path);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&paths);
+}
+
+bool ruleset_load_folder(struct ruleset *rules, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = rules_folder_list(folder, error);
+    for (size_t i = 0; paths && i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        const struct rule_origin origin = {
+            .path = path,
+            .through_symlink = g_file_test(path, G_FILE_TEST_IS_SYMLINK),
+        };
+        if (!load(rules, &origin, error))
+            return false;
+    }
+    return paths != NULL;
+}

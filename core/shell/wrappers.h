@@ -1,0 +1,27 @@
+/* Programs that run another command: env, sudo, xargs, a shell and the like. */
+#pragma once
+
+#include <glib.h>
+
+enum wrapped_kind {
+    WRAPPED_COMMAND, /* the words from start to end */
+    WRAPPED_SCRIPT,  /* script, which the words before end spell; the rest are its arguments */
+    WRAPPED_INPUT,   /* a script on the standard input */
+    WRAPPED_UNCLEAR, /* somewhere from start on: the wrapper has an option that we do not know */
+};
+
+enum dialect {
+    DIALECT_OTHER,
+    DIALECT_BASH,
+    DIALECT_INHERITED
+};
+
+struct wrapped {
+    enum wrapped_kind kind;
+    size_t start, end;
+    char *script;
+    enum dialect dialect;
+};
+
+/* What a NULL-terminated argv runs directly, as an array of struct wrapped; NULL if nothing. */
+GArray *shell_unwrap(const char *const *argv);
