@@ -72,16 +72,14 @@ sl_value *sl_type_union(sl_vm *vm, sl_value *left, sl_value *right)
     return as_value(vm, type_new(vm, FORM_UNION, SL_NONE, (sl_value *[]){ left, right }, 2));
 }
 
-sl_value *sl_type_of_container(sl_vm *vm, const sl_value *container, sl_value *index)
+sl_value *sl_type_of_container(sl_vm *vm, const sl_value *container, sl_value *first,
+                               sl_value *second)
 {
     enum sl_kind kind = kind_named_by(container);
-    bool is_pair = index->kind == SL_TUPLE && index->count == 2;
-    if (kind == SL_LIST)
-        return as_value(vm, type_new(vm, FORM_KIND, kind, &index, 1));
-    if (kind == SL_DICT && is_pair)
-        return as_value(vm, type_new(vm, FORM_KIND, kind, index->items, 2));
-    if (kind == SL_TUPLE && is_pair && index->items[1] == &sl_ellipsis)
-        return as_value(vm, type_new(vm, FORM_KIND, kind, index->items, 1));
+    if ((kind == SL_LIST && !second) || (kind == SL_TUPLE && second == &sl_ellipsis))
+        return as_value(vm, type_new(vm, FORM_KIND, kind, &first, 1));
+    if (kind == SL_DICT && second)
+        return as_value(vm, type_new(vm, FORM_KIND, kind, (sl_value *[]){ first, second }, 2));
     sl_fail(vm, "a function cannot be indexed, except as list[T], dict[K, V] or tuple[T, ...]");
 }
 

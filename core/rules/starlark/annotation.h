@@ -8,8 +8,9 @@ bool sl_is_type(const sl_value *value);
 
 sl_value *sl_type_union(sl_vm *vm, sl_value *left, sl_value *right);
 
-/* As in list[str], dict[str, int] and tuple[str, ...]. */
-sl_value *sl_type_of_container(sl_vm *vm, const sl_value *container, sl_value *index);
+/* As in list[str], dict[str, int] and tuple[str, ...]. second may be NULL. */
+sl_value *sl_type_of_container(sl_vm *vm, const sl_value *container, sl_value *first,
+                               sl_value *second);
 
 /* What an annotation's value means; fails if it is no type. */
 const struct sl_type *sl_type_from(sl_vm *vm, sl_value *annotation);

@@ -37,9 +37,11 @@ sl_value *sl_named(sl_vm *vm, const struct sl_arguments *arguments, const char *
     return NULL;
 }
 
-const struct sl_builtin *sl_methods(const sl_value *value)
+const struct sl_builtin *sl_methods(sl_vm *vm, const sl_value *value)
 {
     static const struct sl_builtin none[] = { { 0 } };
+    if (value->kind != SL_NONE && sl_is_type(value))
+        sl_fail(vm, "the attributes of types are not implemented; call the method on a value");
     switch (value->kind) {
     case SL_STRING:
         return sl_string_methods;
@@ -57,7 +59,7 @@ const struct sl_builtin *sl_methods(const sl_value *value)
 sl_value *sl_attribute(sl_vm *vm, sl_value *receiver, const sl_value *name, sl_value *fallback)
 {
     sl_spend(vm, 2);
-    for (const struct sl_builtin *method = sl_methods(receiver); method->name; method++) {
+    for (const struct sl_builtin *method = sl_methods(vm, receiver); method->name; method++) {
         if (!is_named(name, method->name))
             continue;
         sl_value *bound = sl_value_new(vm, SL_BUILTIN);
@@ -213,11 +215,11 @@ static sl_value *call_function(sl_vm *vm, const struct sl_function *function,
             *slot = function->defaults[parameter->slot];
         if (!*slot)
             sl_fail(vm, "argument '%.64s' is missing", name);
-        sl_check_type(vm, function->types[parameter->slot], *slot, name);
+        sl_check_type(vm, sl_annotated_type(parameter->second), *slot, name);
     }
     vm->builtin = NULL;
     sl_value *result = sl_execute(vm, definition->third, frame);
-    sl_check_type(vm, function->result_type, result, function_name(definition));
+    sl_check_type(vm, sl_annotated_type(definition->second), result, function_name(definition));
     return result;
 }
 
@@ -226,7 +228,8 @@ sl_value *sl_call(sl_vm *vm, const sl_value *callee, struct sl_arguments *argume
     const char *builtin = vm->builtin;
     unsigned line = vm->line;
     if (++vm->calls > SL_MAX_CALLS)
-        sl_fail(vm, "more than %d calls are nested; end the recursion, or use a loop", SL_MAX_CALLS);
+        sl_fail(vm, "more than %d calls are nested; end the recursion, or use a loop",
+                SL_MAX_CALLS);
     sl_value *result;
     if (callee->kind == SL_NATIVE)
         result = call_native(vm, callee->native, arguments);

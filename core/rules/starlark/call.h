@@ -17,7 +17,7 @@ struct sl_arguments {
 struct sl_builtin {
     const char *name;
     sl_value *(*call)(sl_vm *vm, const struct sl_arguments *arguments);
-    size_t fewest, most; /* positional arguments */
+    size_t fewest, most;  /* positional arguments */
     const char *named[2]; /* the names that it accepts; "*" for any */
 };
 
@@ -33,10 +33,7 @@ struct sl_frame {
 struct sl_function {
     const struct sl_node *definition;
     struct sl_frame *outer;
-    /* For each parameter, with NULL where there is none. */
-    sl_value **defaults;
-    const struct sl_type **types;
-    const struct sl_type *result_type;
+    sl_value **defaults; /* for each parameter, with NULL where there is none */
 };
 
 struct sl_frame *sl_frame_new(sl_vm *vm, struct sl_frame *outer, size_t slot_count);
@@ -48,7 +45,7 @@ sl_value *sl_optional(const struct sl_arguments *arguments, size_t position);
 sl_value *sl_named(sl_vm *vm, const struct sl_arguments *arguments, const char *name);
 
 /* The methods of the value's type; an empty table if it has none. */
-const struct sl_builtin *sl_methods(const sl_value *value);
+const struct sl_builtin *sl_methods(sl_vm *vm, const sl_value *value);
 
 /* The method bound to its receiver. If there is none: fallback, unless that is NULL too. */
 sl_value *sl_attribute(sl_vm *vm, sl_value *receiver, const sl_value *name, sl_value *fallback);

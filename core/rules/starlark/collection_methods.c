@@ -75,14 +75,10 @@ static sl_value *list_remove(sl_vm *vm, const struct sl_arguments *arguments)
 }
 
 const struct sl_builtin sl_list_methods[] = {
-    { "append", list_append, 1, 1, { 0 } },
-    { "clear", list_clear, 0, 0, { 0 } },
-    { "extend", list_extend, 1, 1, { 0 } },
-    { "index", list_index, 1, 3, { 0 } },
-    { "insert", list_insert, 2, 2, { 0 } },
-    { "pop", list_pop, 0, 1, { 0 } },
-    { "remove", list_remove, 1, 1, { 0 } },
-    { 0 },
+    { "append", list_append, 1, 1, { 0 } }, { "clear", list_clear, 0, 0, { 0 } },
+    { "extend", list_extend, 1, 1, { 0 } }, { "index", list_index, 1, 3, { 0 } },
+    { "insert", list_insert, 2, 2, { 0 } }, { "pop", list_pop, 0, 1, { 0 } },
+    { "remove", list_remove, 1, 1, { 0 } }, { 0 },
 };
 
 static sl_value *dict_clear(sl_vm *vm, const struct sl_arguments *arguments)

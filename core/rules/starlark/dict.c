@@ -69,7 +69,8 @@ bool sl_dict_set(sl_vm *vm, sl_value *dict, sl_value *key, sl_value *value)
 void sl_dict_update(sl_vm *vm, sl_value *dict, const sl_value *other)
 {
     size_t position = 0;
-    for (const struct sl_entry *entry; dict != other && (entry = sl_dict_next(vm, other, &position));)
+    for (const struct sl_entry *entry;
+         dict != other && (entry = sl_dict_next(vm, other, &position));)
         sl_dict_set(vm, dict, entry->key, entry->value);
 }
 

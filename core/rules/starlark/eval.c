@@ -8,12 +8,6 @@ static sl_value *evaluate_optional(sl_vm *vm, const struct sl_node *node, struct
     return node ? sl_evaluate(vm, node, frame) : NULL;
 }
 
-const struct sl_type *sl_evaluate_type(sl_vm *vm, const struct sl_node *annotation,
-                                       struct sl_frame *frame)
-{
-    return annotation ? sl_type_from(vm, sl_evaluate(vm, annotation, frame)) : NULL;
-}
-
 static sl_value *look_up(sl_vm *vm, const struct sl_node *name, const struct sl_frame *frame)
 {
     struct sl_symbol *symbol = name->symbol;
@@ -36,7 +30,8 @@ static sl_value *look_up(sl_vm *vm, const struct sl_node *name, const struct sl_
 
 static sl_value *evaluate_sequence(sl_vm *vm, const struct sl_node *node, struct sl_frame *frame)
 {
-    sl_value *sequence = sl_sequence(vm, node->kind == SL_NODE_LIST ? SL_LIST : SL_TUPLE, node->count);
+    sl_value *sequence =
+        sl_sequence(vm, node->kind == SL_NODE_LIST ? SL_LIST : SL_TUPLE, node->count);
     for (const struct sl_node *item = node->list; item; item = item->next)
         sequence->items[sequence->count++] = sl_evaluate(vm, item, frame);
     return sequence;
@@ -116,12 +111,14 @@ static sl_value *evaluate_subscript(sl_vm *vm, const struct sl_node *node, struc
 {
     sl_value *container = sl_evaluate(vm, node->first, frame);
     sl_value *index = evaluate_optional(vm, node->second, frame);
-    if (node->count > 0 && container->kind != SL_BUILTIN)
+    sl_value *other = evaluate_optional(vm, node->third, frame);
+    if (node->kind == SL_NODE_SLICE)
+        return sl_slice(vm, container, index, other, evaluate_optional(vm, node->list, frame));
+    if (container->kind == SL_BUILTIN)
+        return sl_type_of_container(vm, container, index, other);
+    if (other)
         sl_fail(vm, "x[a, b] is only for types; for a tuple as a key, write x[(a, b)]");
-    if (node->kind == SL_NODE_INDEX)
-        return sl_index(vm, container, index);
-    sl_value *stop = evaluate_optional(vm, node->third, frame);
-    return sl_slice(vm, container, index, stop, evaluate_optional(vm, node->list, frame));
+    return sl_index(vm, container, index);
 }
 
 static void spread_dict(sl_vm *vm, const sl_value *dict, sl_value *names, sl_value *named)
@@ -165,8 +162,13 @@ static sl_value *evaluate_call(sl_vm *vm, const struct sl_node *node, struct sl_
     }
     if (starred)
         sl_extend(vm, &positional, starred);
-    struct sl_arguments arguments = { .at = positional.items, .count = positional.count,
-        .names = names.items, .named = named.items, .named_count = named.count, };
+    struct sl_arguments arguments = {
+        .at = positional.items,
+        .count = positional.count,
+        .names = names.items,
+        .named = named.items,
+        .named_count = named.count,
+    };
     return sl_call(vm, callee, &arguments);
 }
 
@@ -176,16 +178,17 @@ static sl_value *evaluate_function(sl_vm *vm, const struct sl_node *node, struct
     function->definition = node;
     function->outer = frame;
     function->defaults = sl_allocate(vm, node->count, sizeof *function->defaults);
-    function->types = sl_allocate(vm, node->count, sizeof *function->types);
+
     for (const struct sl_node *parameter = node->list; parameter; parameter = parameter->next) {
-        const struct sl_type *type = sl_evaluate_type(vm, parameter->second, frame);
+
         sl_value *fallback = evaluate_optional(vm, parameter->first, frame);
         if (fallback)
-            sl_check_type(vm, type, fallback, parameter->symbol->name.text);
-        function->types[parameter->slot] = type;
+            sl_check_type(vm, sl_annotated_type(parameter->second), fallback,
+                          parameter->symbol->name.text);
+
         function->defaults[parameter->slot] = fallback;
     }
-    function->result_type = sl_evaluate_type(vm, node->second, frame);
+    sl_spend(vm, node->count);
     sl_value *value = sl_value_new(vm, SL_FUNCTION);
     value->function = function;
     return value;
@@ -213,7 +216,8 @@ static sl_value *dispatch(sl_vm *vm, const struct sl_node *node, struct sl_frame
         return evaluate_binary(vm, node, frame);
     case SL_NODE_CONDITIONAL:
         return sl_evaluate(
-            vm, sl_is_true(sl_evaluate(vm, node->first, frame)) ? node->second : node->third, frame);
+            vm, sl_is_true(sl_evaluate(vm, node->first, frame)) ? node->second : node->third,
+            frame);
     case SL_NODE_ATTRIBUTE:
         return sl_attribute(vm, sl_evaluate(vm, node->first, frame), &node->symbol->name, NULL);
     case SL_NODE_INDEX:

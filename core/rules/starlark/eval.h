@@ -10,7 +10,3 @@ sl_value *sl_evaluate(sl_vm *vm, const struct sl_node *expression, struct sl_fra
 sl_value *sl_execute(sl_vm *vm, const struct sl_node *block, struct sl_frame *frame);
 
 void sl_assign(sl_vm *vm, const struct sl_node *target, sl_value *value, struct sl_frame *frame);
-
-/* NULL for no annotation. */
-const struct sl_type *sl_evaluate_type(sl_vm *vm, const struct sl_node *annotation,
-                                       struct sl_frame *frame);

@@ -2,12 +2,18 @@
 #include "core/rules/starlark/annotation.h"
 #include "core/rules/starlark/eval.h"
 
-enum flow { FLOW_ON, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN };
+enum flow {
+    FLOW_ON,
+    FLOW_BREAK,
+    FLOW_CONTINUE,
+    FLOW_RETURN
+};
 
 static enum flow run_block(sl_vm *vm, const struct sl_node *block, struct sl_frame *frame,
                            sl_value **result);
 
-static void unpack(sl_vm *vm, const struct sl_node *targets, sl_value *value, struct sl_frame *frame)
+static void unpack(sl_vm *vm, const struct sl_node *targets, sl_value *value,
+                   struct sl_frame *frame)
 {
     if (value->kind != SL_STRING && sl_length(vm, value) != targets->count)
         sl_fail(vm, "%zu values cannot be unpacked into %u", sl_length(vm, value), targets->count);
@@ -38,7 +44,7 @@ void sl_assign(sl_vm *vm, const struct sl_node *target, sl_value *value, struct 
 static void run_assignment(sl_vm *vm, const struct sl_node *node, struct sl_frame *frame)
 {
     sl_value *value = sl_evaluate(vm, node->second, frame);
-    sl_check_type(vm, sl_evaluate_type(vm, node->third, frame), value,
+    sl_check_type(vm, sl_annotated_type(node->third), value,
                   node->first->kind == SL_NODE_NAME ? node->first->symbol->name.text : "the item");
     sl_assign(vm, node->first, value, frame);
 }
@@ -62,7 +68,8 @@ static enum flow run_for(sl_vm *vm, const struct sl_node *node, struct sl_frame 
 {
     struct sl_loop loop = sl_loop_begin(vm, sl_evaluate(vm, node->second, frame));
     enum flow flow = FLOW_ON;
-    for (sl_value *item; flow != FLOW_BREAK && flow != FLOW_RETURN && (item = sl_next(vm, &loop));) {
+    for (sl_value *item;
+         flow != FLOW_BREAK && flow != FLOW_RETURN && (item = sl_next(vm, &loop));) {
         vm->line = node->line;
         sl_assign(vm, node->first, item, frame);
         flow = run_block(vm, node->third, frame, result);
@@ -86,9 +93,9 @@ static enum flow run_statement(sl_vm *vm, const struct sl_node *node, struct sl_
         run_augment(vm, node, frame);
         return FLOW_ON;
     case SL_NODE_IF:
-        return run_block(vm,
-                         sl_is_true(sl_evaluate(vm, node->first, frame)) ? node->second : node->third,
-                         frame, result);
+        return run_block(
+            vm, sl_is_true(sl_evaluate(vm, node->first, frame)) ? node->second : node->third, frame,
+            result);
     case SL_NODE_FOR:
         return run_for(vm, node, frame, result);
     case SL_NODE_RETURN:

@@ -10,6 +10,8 @@ static void write_conversion(sl_vm *vm, struct sl_text *text, char letter, sl_va
         return sl_write_repr(vm, text, value);
     if (!sl_is_number(value))
         sl_fail(vm, "%%%c needs a number, not %s; use %%s", letter, sl_kind_name(value->kind));
+    if (letter == 'd' && value->kind == SL_FLOAT)
+        sl_expect_index(vm, sl_truncate(vm, value));
     if (letter == 'd')
         return sl_write_integer(vm, text, sl_truncate(vm, value), 10);
     if (!strchr("oxX", letter))
@@ -35,7 +37,8 @@ sl_value *sl_format_percent(sl_vm *vm, const sl_value *format, sl_value *operand
                         "widths or flags");
         if (used == count)
             sl_fail(vm, "the format has more %% fields than values");
-        write_conversion(vm, &text, *at, values[used++]);
+        sl_value *value = values[used++];
+        write_conversion(vm, &text, *at == 's' && value->kind == SL_BYTES ? 'r' : *at, value);
     }
     if (used < count)
         sl_fail(vm, "the format has fewer %% fields than values");
@@ -53,8 +56,10 @@ static sl_value *field_value(sl_vm *vm, const struct sl_arguments *arguments,
     if (strspn(name->text, "0123456789") < name->size) {
         sl_value *value = strpbrk(name->text, ".,[]") ? NULL : sl_named(vm, arguments, name->text);
         if (!value || strlen(name->text) < name->size)
-            sl_fail(vm, "no argument is named '%.40s'; a field is {}, {0} or {name}, with no "
-                        "format spec", name->text);
+            sl_fail(vm,
+                    "no argument is named '%.40s'; a field is {}, {0} or {name}, with no "
+                    "format spec",
+                    name->text);
         return value;
     }
     numbering->manual |= name->size > 0;

@@ -5,12 +5,21 @@
 #include "core/rules/starlark/number.h"
 #include "core/rules/starlark/unicode.h"
 
+/* For a result that Codex keeps in 32 bits. */
+static sl_value *small_int(sl_vm *vm, int64_t integer)
+{
+    sl_value *value = sl_int(vm, integer);
+    sl_expect_index(vm, value);
+    return value;
+}
+
 static sl_value *global_abs(sl_vm *vm, const struct sl_arguments *arguments)
 {
     sl_value *number = arguments->at[0];
     if (number->kind == SL_FLOAT)
         return sl_float(vm, fabs(number->real));
-    return sl_to_double(vm, sl_expect(vm, number, SL_INT)) < 0 ? sl_unary(vm, SL_MINUS, number) : number;
+    return sl_to_double(vm, sl_expect(vm, number, SL_INT)) < 0 ? sl_unary(vm, SL_MINUS, number)
+                                                               : number;
 }
 
 static bool has_item(sl_vm *vm, sl_value *iterable, bool truth)
@@ -74,7 +83,7 @@ static sl_value *global_dict(sl_vm *vm, const struct sl_arguments *arguments)
 static sl_value *global_dir(sl_vm *vm, const struct sl_arguments *arguments)
 {
     sl_value *names = sl_sequence(vm, SL_LIST, 0);
-    for (const struct sl_builtin *method = sl_methods(arguments->at[0]); method->name; method++)
+    for (const struct sl_builtin *method = sl_methods(vm, arguments->at[0]); method->name; method++)
         sl_append(vm, names, sl_string(vm, method->name, strlen(method->name)));
     return names;
 }
@@ -88,7 +97,7 @@ static sl_value *global_enumerate(sl_vm *vm, const struct sl_arguments *argument
     int64_t number = start ? sl_expect_index(vm, start) : 0;
     sl_value *list = sl_collect(vm, SL_LIST, arguments->at[0]);
     for (size_t i = 0; i < list->count; i++)
-        list->items[i] = sl_pair(vm, sl_int(vm, number++), list->items[i]);
+        list->items[i] = sl_pair(vm, small_int(vm, number++), list->items[i]);
     return list;
 }
 
@@ -137,7 +146,8 @@ static sl_value *global_hash(sl_vm *vm, const struct sl_arguments *arguments)
     const sl_value *string = sl_expect(vm, arguments->at[0], SL_STRING);
     uint32_t hash = 0;
     sl_spend(vm, string->length);
-    SL_EACH_CHARACTER(at, string) {
+    SL_EACH_CHARACTER(at, string)
+    {
         gunichar unit = g_utf8_get_char(at);
         if (unit > 0xffff) {
             hash = hash * 31 + 0xd800 + ((unit - 0x10000) >> 10);
@@ -180,12 +190,13 @@ static sl_value *global_int(sl_vm *vm, const struct sl_arguments *arguments)
 
 static sl_value *global_len(sl_vm *vm, const struct sl_arguments *arguments)
 {
-    return sl_int(vm, sl_length(vm, arguments->at[0]));
+    return small_int(vm, sl_length(vm, arguments->at[0]));
 }
 
 static sl_value *global_list(sl_vm *vm, const struct sl_arguments *arguments)
 {
-    return arguments->count > 0 ? sl_collect(vm, SL_LIST, arguments->at[0]) : sl_sequence(vm, SL_LIST, 0);
+    return arguments->count > 0 ? sl_collect(vm, SL_LIST, arguments->at[0])
+                                : sl_sequence(vm, SL_LIST, 0);
 }
 
 static sl_value *global_tuple(sl_vm *vm, const struct sl_arguments *arguments)
@@ -320,7 +331,8 @@ static sl_value *global_zip(sl_vm *vm, const struct sl_arguments *arguments)
     sl_value *rows = sl_sequence(vm, SL_LIST, 0);
     while (arguments->count > 0) {
         sl_value *row = sl_sequence(vm, SL_TUPLE, arguments->count);
-        for (sl_value *item; row->count < arguments->count && (item = sl_next(vm, &loops[row->count]));)
+        for (sl_value *item;
+             row->count < arguments->count && (item = sl_next(vm, &loops[row->count]));)
             sl_append(vm, row, item);
         if (row->count < arguments->count)
             break;

@@ -1,6 +1,4 @@
 /* Indexing and slicing. Strings count characters, not bytes. */
-#include "core/rules/starlark/annotation.h"
-#include "core/rules/starlark/format.h"
 #include "core/rules/starlark/operator.h"
 
 static bool is_sequence(const sl_value *value)
@@ -35,8 +33,7 @@ sl_value *sl_index(sl_vm *vm, sl_value *container, sl_value *index)
             sl_fail(vm, "the dict has no such key; test with 'in', or use .get()");
         return entry->value;
     }
-    if (container->kind == SL_BUILTIN)
-        return sl_type_of_container(vm, container, index);
+
     if (!is_sequence(container))
         sl_fail(vm, "a value of type %s cannot be indexed", sl_kind_name(container->kind));
     size_t position = position_of(vm, container, index);
@@ -92,7 +89,8 @@ static sl_value *slice_text(sl_vm *vm, const sl_value *string, const sl_value *p
     sl_spend_bytes(vm, string->size);
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
-            at = single_bytes ? at + positions->step : g_utf8_offset_to_pointer(at, positions->step);
+            at =
+                single_bytes ? at + positions->step : g_utf8_offset_to_pointer(at, positions->step);
         sl_text_add(vm, &text, at, single_bytes ? 1 : g_utf8_next_char(at) - at);
     }
     return sl_string_or_bytes(vm, string->kind, text.bytes, text.size);

@@ -9,7 +9,10 @@ struct sl_keyword {
     const char *remedy; /* set for a word that may not be used at all */
 };
 
-#define RESERVED(name, advice) { .word = (name), .remedy = (advice) }
+#define RESERVED(name, advice)                                                                     \
+    {                                                                                              \
+        .word = (name), .remedy = (advice)                                                         \
+    }
 #define RENAME "choose another name"
 
 static const struct sl_keyword keywords[] = {
@@ -53,11 +56,15 @@ static const struct {
     char spelling[3];
     enum sl_operator operation;
 } operators[] = {
-    { "==", SL_EQUAL }, { "!=", SL_UNEQUAL }, { "<=", SL_LESS_OR_EQUAL },
-    { ">=", SL_GREATER_OR_EQUAL }, { "<<", SL_SHIFT_LEFT }, { ">>", SL_SHIFT_RIGHT },
-    { "//", SL_FLOOR_DIVIDE }, { "<", SL_LESS }, { ">", SL_GREATER }, { "|", SL_BIT_OR },
-    { "^", SL_BIT_XOR }, { "&", SL_BIT_AND }, { "+", SL_PLUS }, { "-", SL_MINUS },
-    { "*", SL_TIMES }, { "/", SL_DIVIDE }, { "%", SL_MODULO }, { "~", SL_INVERT },
+    { "==", SL_EQUAL },         { "!=", SL_UNEQUAL },
+    { "<=", SL_LESS_OR_EQUAL }, { ">=", SL_GREATER_OR_EQUAL },
+    { "<<", SL_SHIFT_LEFT },    { ">>", SL_SHIFT_RIGHT },
+    { "//", SL_FLOOR_DIVIDE },  { "<", SL_LESS },
+    { ">", SL_GREATER },        { "|", SL_BIT_OR },
+    { "^", SL_BIT_XOR },        { "&", SL_BIT_AND },
+    { "+", SL_PLUS },           { "-", SL_MINUS },
+    { "*", SL_TIMES },          { "/", SL_DIVIDE },
+    { "%", SL_MODULO },         { "~", SL_INVERT },
 };
 
 struct sl_symbol *sl_intern(sl_vm *vm, const char *name, size_t size)
@@ -92,8 +99,13 @@ static void check_encoding(sl_vm *vm, const char *source, size_t size)
 void sl_lexer_start(struct sl_lexer *lexer, sl_vm *vm, const char *source, size_t size)
 {
     *lexer = (struct sl_lexer){
-        .vm = vm, .at = source, .end = source + size, .line = 1, .at_line_start = true,
-        .indent_count = 1, .token.kind = SL_TOKEN_NEWLINE,
+        .vm = vm,
+        .at = source,
+        .end = source + size,
+        .line = 1,
+        .at_line_start = true,
+        .indent_count = 1,
+        .token.kind = SL_TOKEN_NEWLINE,
     };
     vm->line = 1;
     check_encoding(vm, source, size);
@@ -115,7 +127,8 @@ G_NORETURN static void fail_character(const struct sl_lexer *lexer)
     if (character >= 0x2018 && character <= 0x201f)
         sl_fail(vm, "a typographic quote (U+%04X); use \" or '", character);
     if (character > ' ' && character < 0x7f)
-        sl_fail(vm, "unexpected character '%c'; quote text, or make it a comment with #", character);
+        sl_fail(vm, "unexpected character '%c'; quote text, or make it a comment with #",
+                character);
     sl_fail(vm, "unexpected character U+%04X; outside strings and comments, use only ASCII",
             character);
 }
@@ -128,25 +141,32 @@ static size_t line_ending(const struct sl_lexer *lexer, size_t ahead)
     return sl_peek(lexer, ahead) == '\r' && sl_peek(lexer, ahead + 1) == '\n' ? 2 : 0;
 }
 
-static void skip_comment(struct sl_lexer *lexer)
+/* A lone carriage return is part of a comment only if that is alone on its line. */
+static void skip_comment(struct sl_lexer *lexer, bool is_alone)
 {
     const char *newline = memchr(lexer->at, '\n', lexer->end - lexer->at);
-    lexer->at = newline ? newline : lexer->end;
+    const char *end = newline ? newline : lexer->end;
+    const char *early = is_alone ? NULL : memchr(lexer->at, '\r', end - lexer->at);
+    lexer->at = early ? early : end;
 }
 
 /* Skips blank lines, where even tabs are allowed, and measures the next line's indentation. */
 static void measure_indent(struct sl_lexer *lexer)
 {
     const char *tab = NULL;
-    lexer->at_line_start = false;
+    bool has_comment = false;
+    lexer->at_line_start = lexer->skipped_blank_line = false;
     for (lexer->indent = 0; lexer->at < lexer->end;) {
         if (*lexer->at == '#') {
-            skip_comment(lexer);
+            skip_comment(lexer, true);
+            has_comment = true;
             continue;
         }
         if (*lexer->at == '\n') {
             lexer->line++;
             lexer->indent = 0;
+            lexer->skipped_blank_line |= !has_comment;
+            has_comment = false;
             tab = NULL;
         } else if (*lexer->at == '\t') {
             tab = lexer->at;
@@ -183,7 +203,7 @@ static void skip_blanks(struct sl_lexer *lexer)
         if (next == ' ') {
             lexer->at++;
         } else if (next == '#') {
-            skip_comment(lexer);
+            skip_comment(lexer, false);
         } else if (next == '\\' && (size = line_ending(lexer, 1)) > 0) {
             lexer->at += 1 + size;
             lexer->line++;
@@ -236,7 +256,8 @@ static int read_word(struct sl_lexer *lexer)
     if (!keyword)
         return SL_TOKEN_NAME;
     if (keyword->remedy)
-        sl_fail(lexer->vm, "'%s' is not allowed in a rules file; %s", keyword->word, keyword->remedy);
+        sl_fail(lexer->vm, "'%s' is not allowed in a rules file; %s", keyword->word,
+                keyword->remedy);
     lexer->token.operation = keyword->operation;
     return keyword->kind;
 }
@@ -260,7 +281,8 @@ static sl_value *read_number(struct sl_lexer *lexer)
     size_t whole = skip_digits(lexer, 0, 10);
     size = sl_peek(lexer, whole) == '.' ? skip_digits(lexer, whole + 1, 10) : whole;
     if (g_ascii_tolower(sl_peek(lexer, size)) == 'e') {
-        size_t digits = size + 1 + (sl_peek(lexer, size + 1) == '+' || sl_peek(lexer, size + 1) == '-');
+        size_t digits =
+            size + 1 + (sl_peek(lexer, size + 1) == '+' || sl_peek(lexer, size + 1) == '-');
         if (g_ascii_isdigit(sl_peek(lexer, digits)))
             size = skip_digits(lexer, digits, 10);
     }

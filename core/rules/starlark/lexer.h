@@ -54,6 +54,7 @@ struct sl_lexer {
     unsigned line;
     unsigned brackets, bracket_line; /* how many are open, and where the outermost opened */
     bool at_line_start;
+    bool skipped_blank_line; /* on the way to the current line */
     size_t indent, indents[SL_MAX_INDENTS], indent_count;
     struct sl_token token;
 };

@@ -5,9 +5,9 @@
 #include "core/rules/starlark/number.h"
 
 static const char *const spellings[] = {
-    [SL_IN] = "in", [SL_BIT_OR] = "|", [SL_BIT_XOR] = "^", [SL_BIT_AND] = "&",
-    [SL_SHIFT_LEFT] = "<<", [SL_SHIFT_RIGHT] = ">>", [SL_PLUS] = "+", [SL_MINUS] = "-",
-    [SL_TIMES] = "*", [SL_DIVIDE] = "/", [SL_FLOOR_DIVIDE] = "//", [SL_MODULO] = "%",
+    [SL_IN] = "in",         [SL_BIT_OR] = "|",       [SL_BIT_XOR] = "^",       [SL_BIT_AND] = "&",
+    [SL_SHIFT_LEFT] = "<<", [SL_SHIFT_RIGHT] = ">>", [SL_PLUS] = "+",          [SL_MINUS] = "-",
+    [SL_TIMES] = "*",       [SL_DIVIDE] = "/",       [SL_FLOOR_DIVIDE] = "//", [SL_MODULO] = "%",
     [SL_INVERT] = "~",
 };
 

@@ -40,6 +40,7 @@ static struct sl_node *parse_bare_tuple(struct sl_lexer *lexer,
         return first;
     struct sl_node *tuple = sl_node_new(lexer, SL_NODE_TUPLE);
     struct sl_node **tail = sl_node_add(tuple, &tuple->list, first);
+    tuple->is_bare = true;
     while (sl_accept(lexer, ',')) {
         if (lexer->token.kind == SL_TOKEN_NEWLINE || lexer->token.kind == '=')
             sl_fail(lexer->vm, "a trailing comma outside brackets; remove it");
@@ -121,8 +122,9 @@ static struct sl_node *parse_field(struct sl_lexer *lexer)
     struct sl_node *field = sl_parse_test(lexer);
     if (lexer->token.kind == '!') {
         char conversion = sl_peek(lexer, 0);
-        if ((conversion != 'r' && conversion != 's') || sl_peek(lexer, 1) != '}')
-            sl_fail(lexer->vm, "a field's conversion must be !r or !s, just before the }");
+        if ((conversion != 'r' && conversion != 's') || sl_peek(lexer, 1) != '}' ||
+            g_ascii_isspace(lexer->token.start[-1]))
+            sl_fail(lexer->vm, "a field's conversion must be !r or !s, with no spaces around it");
         if (conversion == 'r')
             field = node_after(lexer, SL_NODE_REPR, field);
         lexer->at++;
@@ -231,11 +233,8 @@ static struct sl_node *parse_subscript(struct sl_lexer *lexer, struct sl_node *c
         if (sl_accept(lexer, ':'))
             node->list = parse_slice_bound(lexer);
     } else if (sl_accept(lexer, ',')) {
-        /* Two indexes, which only types take: count tells them from one that is a tuple. */
-        struct sl_node *pair = sl_node_new(lexer, SL_NODE_TUPLE);
-        sl_node_add(pair, sl_node_add(pair, &pair->list, node->second), sl_parse_test(lexer));
-        node->second = pair;
-        node->count = 2;
+        /* Two indexes, which only types take. */
+        node->third = sl_parse_test(lexer);
     }
     sl_require(lexer, ']', "']'");
     return node;
@@ -276,10 +275,16 @@ static struct sl_node *parse_unary(struct sl_lexer *lexer, enum level lowest)
 static enum level level_of(const struct sl_token *token)
 {
     static const enum level levels[] = {
-        [SL_OR] = LEVEL_OR, [SL_AND] = LEVEL_AND, [SL_NOT... SL_NOT_IN] = LEVEL_COMPARISON,
-        [SL_BIT_OR] = LEVEL_BIT_OR, [SL_BIT_XOR] = LEVEL_BIT_XOR, [SL_BIT_AND] = LEVEL_BIT_AND,
-        [SL_SHIFT_LEFT... SL_SHIFT_RIGHT] = LEVEL_SHIFT, [SL_PLUS... SL_MINUS] = LEVEL_SUM,
-        [SL_TIMES... SL_MODULO] = LEVEL_PRODUCT, [SL_INVERT] = 0,
+        [SL_OR] = LEVEL_OR,
+        [SL_AND] = LEVEL_AND,
+        [SL_NOT... SL_NOT_IN] = LEVEL_COMPARISON,
+        [SL_BIT_OR] = LEVEL_BIT_OR,
+        [SL_BIT_XOR] = LEVEL_BIT_XOR,
+        [SL_BIT_AND] = LEVEL_BIT_AND,
+        [SL_SHIFT_LEFT... SL_SHIFT_RIGHT] = LEVEL_SHIFT,
+        [SL_PLUS... SL_MINUS] = LEVEL_SUM,
+        [SL_TIMES... SL_MODULO] = LEVEL_PRODUCT,
+        [SL_INVERT] = 0,
     };
     return token->kind == SL_TOKEN_OPERATOR ? levels[token->operation] : 0;
 }

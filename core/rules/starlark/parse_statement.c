@@ -35,7 +35,7 @@ void sl_check_target(sl_vm *vm, const struct sl_node *target)
         for (const struct sl_node *item = target->list; item; item = item->next)
             sl_check_target(vm, item);
     } else if (target->kind != SL_NODE_NAME && target->kind != SL_NODE_ATTRIBUTE &&
-               (target->kind != SL_NODE_INDEX || target->count > 0)) {
+               (target->kind != SL_NODE_INDEX || target->third)) {
         vm->line = target->line;
         sl_fail(vm, "only a name, x[i] or a list of those can be assigned to");
     }
@@ -58,16 +58,26 @@ void sl_check_distinct(sl_vm *vm, const struct sl_node *owner)
             item->symbol->last_owner = NULL;
 }
 
-static void check_annotation(sl_vm *vm, const struct sl_node *node)
+/* Also turns A | B into the other spelling of a union, [A, B], whose parts may be tuples. */
+static void check_annotation(sl_vm *vm, struct sl_node *node)
 {
     sl_enter(vm);
+    if (node->kind == SL_NODE_BINARY && node->operation == SL_BIT_OR) {
+        node->first->next = node->second;
+        *node = (struct sl_node){ .kind = SL_NODE_LIST,
+                                  .line = node->line,
+                                  .next = node->next,
+                                  .list = node->first,
+                                  .count = 2 };
+    }
     if (node->kind == SL_NODE_TUPLE || (node->kind == SL_NODE_LIST && node->count > 1)) {
-        for (const struct sl_node *item = node->list; item; item = item->next)
+        for (struct sl_node *item = node->list; item; item = item->next)
             check_annotation(vm, item);
-    } else if ((node->kind == SL_NODE_INDEX && node->first->kind == SL_NODE_NAME) ||
-               (node->kind == SL_NODE_BINARY && node->operation == SL_BIT_OR)) {
-        check_annotation(vm, node->first);
+    } else if (node->kind == SL_NODE_INDEX && node->first->kind == SL_NODE_NAME) {
+
         check_annotation(vm, node->second);
+        if (node->third)
+            check_annotation(vm, node->third);
     } else if (node->kind != SL_NODE_NAME &&
                (node->kind != SL_NODE_CONSTANT || node->value != &sl_ellipsis)) {
         vm->line = node->line;
@@ -146,6 +156,8 @@ static void parse_assignment(struct sl_lexer *lexer, struct sl_node *node)
         node->kind = SL_NODE_AUGMENT;
         node->operation = lexer->token.operation;
     } else {
+        if (node->first->kind == SL_NODE_TUPLE && node->first->is_bare)
+            sl_fail_unexpected(lexer, "'='");
         return;
     }
     sl_check_target(lexer->vm, node->first);
@@ -185,7 +197,12 @@ static struct sl_node *parse_block(struct sl_lexer *lexer)
     sl_require(lexer, ':', "':'");
     if (!sl_accept(lexer, SL_TOKEN_NEWLINE)) {
         block = parse_line(lexer);
+
         sl_advance(lexer);
+        if ((lexer->token.kind == SL_TOKEN_ELIF || lexer->token.kind == SL_TOKEN_ELSE) &&
+            lexer->skipped_blank_line)
+            sl_fail(lexer->vm, "'elif' or 'else' follows a one-line branch and a blank line, which "
+                               "Codex rejects; remove the blank line");
         return block;
     }
     if (!sl_accept(lexer, SL_TOKEN_INDENT))

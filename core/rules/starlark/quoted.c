@@ -9,7 +9,8 @@ static gunichar read_code(struct sl_lexer *lexer, unsigned base, size_t fewest, 
     for (; count < most && (unsigned)g_ascii_xdigit_value(sl_peek(lexer, 0)) < base; count++)
         code = code * base + g_ascii_xdigit_value(*lexer->at++);
     if (count < fewest || !g_unichar_validate(code))
-        sl_fail(lexer->vm, "a malformed \\x, \\u or \\U escape; for a backslash itself, write \\\\");
+        sl_fail(lexer->vm,
+                "a malformed \\x, \\u or \\U escape; for a backslash itself, write \\\\");
     return code;
 }
 
@@ -46,7 +47,8 @@ static void read_escape(struct sl_lexer *lexer, const struct sl_quote *quote, st
             sl_fail(vm, "a backslash before a lone carriage return; remove both");
         lexer->at += letter == '\r' ? 2 : 1;
         lexer->line++;
-    } else if (letter == 'x' || letter == 'u' || letter == 'U' || (letter >= '0' && letter <= '7')) {
+    } else if (letter == 'x' || letter == 'u' || letter == 'U' ||
+               (letter >= '0' && letter <= '7')) {
         read_numeric_escape(lexer, quote, text);
     } else {
         sl_text_add(vm, text, lexer->at++ - 1, 2);
@@ -56,7 +58,8 @@ static void read_escape(struct sl_lexer *lexer, const struct sl_quote *quote, st
 static const char *skip_ordinary(const char *at, const char *end)
 {
     static const bool special[256] = {
-        ['"'] = true, ['\''] = true, ['\\'] = true, ['\n'] = true, ['\r'] = true, ['{'] = true, ['}'] = true,
+        ['"'] = true,  ['\''] = true, ['\\'] = true, ['\n'] = true,
+        ['\r'] = true, ['{'] = true,  ['}'] = true,
     };
     while (at < end && !special[(unsigned char)*at])
         at++;
@@ -79,8 +82,8 @@ sl_value *sl_read_quoted(struct sl_lexer *lexer, const struct sl_quote *quote, b
         char next = *lexer->at++;
         bool is_brace = quote->is_format && (next == '{' || next == '}');
         bool is_doubled = sl_peek(lexer, 0) == next;
-        *closed = next == quote->mark &&
-                  (!quote->is_triple || (is_doubled && sl_peek(lexer, 1) == next));
+        *closed =
+            next == quote->mark && (!quote->is_triple || (is_doubled && sl_peek(lexer, 1) == next));
         if (*closed || (is_brace && !is_doubled)) {
             if (next == '}')
                 sl_fail(vm, "a lone } in an f-string; write }}");

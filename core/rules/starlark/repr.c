@@ -17,17 +17,19 @@ struct ancestor {
 static void write_value(sl_vm *vm, struct sl_text *text, sl_value *value,
                         const struct ancestor *parent);
 
-static void format_scientific(char *buffer, double real, char letter, bool trim)
+/* Codex's arithmetic, faults included: it never carries into the first digit. */
+static void format_scientific(sl_vm *vm, char *buffer, double real, char letter, bool trim)
 {
-    g_ascii_formatd(buffer, FLOAT_BYTES, "%.6e", real);
-    char *exponent = strchr(buffer, 'e');
-    char *end = exponent;
-    *exponent = letter;
-    while (trim && end[-1] == '0')
-        end--;
-    if (end[-1] == '.')
-        end--;
-    memmove(end, exponent, strlen(exponent) + 1);
+    if (fpclassify(real) == FP_SUBNORMAL)
+        sl_fail(vm, "writing a subnormal float as text is not implemented");
+    int exponent = real == 0 ? 0 : (int)floor(log10(fabs(real)));
+    double digit, fraction = modf(fabs(real) / pow(10, exponent), &digit);
+    int size = snprintf(buffer, FLOAT_BYTES, "%s%d.%06ld", signbit(real) ? "-" : "", (int)digit,
+                        lround(fraction * 1e6) % 1000000);
+    while (trim && buffer[size - 1] == '0')
+        size--;
+    size -= buffer[size - 1] == '.';
+    snprintf(buffer + size, FLOAT_BYTES - size, "%c%+03d", letter, exponent);
 }
 
 static void format_shortest(char *buffer, double real)
@@ -50,7 +52,7 @@ void sl_write_float(sl_vm *vm, struct sl_text *text, double real, char style)
     else if (family == 'f')
         g_ascii_formatd(buffer, sizeof buffer, "%.6f", real);
     else if (family == 'e' || (real != 0 && fabs(floor(log10(fabs(real)))) >= FLOAT_DIGITS))
-        format_scientific(buffer, real, family == style ? 'e' : 'E', family == 'g');
+        format_scientific(vm, buffer, real, family == style ? 'e' : 'E', family == 'g');
     else
         format_shortest(buffer, real);
     sl_text_add_literal(vm, text, buffer);
@@ -80,7 +82,7 @@ static void write_quoted(sl_vm *vm, struct sl_text *text, const sl_value *string
             sl_fail(vm, "repr of bytes beyond ASCII is not implemented");
     sl_text_add_literal(vm, text, string->kind == SL_BYTES ? "b\"" : "\"");
     SL_EACH_CHARACTER(at, string)
-        write_escaped(vm, text, g_utf8_get_char(at));
+    write_escaped(vm, text, g_utf8_get_char(at));
     sl_text_add_literal(vm, text, "\"");
 }
 

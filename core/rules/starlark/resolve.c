@@ -1,5 +1,6 @@
 /* Decides what each name refers to, and checks that statements stand where they may. */
-#include "core/rules/starlark/syntax.h"
+#include "core/rules/starlark/annotation.h"
+#include "core/rules/starlark/eval.h"
 
 struct sl_binding {
     struct sl_symbol *symbol;
@@ -62,7 +63,8 @@ static void declare_target(sl_vm *vm, struct scope *scope, const struct sl_node 
 static void declare_block(sl_vm *vm, struct scope *scope, const struct sl_node *block)
 {
     for (const struct sl_node *node = block; node; node = node->next) {
-        if (node->kind == SL_NODE_ASSIGN || node->kind == SL_NODE_AUGMENT || node->kind == SL_NODE_FOR)
+        if (node->kind == SL_NODE_ASSIGN || node->kind == SL_NODE_AUGMENT ||
+            node->kind == SL_NODE_FOR)
             declare_target(vm, scope, node->first);
         if (node->kind == SL_NODE_IF)
             declare_block(vm, scope, node->second);
@@ -92,11 +94,15 @@ static void resolve_name(sl_vm *vm, const struct scope *scope, struct sl_node *n
     name->hops = scope->level - binding->scope->level;
 }
 
+/* As in Codex, a type is fixed before its top-level statement runs, even in dead code. */
 static void resolve_annotation(sl_vm *vm, struct scope *scope, struct sl_node *annotation)
 {
+    if (!annotation)
+        return;
     scope->in_annotation = true;
     resolve_all(vm, scope, annotation);
     scope->in_annotation = false;
+    annotation->type = sl_type_from(vm, sl_evaluate(vm, annotation, NULL));
 }
 
 static void resolve_function(sl_vm *vm, struct scope *outer, struct sl_node *function)
@@ -167,12 +173,12 @@ static inline void resolve_all(sl_vm *vm, struct scope *scope, struct sl_node *n
             resolve(vm, scope, node);
 }
 
-size_t sl_resolve(sl_vm *vm, struct sl_node *statements)
+size_t sl_resolve(sl_vm *vm, struct sl_node *statement)
 {
     unsigned slot_count = 0;
     struct scope scope = { .slot_count = &slot_count };
-    declare_block(vm, NULL, statements);
-    resolve_all(vm, &scope, statements);
+    declare_block(vm, NULL, statement);
+    resolve_all(vm, &scope, statement);
     return slot_count;
 }
 

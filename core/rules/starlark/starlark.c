@@ -36,11 +36,14 @@ static void run_statements(sl_vm *vm, const char *source, size_t size)
     for (;;) {
         const struct sl_arena mark = vm->arena;
         vm->escaped = false;
-        sl_accept(&lexer, SL_TOKEN_NEWLINE);
+        while (lexer.token.kind == SL_TOKEN_NEWLINE)
+            sl_advance(&lexer);
         if (lexer.token.kind == SL_TOKEN_END)
             break;
-        struct sl_node *statements = sl_parse_statement(&lexer);
-        sl_execute(vm, statements, sl_frame_new(vm, NULL, sl_resolve(vm, statements)));
+        for (struct sl_node *next = sl_parse_statement(&lexer), *statement; (statement = next);) {
+            next = g_steal_pointer(&statement->next);
+            sl_execute(vm, statement, sl_frame_new(vm, NULL, sl_resolve(vm, statement)));
+        }
         if (!vm->escaped && lexer.token.kind == SL_TOKEN_NEWLINE)
             sl_release(vm, &mark);
     }

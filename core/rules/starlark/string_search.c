@@ -7,7 +7,10 @@ struct span {
     const char *start, *end;
 };
 
-enum side { LEFT, RIGHT };
+enum side {
+    LEFT,
+    RIGHT
+};
 
 static struct span whole(const sl_value *string)
 {
@@ -28,18 +31,23 @@ static sl_value *string_argument(sl_vm *vm, const struct sl_arguments *arguments
 static bool window(sl_vm *vm, const struct sl_arguments *arguments, struct span *span)
 {
     const sl_value *string = arguments->receiver;
-    sl_value *from = sl_optional(arguments, 1);
+    sl_value *from = sl_optional(arguments, 1), *to = sl_optional(arguments, 2);
     size_t start = sl_bound(vm, from, string->length, 0);
-    size_t end = sl_bound(vm, sl_optional(arguments, 2), string->length, string->length);
+    size_t end = sl_bound(vm, to, string->length, string->length);
     *span = (struct span){ sl_character_at(vm, string, start), sl_character_at(vm, string, end) };
-    return start <= end && !(from && from->kind == SL_INT && from->integer > (int64_t)string->length);
+    /* Bounds of one sign are compared as written, before they are cut to the string's length. */
+    int64_t first = from && from != &sl_none ? from->integer : 0;
+    int64_t last =
+        to && to != &sl_none ? MIN(to->integer, (int64_t)string->length) : (int64_t)string->length;
+    return (first < 0) == (last < 0) ? first <= last : start <= end;
 }
 
 static bool has_affix(sl_vm *vm, struct span span, const sl_value *affix, enum side side)
 {
     sl_spend(vm, 1 + affix->size / 64);
     return affix->size <= (size_t)(span.end - span.start) &&
-           memcmp(side == LEFT ? span.start : span.end - affix->size, affix->text, affix->size) == 0;
+           memcmp(side == LEFT ? span.start : span.end - affix->size, affix->text, affix->size) ==
+               0;
 }
 
 static const char *search(sl_vm *vm, struct span span, const sl_value *needle, enum side side)
@@ -151,7 +159,8 @@ static sl_value *remove_affix(sl_vm *vm, const struct sl_arguments *arguments, e
     const sl_value *affix = string_argument(vm, arguments, 0), *string = arguments->receiver;
     if (!has_affix(vm, whole(string), affix, side))
         return arguments->receiver;
-    return sl_string(vm, string->text + (side == LEFT ? affix->size : 0), string->size - affix->size);
+    return sl_string(vm, string->text + (side == LEFT ? affix->size : 0),
+                     string->size - affix->size);
 }
 
 sl_value *sl_string_removeprefix(sl_vm *vm, const struct sl_arguments *arguments)
@@ -208,11 +217,14 @@ sl_value *sl_string_replace(sl_vm *vm, const struct sl_arguments *arguments)
  * Drops characters from one side while their being in the set is as wanted. Without a set, that is
  * white space.
  */
-static struct span drop(sl_vm *vm, struct span span, const sl_value *set, bool wanted, enum side side)
+static struct span drop(sl_vm *vm, struct span span, const sl_value *set, bool wanted,
+                        enum side side)
 {
     while (span.start < span.end) {
         const char *at = side == LEFT ? span.start : g_utf8_prev_char(span.end);
-        const sl_value character = { .kind = SL_STRING, .text = at, .size = g_utf8_next_char(at) - at };
+        const sl_value character = { .kind = SL_STRING,
+                                     .text = at,
+                                     .size = g_utf8_next_char(at) - at };
         bool is_member = set ? search(vm, whole(set), &character, LEFT) != NULL
                              : sl_is_space(vm, g_utf8_get_char(at));
         if (is_member != wanted)
@@ -237,7 +249,9 @@ static sl_value *cut_words(sl_vm *vm, struct span span, size_t limit, enum side 
             return words;
         }
         struct span rest = drop(vm, span, NULL, false, side);
-        sl_append(vm, words, side == LEFT ? between(vm, span.start, rest.start) : between(vm, rest.end, span.end));
+        sl_append(vm, words,
+                  side == LEFT ? between(vm, span.start, rest.start)
+                               : between(vm, rest.end, span.end));
         span = rest;
     }
 }
@@ -278,10 +292,12 @@ sl_value *sl_string_splitlines(sl_vm *vm, const struct sl_arguments *arguments)
     return lines;
 }
 
-static sl_value *strip(sl_vm *vm, const struct sl_arguments *arguments, enum side first, enum side last)
+static sl_value *strip(sl_vm *vm, const struct sl_arguments *arguments, enum side first,
+                       enum side last)
 {
     const sl_value *set = arguments->count > 0 ? string_argument(vm, arguments, 0) : NULL;
-    struct span span = drop(vm, drop(vm, whole(arguments->receiver), set, true, first), set, true, last);
+    struct span span =
+        drop(vm, drop(vm, whole(arguments->receiver), set, true, first), set, true, last);
     return between(vm, span.start, span.end);
 }
 

@@ -2,7 +2,8 @@
 
 G_NORETURN static void fail_unknown(sl_vm *vm, gunichar character)
 {
-    sl_fail(vm, "the class and case of U+%04X are not implemented; write the result out", character);
+    sl_fail(vm, "the class and case of U+%04X are not implemented; write the result out",
+            character);
 }
 
 static GUnicodeType category(sl_vm *vm, gunichar character)
@@ -22,8 +23,8 @@ static bool is_enclosed_letter(gunichar character)
 bool sl_is_letter(sl_vm *vm, gunichar character)
 {
     /* Unicode counts some marks as letters, but not accents or variation selectors. */
-    bool is_accent = (character >= 0x300 && character < 0x345) ||
-                     (character >= 0xfe00 && character <= 0xfe0f);
+    bool is_accent =
+        (character >= 0x300 && character < 0x345) || (character >= 0xfe00 && character <= 0xfe0f);
     if (is_enclosed_letter(character) || (g_unichar_ismark(character) && !is_accent))
         fail_unknown(vm, character);
     return category(vm, character) == G_UNICODE_LETTER_NUMBER || g_unichar_isalpha(character);

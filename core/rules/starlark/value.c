@@ -6,11 +6,12 @@ sl_value sl_ellipsis = { .kind = SL_ELLIPSIS };
 const char *sl_kind_name(enum sl_kind kind)
 {
     static const char *const names[] = {
-        [SL_NONE] = "NoneType", [SL_BOOL] = "bool", [SL_INT] = "int", [SL_FLOAT] = "float",
-        [SL_STRING] = "string", [SL_BYTES] = "bytes", [SL_LIST] = "list", [SL_TUPLE] = "tuple",
-        [SL_DICT] = "dict", [SL_RANGE] = "range", [SL_ITERATOR] = "iterator",
-        [SL_FUNCTION] = "function", [SL_BUILTIN] = "function", [SL_NATIVE] = "function",
-        [SL_TYPE] = "type", [SL_ELLIPSIS] = "ellipsis",
+        [SL_NONE] = "NoneType",     [SL_BOOL] = "bool",         [SL_INT] = "int",
+        [SL_FLOAT] = "float",       [SL_STRING] = "string",     [SL_BYTES] = "bytes",
+        [SL_LIST] = "list",         [SL_TUPLE] = "tuple",       [SL_DICT] = "dict",
+        [SL_RANGE] = "range",       [SL_ITERATOR] = "iterator", [SL_FUNCTION] = "function",
+        [SL_BUILTIN] = "function",  [SL_NATIVE] = "function",   [SL_TYPE] = "type",
+        [SL_ELLIPSIS] = "ellipsis",
     };
     return names[kind];
 }
@@ -131,7 +132,7 @@ sl_value *sl_expect(sl_vm *vm, sl_value *value, enum sl_kind kind)
 int64_t sl_expect_index(sl_vm *vm, sl_value *value)
 {
     if (sl_expect(vm, value, SL_INT)->big || value->integer != (int32_t)value->integer)
-        sl_fail(vm, "an index or count must fit in 32 bits");
+        sl_fail(vm, "the number must fit in 32 bits");
     return value->integer;
 }
 
