@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define COMMANDS(COMMAND) \
+    COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
     COMMAND("execpolicy", command_execpolicy, "check which rules match a command, as Codex does") \
     COMMAND("version", command_version, "print the version") \

@@ -10,6 +10,8 @@ struct sandbox_backend {
     bool (*accepts)(const struct plan *plan, GError **error);
     /* Appends the means by which it would enforce the plan on this host. */
     void (*describe)(const struct plan *plan, GString *text);
+    /* Adds a sentence for each thing that it would do better on a newer host. */
+    void (*list_limits)(GPtrArray *limits);
     /* Starts the command under an accepted plan. The request's cwd is a real path. */
     struct sandbox_process *(*spawn)(struct plan *plan, const struct sandbox_request *request,
                                      GError **error);

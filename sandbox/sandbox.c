@@ -1,10 +1,15 @@
 #include "sandbox/sandbox.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "sandbox/backend.h"
+
+enum {
+    MAX_ATTEMPTS = 3
+};
 
 static bool accept_nothing(const struct plan *plan G_GNUC_UNUSED, GError **error)
 {
@@ -93,6 +98,27 @@ GStrv sandbox_environment(const struct profile *profile, const char *const *envp
     return marked;
 }
 
+/* A path can vanish between the survey and its mount. Nothing has run then, so plan again. */
+static struct sandbox_process *spawn_confined(const struct sandbox_backend *backend,
+                                              const struct profile *profile,
+                                              const struct sandbox_request *request, GError **error)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+        if (!plan)
+            return NULL;
+        g_autoptr(GError) failure = NULL;
+        struct sandbox_process *process = backend->spawn(plan, request, &failure);
+        if (process)
+            return process;
+        if (failure->code != ENOENT || attempt == MAX_ATTEMPTS) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                       "the %s backend could not start: ", backend->name);
+            return NULL;
+        }
+    }
+}
+
 struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
                                       const struct profile *profile,
                                       const struct sandbox_request *request, GError **error)
@@ -109,11 +135,5 @@ struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
     if (!profile || !profile_confines(profile))
         return spawn_unconfined(&complete, error);
 
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
-    if (!plan)
-        return NULL;
-    struct sandbox_process *process = backend->spawn(plan, &complete, error);
-    if (!process)
-        g_prefix_error(error, "the %s backend could not start: ", backend->name);
-    return process;
+    return spawn_confined(backend, profile, &complete, error);
 }

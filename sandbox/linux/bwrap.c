@@ -176,6 +176,7 @@ static struct sandbox_process *try_launch(struct plan *plan, const struct sandbo
         g_strdelimit(g_strstrip(text), "\n", ' ');
         bool is_old = strstr(text, "Unknown option");
         error_set(error, "%s%s", text, is_old ? ". It needs bubblewrap 0.5 or later" : "");
+        (*error)->code = strstr(text, "No such file or directory") ? ENOENT : 0;
     }
     return process;
 }
@@ -230,4 +231,6 @@ static void describe(const struct plan *plan, GString *text)
     process_describe(plan, ISOLATION_NAMESPACES, text);
 }
 
-const struct sandbox_backend BWRAP_BACKEND = { "bwrap", accepts, describe, spawn };
+const struct sandbox_backend BWRAP_BACKEND = {
+    "bwrap", accepts, describe, host_list_namespace_limits, spawn,
+};

@@ -7,6 +7,30 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "sandbox/linux/ruleset.h"
+
+static void add_limit_below(GPtrArray *limits, int abi, const char *linux_version, const char *loss)
+{
+    if (ruleset_abi() < abi)
+        g_ptr_array_add(limits, g_strdup_printf("Landlock ABI is %d; below %d (Linux %s) %s.",
+                                                ruleset_abi(), abi, linux_version, loss));
+}
+
+void host_list_namespace_limits(GPtrArray *limits)
+{
+    if (ruleset_abi() == 0)
+        add_limit_below(limits, 1, "5.13", "a command can write to FIFOs outside its roots");
+    else
+        add_limit_below(limits, ABI_REFER, "5.19", "files cannot be moved between folders");
+    add_limit_below(limits, ABI_UNIX_SOCKETS, "7.1",
+                    "a command without network gets no UNIX sockets but pairs, and one with "
+                    "network reaches all of the host's");
+}
+
+void host_list_landlock_limits(GPtrArray *limits)
+{
+    add_limit_below(limits, ABI_SCOPES, "6.12", "a command cannot signal even its own children");
+}
 
 static bool setting_is(const char *name, const char *value)
 {
@@ -22,8 +46,10 @@ static const char *explanation(const GError *error)
                       strstr(error->message, g_strerror(EACCES)) ||
                       strstr(error->message, "namespace");
     if (access("/proc/self", F_OK) < 0)
-        return "/proc is not mounted, and user namespaces are set up through it. Mount it: "
-               "mount -t proc proc /proc";
+        return HOST_PROC_REMEDY;
+    if (strstr(error->message, g_strerror(EROFS)) && access("/proc/self/uid_map", W_OK) < 0)
+        return "/proc is read-only, as inside another sandbox, so no user namespace can be set "
+               "up; --backend landlock needs none";
     if (!is_full && !is_refused)
         return NULL;
     if (is_full || setting_is("user/max_user_namespaces", "0"))

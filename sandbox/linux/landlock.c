@@ -26,6 +26,10 @@ static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_req
         error_set(error, HOST_LANDLOCK_REMEDY);
         return NULL;
     }
+    if (access("/proc/self", F_OK) < 0) {
+        error_set(error, HOST_PROC_REMEDY);
+        return NULL;
+    }
     return process_launch(plan, request, ISOLATION_NONE, start, NULL, error);
 }
 
@@ -51,4 +55,6 @@ static void describe(const struct plan *plan, GString *text)
     process_describe(plan, ISOLATION_NONE, text);
 }
 
-const struct sandbox_backend LANDLOCK_BACKEND = { "landlock", accepts, describe, spawn };
+const struct sandbox_backend LANDLOCK_BACKEND = {
+    "landlock", accepts, describe, host_list_landlock_limits, spawn,
+};

@@ -92,4 +92,6 @@ static void describe(const struct plan *plan, GString *text)
     process_describe(plan, ISOLATION_NAMESPACES, text);
 }
 
-const struct sandbox_backend NATIVE_BACKEND = { "native", accepts, describe, spawn };
+const struct sandbox_backend NATIVE_BACKEND = {
+    "native", accepts, describe, host_list_namespace_limits, spawn,
+};

@@ -1,0 +1,94 @@
+#include <stdio.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "harness/world.h"
+#include "sandbox/trial.h"
+
+/* `problem` is NULL for what works. */
+static json_t *check_new(const char *name, const GError *problem, const GPtrArray *limits)
+{
+    json_t *check = json_pack("{s:s, s:b, s:[]}", "name", name, "works", !problem, "limits");
+    if (problem)
+        json_object_set_new(check, "problem",
+                            json_string_lossy(problem->message, strlen(problem->message)));
+    for (size_t i = 0; limits && i < limits->len; i++)
+        json_array_append_new(json_object_get(check, "limits"), json_string(limits->pdata[i]));
+    return check;
+}
+
+static bool check_backend(const struct sandbox_backend *backend, json_t *checks)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GPtrArray) limits = g_ptr_array_new_with_free_func(g_free);
+    bool works = trial_run(backend, limits, &problem);
+    json_array_append_new(checks, check_new(sandbox_backend_name(backend), problem, limits));
+    return works;
+}
+
+static bool check_worlds(json_t *checks)
+{
+    g_autoptr(GError) problem = NULL;
+    bool works = world_check(WORLD_ISOLATED, &problem);
+    json_array_append_new(checks, check_new("worlds", problem, NULL));
+    return works;
+}
+
+/* Frees the lines. */
+static void print_indented(GStrv lines)
+{
+    for (GStrv line = lines; *line; line++)
+        printf("%-9s %s\n", "", *line);
+    g_strfreev(lines);
+}
+
+static void print_check(const json_t *check)
+{
+    const char *problem = json_get_string(check, "problem");
+    printf("%-9s %s\n", json_get_string(check, "name"), problem ? "FAILS" : "works");
+    g_autofree char *harmless = text_printable(problem ? problem : "");
+    print_indented(g_strsplit(harmless, "\n", -1));
+    print_indented(json_to_strv(json_object_get(check, "limits")));
+}
+
+int command_doctor(int argc, char **argv)
+{
+    g_autofree char *backend_name = NULL;
+    gboolean as_json = false;
+    const GOptionEntry options[] = {
+        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
+          "The backend that decides the exit status (default: native)", "NAME" },
+        { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the checks as JSON", NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_usage usage = {
+        .summary = "Try each sandbox backend, and the isolated worlds that run and probe need.\n"
+                   "Exits with 1 if the backend fails, and with 3 if only the worlds do.",
+        .example = "permatrix doctor\npermatrix doctor --backend bwrap --json",
+        .options = options,
+    };
+    cli_parse(&usage, &argc, &argv);
+    g_autoptr(GError) error = NULL;
+    const struct sandbox_backend *chosen = sandbox_backend_find(backend_name, &error);
+    if (!chosen)
+        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+
+    g_autoptr(json_t) checks = json_array();
+    bool chosen_works = false;
+    const struct sandbox_backend *backend;
+    for (size_t i = 0; (backend = sandbox_backend_at(i)); i++) {
+        if (backend == chosen)
+            chosen_works = check_backend(backend, checks);
+        else if (!sandbox_backend_is_none(backend))
+            check_backend(backend, checks);
+    }
+    bool worlds_work = check_worlds(checks);
+
+    if (as_json)
+        json_write_line(STDOUT_FILENO, checks);
+    for (size_t i = 0; !as_json && i < json_array_size(checks); i++)
+        print_check(json_array_get(checks, i));
+    return !chosen_works ? STATUS_DIFFERS : !worlds_work ? STATUS_UNJUDGED : STATUS_CONFORMS;
+}
