@@ -6,6 +6,7 @@
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
     COMMAND("execpolicy", command_execpolicy, "check which rules match a command, as Codex does") \
+    COMMAND("apply-patch", command_apply_patch, "apply a patch as the engine does in its sandbox") \
     COMMAND("version", command_version, "print the version") \
     /* end of list */
 /* clang-format on */

@@ -22,10 +22,9 @@ enum patch_operation {
 
 /* One "@@" section of an update. */
 struct patch_chunk {
-    const char *anchor;   /* the text after "@@ ", or NULL */
-    GPtrArray *old_lines; /* context and removed lines */
-    GPtrArray *new_lines; /* context and added lines */
-    bool at_end;          /* "*** End of File" */
+    const char *anchor; /* the text after "@@ ", or NULL */
+    GPtrArray *lines;   /* each starts with ' ', '-' or '+' */
+    bool at_end;        /* "*** End of File" */
 };
 
 struct patch_change {
@@ -64,11 +63,18 @@ enum patch_action {
     PATCH_APPLY,
 };
 
+/* Where an attempt runs. */
+enum patch_placement {
+    PATCH_SANDBOXED,
+    PATCH_AS_APPROVED, /* may write the paths that the request named, and follows no link */
+    PATCH_UNCONFINED,  /* the profile limits no write */
+};
+
 struct patch_decision {
     enum patch_action action;
     const char *refusal; /* what the model is told; static */
-    bool sandboxed;      /* where the first attempt runs */
-    bool may_retry;      /* whether a denied attempt may, once approved, be repeated unconfined */
+    enum patch_placement placement;
+    bool may_retry; /* whether a denied attempt may be repeated as PATCH_AS_APPROVED */
 };
 
 struct patch_decision patch_decide(const patch *patch, const struct approval_policy *policy,
