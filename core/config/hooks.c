@@ -209,7 +209,7 @@ static bool add_hooks_file(config *config, struct source source, const char *fol
     g_autoptr(GString) text = file_read_bounded(path, TOML_MAX_BYTES, &failure);
     if (!text)
         return layers_is_absent(path, failure) || error_set(error, "%s", failure->message);
-    size_t start = g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0;
+    size_t start = file_skip_bom(text->str) - text->str;
     json_error_t fault;
     g_autoptr(json_t) root =
         json_loadb(text->str + start, text->len - start, JSON_REJECT_DUPLICATES, &fault);
