@@ -123,8 +123,8 @@ static GString *format_request(const struct http_request *request)
 /* Whether the server closed a kept connection just as the request went out on it. */
 static bool lost_race_with_close(const connection *used, const GError *fault)
 {
-    return used->reused && (fault->code == ENOTCONN || fault->code == ECONNRESET ||
-                            fault->code == EPIPE);
+    return used->reused &&
+           (fault->code == ENOTCONN || fault->code == ECONNRESET || fault->code == EPIPE);
 }
 
 /* Sends the request and waits for the first bytes of an answer. */

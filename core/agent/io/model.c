@@ -17,8 +17,9 @@ enum {
 static GUri *parse_base_url(const struct config_provider *provider, GError **error)
 {
     if (!provider->base_url) {
-        error_set(error, "the model provider '%s' has no base_url; define [model_providers.NAME] "
-                         "with an http:// address, and choose it with model_provider",
+        error_set(error,
+                  "the model provider '%s' has no base_url; define [model_providers.NAME] "
+                  "with an http:// address, and choose it with model_provider",
                   provider->id);
         return NULL;
     }
@@ -28,8 +29,9 @@ static GUri *parse_base_url(const struct config_provider *provider, GError **err
         !strpbrk(provider->base_url, " \t\r\n"))
         return g_steal_pointer(&url);
     if (strcmp(scheme, "https") == 0)
-        error_set(error, "cannot reach the model at %s: this program has no TLS; give an http:// "
-                         "base_url, such as that of a gateway on this machine",
+        error_set(error,
+                  "cannot reach the model at %s: this program has no TLS; give an http:// "
+                  "base_url, such as that of a gateway on this machine",
                   provider->base_url);
     else
         error_set(error, "the base_url '%s' is not of the form http://HOST[:PORT][/PATH]",

@@ -40,7 +40,8 @@ char *output_text(const struct output *output, size_t max_bytes)
         size_t to = next_character(text, MAX(from, text->len - max_bytes / 2));
         size_t left_out = output->total_bytes - text->len + (to - from);
         g_autofree char *note = g_strdup_printf("\n[%zu bytes left out]\n", left_out);
-        g_string_insert(g_string_erase(text, (gssize)from, (gssize)(to - from)), (gssize)from, note);
+        g_string_insert(g_string_erase(text, (gssize)from, (gssize)(to - from)), (gssize)from,
+                        note);
     }
     return g_utf8_make_valid(text->str, (gssize)text->len);
 }

@@ -122,7 +122,8 @@ json_t *rpc_ask(struct rpc *rpc, struct task *task, const char *method, json_t *
 {
     struct pending pending = { .id = rpc->next_id++, .task = task };
     json_t *thread_id = json_incref(json_object_get(params, "threadId"));
-    send_message(rpc, json_pack("{ss sI so}", "method", method, "id", pending.id, "params", params));
+    send_message(rpc,
+                 json_pack("{ss sI so}", "method", method, "id", pending.id, "params", params));
 
     rpc->pending = g_list_prepend(rpc->pending, &pending);
     while (!pending.response && task_wait(task, NO_DEADLINE)) {

@@ -1,4 +1,4 @@
-#include "core/agent/io/process.h"
+#include "core/agent/io/job.h"
 
 #include <event2/buffer.h>
 #include <fcntl.h>
@@ -10,20 +10,21 @@
 enum {
     READ_BYTES = 64 * 1024,
     MAX_UNREAD_INPUT_BYTES = 1024 * 1024,
-    /* How long a child that still holds the output may outlast the command, as `> >(tee f)` does. */
+    /* How long a child that still holds the output may outlast the command, as `> >(tee f)` does.
+     */
     STRAGGLER_GRACE_US = 50 * 1000,
 };
 
-struct process_streams {
+struct job_streams {
     struct event *ends[3]; /* our end of each of its stdio; NULL once closed */
     struct event *exit;    /* its exit, and after that the end of the grace */
     bool exited, terminal;
     struct evbuffer *input;
-    struct process_listener listener;
+    struct job_listener listener;
     struct task *waiter;
 };
 
-static void close_end(struct process_streams *streams, int stream)
+static void close_end(struct job_streams *streams, int stream)
 {
     struct event *end = g_steal_pointer(&streams->ends[stream]);
     if (!end)
@@ -34,9 +35,9 @@ static void close_end(struct process_streams *streams, int stream)
 }
 
 /* Whether there was anything to read. */
-static bool read_once(process *process, int stream)
+static bool read_once(job *job, int stream)
 {
-    struct process_streams *streams = process->streams;
+    struct job_streams *streams = job->streams;
     if (!streams->ends[stream])
         return false;
     char bytes[READ_BYTES];
@@ -47,72 +48,72 @@ static bool read_once(process *process, int stream)
             close_end(streams, stream);
         return false;
     }
-    output_append(stream == STDOUT_FILENO ? &process->output : &process->errors, bytes, size);
+    output_append(stream == STDOUT_FILENO ? &job->output : &job->errors, bytes, size);
     if (streams->listener.printed)
         streams->listener.printed(streams->listener.data, bytes, size);
     return true;
 }
 
 /* Bounded, because a child that has left the process group could print for ever. */
-static void read_rest(process *process, int stream)
+static void read_rest(job *job, int stream)
 {
-    for (int i = 0; i < OUTPUT_MAX_BYTES / READ_BYTES + 1 && read_once(process, stream); i++) {
+    for (int i = 0; i < OUTPUT_MAX_BYTES / READ_BYTES + 1 && read_once(job, stream); i++) {
     }
 }
 
-void process_kill(process *process)
+void job_kill(job *job)
 {
-    struct process_streams *streams = process->streams;
-    if (process->ended)
+    struct job_streams *streams = job->streams;
+    if (job->ended)
         return;
     g_clear_pointer(&streams->exit, event_free);
     /* Until it is reaped, its process group's number cannot pass to a stranger. */
-    sandbox_process_kill(process->child);
-    process->exit_code = sandbox_process_wait(process->child).code;
-    g_clear_pointer(&process->child, sandbox_process_free);
-    read_rest(process, STDOUT_FILENO);
-    read_rest(process, STDERR_FILENO);
+    sandbox_process_kill(job->child);
+    job->exit_code = sandbox_process_wait(job->child).code;
+    g_clear_pointer(&job->child, sandbox_process_free);
+    read_rest(job, STDOUT_FILENO);
+    read_rest(job, STDERR_FILENO);
     for (int stream = 0; stream < 3; stream++)
         close_end(streams, stream);
-    process->ended = true;
+    job->ended = true;
     task_wake(streams->waiter);
     if (streams->listener.ended)
         streams->listener.ended(streams->listener.data);
 }
 
-static void end_if_silent(process *process)
+static void end_if_silent(job *job)
 {
-    const struct process_streams *streams = process->streams;
+    const struct job_streams *streams = job->streams;
     if (streams->exited && !streams->ends[STDOUT_FILENO] && !streams->ends[STDERR_FILENO])
-        process_kill(process);
+        job_kill(job);
 }
 
 static void on_output(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
 {
-    process *process = data;
-    const struct event *output = process->streams->ends[STDOUT_FILENO];
-    read_once(process, output && event_get_fd(output) == fd ? STDOUT_FILENO : STDERR_FILENO);
-    end_if_silent(process);
+    job *job = data;
+    const struct event *output = job->streams->ends[STDOUT_FILENO];
+    read_once(job, output && event_get_fd(output) == fd ? STDOUT_FILENO : STDERR_FILENO);
+    end_if_silent(job);
 }
 
 static void on_grace_over(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    process_kill(data);
+    job_kill(data);
 }
 
 static void on_child_exit(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    process *process = data;
-    struct event *exit = process->streams->exit;
-    process->streams->exited = true;
-    evtimer_assign(exit, event_get_base(exit), on_grace_over, process);
+    job *job = data;
+    struct event *exit = job->streams->exit;
+    job->streams->exited = true;
+    evtimer_assign(exit, event_get_base(exit), on_grace_over, job);
     evtimer_add(exit, &(struct timeval){ .tv_usec = STRAGGLER_GRACE_US });
-    end_if_silent(process);
+    end_if_silent(job);
 }
 
 static void on_input_wanted(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
 {
-    struct process_streams *streams = ((process *)data)->streams;
+    struct job_streams *streams = ((job *)data)->streams;
     bool broken = evbuffer_get_length(streams->input) > 0 &&
                   evbuffer_write(streams->input, fd) < 0 && errno != EAGAIN;
     if (!broken && evbuffer_get_length(streams->input) > 0)
@@ -153,7 +154,7 @@ static bool open_terminal(struct plumbing *plumbing)
            (plumbing->ours[STDIN_FILENO] = fcntl(*master, F_DUPFD_CLOEXEC, 0)) >= 0;
 }
 
-static bool open_plumbing(struct plumbing *plumbing, const struct process_request *request,
+static bool open_plumbing(struct plumbing *plumbing, const struct job_request *request,
                           GError **error)
 {
     if (request->terminal)
@@ -168,25 +169,23 @@ static bool open_plumbing(struct plumbing *plumbing, const struct process_reques
     return true;
 }
 
-static void watch(struct event_base *loop, process *process, struct plumbing *plumbing)
+static void watch(struct event_base *loop, job *job, struct plumbing *plumbing)
 {
-    struct process_streams *streams = process->streams;
+    struct job_streams *streams = job->streams;
     for (int stream = 0; stream < 3; stream++) {
         int fd = fd_steal(&plumbing->ours[stream]);
         if (fd < 0)
             continue;
         streams->ends[stream] = stream == STDIN_FILENO
-                                    ? event_new(loop, fd, EV_WRITE, on_input_wanted, process)
-                                    : event_new(loop, fd, EV_READ | EV_PERSIST, on_output, process);
+                                    ? event_new(loop, fd, EV_WRITE, on_input_wanted, job)
+                                    : event_new(loop, fd, EV_READ | EV_PERSIST, on_output, job);
         event_add(streams->ends[stream], NULL);
     }
-    streams->exit =
-        event_new(loop, sandbox_process_fd(process->child), EV_READ, on_child_exit, process);
+    streams->exit = event_new(loop, sandbox_process_fd(job->child), EV_READ, on_child_exit, job);
     event_add(streams->exit, NULL);
 }
 
-process *process_start(struct event_base *loop, const struct process_request *request,
-                       GError **error)
+job *job_start(struct event_base *loop, const struct job_request *request, GError **error)
 {
     __attribute__((cleanup(plumbing_close))) struct plumbing plumbing = { { -1, -1, -1 },
                                                                           { -1, -1, -1 } };
@@ -203,9 +202,9 @@ process *process_start(struct event_base *loop, const struct process_request *re
     if (!child)
         return NULL;
 
-    process *started = g_new0(process, 1);
+    job *started = g_new0(job, 1);
     started->child = child;
-    started->streams = g_new0(struct process_streams, 1);
+    started->streams = g_new0(struct job_streams, 1);
     started->streams->terminal = request->terminal;
     started->streams->listener = request->listener;
     started->streams->input = evbuffer_new();
@@ -215,18 +214,18 @@ process *process_start(struct event_base *loop, const struct process_request *re
     return started;
 }
 
-bool process_wait(process *process, struct task *task, gint64 deadline)
+bool job_wait(job *job, struct task *task, gint64 deadline)
 {
-    process->streams->waiter = task;
-    while (!process->ended && task_wait(task, deadline)) {
+    job->streams->waiter = task;
+    while (!job->ended && task_wait(task, deadline)) {
     }
-    process->streams->waiter = NULL;
-    return process->ended;
+    job->streams->waiter = NULL;
+    return job->ended;
 }
 
-bool process_write(process *process, const char *bytes, size_t size, GError **error)
+bool job_write(job *job, const char *bytes, size_t size, GError **error)
 {
-    struct process_streams *streams = process->streams;
+    struct job_streams *streams = job->streams;
     if (!streams->terminal || !streams->ends[STDIN_FILENO])
         return error_set(error, "its stdin is closed");
     if (evbuffer_get_length(streams->input) + size > MAX_UNREAD_INPUT_BYTES)
@@ -237,15 +236,15 @@ bool process_write(process *process, const char *bytes, size_t size, GError **er
     return true;
 }
 
-void process_free(process *process)
+void job_free(job *job)
 {
-    if (!process)
+    if (!job)
         return;
-    process->streams->listener = (struct process_listener){ 0 };
-    process_kill(process);
-    evbuffer_free(process->streams->input);
-    output_clear(&process->output);
-    output_clear(&process->errors);
-    g_free(process->streams);
-    g_free(process);
+    job->streams->listener = (struct job_listener){ 0 };
+    job_kill(job);
+    evbuffer_free(job->streams->input);
+    output_clear(&job->output);
+    output_clear(&job->errors);
+    g_free(job->streams);
+    g_free(job);
 }

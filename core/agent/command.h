@@ -1,0 +1,57 @@
+/* A command of the model's: its process, its item for the client, and its result for the model. */
+#pragma once
+
+#include "core/agent/io/job.h"
+#include "core/agent/item.h"
+#include "core/agent/tools.h"
+
+enum {
+    COMMAND_MIN_YIELD_MS = 250,
+    COMMAND_MAX_YIELD_MS = 30 * 1000,
+};
+
+typedef struct command {
+    thread *thread;
+    item *item;
+    GStrv argv;
+    char *cwd;
+    bool terminal;
+    job *job;                /* of the latest attempt */
+    struct profile *profile; /* of that attempt; NULL if it is unsandboxed */
+    int session_id;          /* 0 until it has outlived its call */
+    gint64 started_at, waited_since;
+    struct output unread; /* by the model */
+    GString *unsent;      /* to the client: the start of a character */
+    size_t sent_bytes;
+} command;
+
+/* Nothing runs yet. argv is [shell, flag, script]. */
+command *command_new(const struct tool_call *call, const char *const *argv, const char *cwd);
+
+/* Kills it if it still runs. */
+void command_free(command *command);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(command, command_free)
+
+/* Starts an attempt, in place of any earlier one. A NULL profile means no sandbox. */
+bool command_start(command *command, const struct profile *profile, GError **error);
+
+/* Waits for its end or the time to yield. An interrupt of the turn kills it. */
+void command_wait(command *command, gint64 yield_ms);
+
+/* Whether its attempt was sandboxed, has ended, and seems to have been stopped by the sandbox. */
+bool command_looks_denied(const command *command);
+
+/*
+ * Takes over the command, and returns what the model is told. One that still runs is kept by the
+ * thread under a session id.
+ */
+char *command_collect(command *command, const struct tool_call *call);
+
+/* Whether the model may run commands at all. */
+bool commands_are_offered(const config *config);
+
+/* Borrowed from the thread, or NULL. */
+command *command_find(const thread *thread, json_int_t session_id);
+
+/* The members of a request for approval that show a command: kind, command, cwd and so on. */
+json_t *command_request_params(const command *command, const char *kind, const char *text);

@@ -1,0 +1,86 @@
+#include "core/agent/thread.h"
+
+#include "core/agent/command.h"
+#include "core/agent/config_rules.h"
+#include "core/approval/cache.h"
+
+static void thread_free(thread *thread)
+{
+    g_ptr_array_unref(thread->commands);
+    grant_free(thread->grant);
+    g_hash_table_unref(thread->approvals);
+    json_decref(thread->history);
+    ruleset_free(thread->rules);
+    config_free(thread->config);
+    g_free(thread->id);
+    g_free(thread);
+}
+
+thread *thread_start(struct engine *engine, const struct config_request *request,
+                     const json_t *params, GError **error)
+{
+    g_autoptr(config) config = config_load(request, params, error);
+    struct ruleset *rules = config ? config_load_rules(config, error) : NULL;
+    if (!rules)
+        return NULL;
+    thread *started = g_new(thread, 1);
+    *started = (thread){
+        .engine = engine,
+        .id = g_uuid_string_random(),
+        .config = g_steal_pointer(&config),
+        .rules = rules,
+        .history = json_array(),
+        .approvals = approval_cache_new(),
+        .grant = grant_new(),
+        .commands = g_ptr_array_new_with_free_func((GDestroyNotify)command_free),
+    };
+    return started;
+}
+
+void thread_close(thread *thread)
+{
+    thread->closed = true;
+    if (thread->turn)
+        turn_interrupt(thread->turn);
+    else
+        thread_free(thread);
+}
+
+json_t *thread_describe(const thread *thread)
+{
+    const config *config = thread->config;
+    g_autoptr(json_t) shared =
+        json_pack("{so so so}", "cwd", rpc_text(config->cwd), "model", rpc_text(config->model),
+                  "modelProvider", rpc_text(config->provider.id));
+    json_t *summary = json_pack("{ss sb sn ss sI s{ss} s[]}", "id", thread->id, "ephemeral", true,
+                                "path", "preview", "", "createdAt", rpc_now_ms() / 1000, "status",
+                                "type", "idle", "turns");
+    json_t *result = json_pack(
+        "{so so ss so so?}", "thread", summary, "approvalPolicy",
+        approval_policy_to_json(&config->approval_policy), "approvalsReviewer",
+        config->auto_review ? "auto_review" : "user", "sandbox", config_sandbox_json(config),
+        "activePermissionProfile",
+        config->profile_name ? json_pack("{so}", "id", rpc_text(config->profile_name)) : NULL);
+    json_object_update(summary, shared);
+    json_object_update(result, shared);
+    return result;
+}
+
+void thread_send_warnings(thread *thread)
+{
+    const GArray *warnings = thread->config->warnings;
+    for (; thread->warnings_sent < warnings->len; thread->warnings_sent++) {
+        const struct config_warning *warning =
+            &g_array_index(warnings, struct config_warning, thread->warnings_sent);
+        g_autofree char *origin = config_origin_text(warning->origin);
+        g_autofree char *summary = g_strconcat(origin, ": ", warning->message, NULL);
+        rpc_notify(thread->engine->client, "configWarning",
+                   json_pack("{so sn}", "summary", rpc_text(summary), "details"));
+    }
+}
+
+void thread_warn(const thread *thread, const char *message)
+{
+    rpc_notify(thread->engine->client, "warning",
+               json_pack("{ss so}", "threadId", thread->id, "message", rpc_text(message)));
+}
