@@ -1,6 +1,7 @@
 /* The tool exec_command: the gate, the approval, the attempt, and the retry after a denial. */
 #include <unistd.h>
 
+#include "core/agent/apply_patch.h"
 #include "core/agent/command.h"
 #include "core/agent/shell.h"
 #include "core/approval/cache.h"
@@ -294,6 +295,11 @@ static char *run(const struct tool_call *call)
 
     consult_gate(&execution);
     const struct gate_verdict *verdict = execution.verdict;
+    if (verdict->engine.cause != CAUSE_BAD_ARGUMENTS) {
+        char *result = apply_patch_script(call, execution.request.script, execution.cwd);
+        if (result)
+            return result;
+    }
     if (verdict->engine.action == GATE_REFUSE)
         return verdict->engine.cause == CAUSE_BAD_ARGUMENTS ? g_strdup(verdict->refusal)
                                                             : rejection(verdict->refusal);

@@ -1,11 +1,13 @@
 #include "core/agent/tools.h"
 
 #include "base/error.h"
+#include "core/agent/apply_patch.h"
 #include "core/approval/hooks.h"
 
 static const struct tool *const TOOLS[] = {
     &TOOL_EXEC_COMMAND,
     &TOOL_WRITE_STDIN,
+    &TOOL_APPLY_PATCH,
     &TOOL_REQUEST_PERMISSIONS,
 };
 
