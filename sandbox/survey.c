@@ -12,7 +12,7 @@
 
 enum {
     MAX_SYMLINKS = 40,
-    MAX_POINTER_BYTES = 2 * PATH_MAX
+    MAX_POINTER_BYTES = 1 << 20 /* as in git */
 };
 
 void waypoint_clear(void *data)
@@ -155,10 +155,10 @@ static char *read_pointer(const char *path, const char *prefix)
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
     g_autoptr(GString) text = file_read_bounded(path, MAX_POINTER_BYTES, NULL);
-    if (!text || !g_str_has_prefix(g_strstrip(text->str), prefix))
+    const char *line = text ? file_skip_bom(g_strstrip(text->str)) : NULL;
+    if (!line || !g_str_has_prefix(line, prefix) || !line[strlen(prefix)])
         return NULL;
-    const char *target = g_strchug(text->str + strlen(prefix));
-    return *target ? g_strdup(target) : NULL;
+    return g_strchug(g_strdup(line + strlen(prefix)));
 }
 
 static bool is_named_writable(const GArray *findings, const char *path)

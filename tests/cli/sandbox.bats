@@ -1,0 +1,201 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016
+load common
+
+# The profile "ws" leaves /tmp alone, so that the test's own folder there counts as outside.
+setup() {
+    T=$(realpath "$BATS_TEST_TMPDIR")
+    export CODEX_HOME=$T/home
+    mkdir -p "$T"/{home,outside,hidden/open} "$T"/ws/{.git,sub/locked,priv/secret}
+    echo key | tee "$T"/{outside/file,hidden/key} "$T"/ws/{priv/secret/key,sub/x.env} >/dev/null
+    cat >"$CODEX_HOME/config.toml" <<END
+default_permissions = ":read-only"
+[permissions.ws.filesystem]
+":root" = "read"
+":workspace_roots" = "write"
+[permissions.ext]
+extends = "ws"
+[permissions.ext.filesystem]
+glob_scan_max_depth = 8
+"$T/hidden" = "deny"
+"$T/hidden/open" = "write"
+":workspace_roots" = { "." = "write", "sub/locked" = "read", "priv/secret" = "deny", "**/*.env" = "deny", "later" = "read" }
+[permissions.min.filesystem]
+":minimal" = "read"
+":workspace_roots" = { "." = "write", "sub/locked" = "read" }
+[permissions.all.filesystem]
+":root" = "write"
+"$T/hidden" = "deny"
+END
+    cd "$T/ws" || return
+}
+
+# under PROFILE SCRIPT, on $backend
+under() {
+    permatrix sandbox --backend "${backend:-native}" -P "$1" -- sh -c "$2"
+}
+
+# refused PROFILE SCRIPT...: the shell starts, and each script fails
+refused() {
+    local script
+    for script in "${@:2}"; do
+        under "$1" "($script) && exit 0; exit 9" && echo "got through: $script" && return 1
+        [ $? = 9 ]
+    done
+}
+
+# on_host SETUP COMMAND...: in namespaces of the test's own, changed by SETUP
+on_host() {
+    unshare --user --map-root-user --mount sh -c "$1"' && exec "$@"' sh "${@:2}"
+}
+
+@test "with no configuration a command can read, and write nothing" {
+    rm "$CODEX_HOME/config.toml"
+    for backend in native bwrap landlock; do
+        run -1 permatrix sandbox --backend $backend sh -c 'cat sub/x.env; touch new'
+        contains "$output" key
+        [ ! -e new ]
+    done
+}
+
+@test "entries, globs and protected names hold, and their neighbours stay usable" {
+    for backend in native bwrap; do
+        refused ext 'touch ../outside/new' 'touch .git/new' 'mkdir .codex/rules' 'mv .git g' \
+            'touch sub/locked/f' 'mv sub s' 'mv priv p' 'cat priv/secret/key' 'ls priv/secret' \
+            'cat sub/x.env' 'chmod 600 sub/x.env' 'cat ../hidden/key' 'touch ../hidden/new' \
+            'rmdir later'
+        under ext 'touch a ../hidden/open/a && ln a sub/b && ln sub/b priv/c && rm a sub/b priv/c'
+        rm ../hidden/open/a
+        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+    done
+}
+
+@test "only what is listed exists under :minimal" {
+    for backend in native bwrap; do
+        refused min 'cat ../outside/file' "cat /../..$T/outside/file" 'touch /new' 'mv sub s'
+        under min 'cat /etc/passwd sub/x.env >copy && ln copy sub/copy && rm sub/copy'
+    done
+}
+
+@test "with / writable, devices work and denied paths stay denied" {
+    for backend in native bwrap; do
+        under all 'head -c1 /dev/zero >/dev/null && touch ../outside/new .git/new'
+        refused all 'cat ../hidden/key'
+    done
+}
+
+@test "a protected symlink is held by native, and refused by bwrap" {
+    ln -s sub .agents
+    under ws 'ls .agents/locked'
+    refused ws 'touch .agents/new' 'touch sub/new' 'rm .agents'
+    backend=bwrap run -1 under ws 'touch ran'
+    contains "$output" "symlink $T/ws/.agents"
+    [ ! -e ran ]
+}
+
+@test "landlock refuses by name what it cannot enforce" {
+    backend=landlock run -1 under ws 'touch ran'
+    contains "$output" "Landlock cannot keep $T/ws/.agents read-only"
+    [ ! -e ran ]
+}
+
+@test "arguments, markers and exit statuses pass through" {
+    for backend in native bwrap landlock; do
+        run -0 permatrix sandbox --backend $backend printf '<%s>' '' '$a "b"' -P $'\xff'
+        [ "$output" = $'<><$a "b"><-P><\xff>' ]
+        run -42 under :read-only 'echo $CODEX_SANDBOX_NETWORK_DISABLED; exit 42'
+        [ "$output" = 1 ]
+        run -127 permatrix sandbox --backend $backend no-such-program
+        run -126 permatrix sandbox --backend $backend ./sub/x.env
+    done
+    run -0 under :danger-full-access 'echo "<$CODEX_SANDBOX_NETWORK_DISABLED>"; touch ../outside/new'
+    [ "$output" = '<>' ]
+}
+
+@test "a file on stdin can be read, even a denied one, but not changed" {
+    printf 'one\ntwo\n' >../outside/file
+    chmod 644 ../outside/file ../hidden/key
+    for backend in native bwrap; do
+        [ "$({ under ws 'read -r line' && cat; } <../outside/file)" = two ]
+        [ "$(under ext 'cat; chmod 600 /dev/stdin' <../hidden/key)" = key ]
+        refused ws 'chmod 600 /dev/stdin' 'echo >/dev/stdin' <../outside/file
+        [ "$(stat -c %a ../outside/file ../hidden/key | xargs)" = '644 644' ]
+    done
+    run -1 under ws true <../outside
+    contains "$output" 'is a folder'
+}
+
+@test "SIGTERM reaches the command's handler, and SIGKILL leaves nothing behind" {
+    mkfifo "$T/output"
+    for signal in TERM KILL; do
+        "$PERMATRIX" sandbox -P ws sh -c 'trap "echo handled; exit" TERM; sleep 600 & echo; wait' \
+            >"$T/output" 3>&- &
+        { read -r && kill -$signal $! && said=$(cat); } <"$T/output"
+        [ $signal = KILL ] || [ "$said" = handled ]
+        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+    done
+}
+
+@test "placeholders of an earlier run go, and a user's empty folders stay" {
+    mkdir -m 1745 .codex
+    mkdir -m 555 .aws
+    mkdir .agents
+    under ws true
+    [ "$(ls -A | LC_ALL=C sort | xargs)" = '.agents .aws .git priv sub' ]
+}
+
+@test "--print-plan shows the plan, and changes nothing" {
+    run -0 permatrix sandbox -P ext --backend bwrap --print-plan touch ran
+    contains "$output" "deny     $T/ws/sub/x.env  (glob)"
+    contains "$output" "--ro-bind $T/ws/.git $T/ws/.git"
+    [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+}
+
+@test "mistakes are named" {
+    run -2 permatrix sandbox --backend nativ true
+    contains "$output" "did you mean 'native'"
+    run -2 permatrix sandbox -P ws
+    contains "$output" 'name a command'
+}
+
+@test "a bwrap that a command could have planted is not run" {
+    printf '#!/bin/sh\ntouch %s/outside/ran\n' "$T" >bwrap
+    chmod +x bwrap
+    PATH=$T/ws:.:$PATH backend=bwrap under ws true
+    [ ! -e ../outside/ran ]
+}
+
+@test "doctor finds that this host works" {
+    run -0 permatrix doctor --json
+    [ "$(jq -r '[.[] | select(.works).name] | join(" ")' <<<"$output")" = 'native bwrap landlock worlds' ]
+}
+
+@test "without user namespaces nothing runs, and doctor agrees" {
+    forbid='echo 0 >/proc/sys/user/max_user_namespaces'
+    for backend in native bwrap; do
+        run -1 on_host "$forbid" "$PERMATRIX" sandbox --backend $backend -P ws touch ran
+        contains "$output" 'sysctl user.max_user_namespaces'
+        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+    done
+    run -1 on_host "$forbid" "$PERMATRIX" doctor
+    contains "$output" 'native    FAILS'
+    contains "$output" 'landlock  works'
+}
+
+@test "where no new /proc can be mounted, commands still run confined" {
+    for backend in native bwrap; do
+        run -1 on_host 'mount -t tmpfs mask /proc/sys/fs' \
+            "$PERMATRIX" sandbox --backend $backend -P ws touch "$backend" ../outside/new
+        [ -e "$backend" ]
+        [ ! -e ../outside/new ]
+    done
+}
+
+@test "doctor names a missing and an old bubblewrap" {
+    run -1 env PATH="$T/outside" "$PERMATRIX" doctor --backend bwrap
+    contains "$output" 'apt-get install bubblewrap'
+    printf '#!/bin/sh\necho "bwrap: Unknown option --perms" >&2; exit 1\n' >../outside/bwrap
+    chmod +x ../outside/bwrap
+    run -1 env PATH="$T/outside" "$PERMATRIX" doctor --backend bwrap
+    contains "$output" 'bubblewrap 0.5 or later'
+}
