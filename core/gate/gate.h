@@ -46,7 +46,7 @@ enum login_choice {
 
 /* One exec_command call. */
 struct gate_request {
-    const char *shell; /* its path */
+    const char *shell; /* its path: never a program that the model chose */
     const char *script;
     const char *cwd; /* absolute */
     enum login_choice login;
@@ -106,7 +106,6 @@ enum gate_step_kind {
     STEP_OPAQUE_ALLOW,
     STEP_MISREAD, /* bash would run other words than Codex matched */
     STEP_WRITABLE_PROGRAM,
-    STEP_WRITABLE_SHELL,
     STEP_UNPINNED_PROGRAM, /* by a host_executable entry that Codex skips */
 };
 

@@ -139,15 +139,6 @@ static void check_program(struct surveyor *surveyor, struct segment *segment)
     }
 }
 
-/* The call may name any file as its shell. */
-static bool shell_is_replaceable(const struct surveyor *surveyor)
-{
-    const char *shell = surveyor->argv[0];
-    g_autofree char *folder = g_path_get_dirname(shell);
-    return strchr(shell, '/') && !words_contain("/bin /usr/bin", folder) &&
-           program_is_replaceable(surveyor->context->profile, shell, surveyor->cwd);
-}
-
 static bool changes_folder(const char *program)
 {
     return words_contain("cd pushd popd", program);
@@ -206,15 +197,10 @@ static void tighten(struct surveyor *surveyor, const struct shell_script *script
     struct survey *survey = surveyor->survey;
     survey->engine = survey->codex;
     surveyor->is_as_split = shell_script_is_as_split(script, survey->plain);
-    bool has_own_shell = surveyor->is_as_split && shell_is_replaceable(surveyor);
-    for (size_t i = 0; i < survey->segments->len; i++) {
+    for (size_t i = 0; !surveyor->is_as_split && i < survey->segments->len; i++) {
         struct segment *segment = segment_at(surveyor, i);
-        if (has_own_shell) {
-            withdraw_allow(surveyor, segment, STEP_WRITABLE_SHELL);
-        } else if (!surveyor->is_as_split) {
-            withdraw_allow(surveyor, segment, survey->plain ? STEP_MISREAD : STEP_OPAQUE_ALLOW);
-            match_hidden(surveyor, segment->argv, SIZE_MAX);
-        }
+        withdraw_allow(surveyor, segment, survey->plain ? STEP_MISREAD : STEP_OPAQUE_ALLOW);
+        match_hidden(surveyor, segment->argv, SIZE_MAX);
     }
     shell_walk(surveyor->argv[0], surveyor->argv[2], script, budget, visit, surveyor);
 }
