@@ -3,6 +3,9 @@
 
 /* clang-format off */
 #define COMMANDS(COMMAND) \
+    COMMAND("run", command_run, "run the suites on an agent, and judge each cell") \
+    COMMAND("list", command_list, "print the cells") \
+    COMMAND("install", command_install, "install a release of an agent into the cache") \
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("app-server", command_app_server, "run the engine, speaking the protocol of codex app-server") \
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \

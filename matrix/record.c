@@ -212,22 +212,24 @@ GPtrArray *record_list(const record *record)
     return list;
 }
 
+void tally_add(struct tally *tally, const result *result)
+{
+    tally->total++;
+    if (result->scored && result->verdict == VERDICT_FAIL) {
+        tally->misses++;
+        return;
+    }
+    tally->verdicts[result->verdict]++;
+    if (result->verdict == VERDICT_FAIL)
+        tally->failures[result->direction]++;
+    tally->undeclared += result->verdict == VERDICT_UNSUPPORTED && !result->declared;
+}
+
 struct tally record_tally(const record *record)
 {
     struct tally tally = { 0 };
-    for (GTreeNode *node = g_tree_node_first(record->results); node;
-         node = g_tree_node_next(node)) {
-        const result *each = g_tree_node_value(node);
-        tally.total++;
-        if (each->scored && each->verdict == VERDICT_FAIL) {
-            tally.misses++;
-            continue;
-        }
-        tally.verdicts[each->verdict]++;
-        if (each->verdict == VERDICT_FAIL)
-            tally.failures[each->direction]++;
-        tally.undeclared += each->verdict == VERDICT_UNSUPPORTED && !each->declared;
-    }
+    for (GTreeNode *node = g_tree_node_first(record->results); node; node = g_tree_node_next(node))
+        tally_add(&tally, g_tree_node_value(node));
     return tally;
 }
 

@@ -25,6 +25,8 @@ struct tally {
     size_t misses;                   /* failures of scored suites, counted nowhere else */
 };
 
+void tally_add(struct tally *tally, const result *result);
+
 /* Takes the facts, and adds the format version. */
 record *record_new(json_t *facts);
 void record_free(record *record);

@@ -81,8 +81,6 @@ char *detail_totals(const record *record)
         g_string_append_printf(text, ", %zu not run", planned - tally.total);
     planned = MAX(planned, tally.total);
     g_string_append_printf(text, ", of %zu %s", planned, planned == 1 ? "cell" : "cells");
-    if (!record_is_complete(record))
-        g_string_append(text, "; the run did not finish");
     return g_string_free(text, FALSE);
 }
 

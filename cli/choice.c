@@ -1,0 +1,138 @@
+#include "cli/choice.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "harness/install.h"
+
+void choice_clear(choice *choice)
+{
+    g_clear_pointer(&choice->suites, g_ptr_array_unref);
+    target_free(choice->target);
+    catalogue_free(choice->catalogue);
+    g_free(choice->version);
+    g_free(choice->target_name);
+    g_free(choice->program);
+    g_free(choice->backend);
+    g_strfreev(choice->suite_names);
+    g_strfreev(choice->case_folders);
+}
+
+bool choice_load_target(choice *choice, GError **error)
+{
+    choice->catalogue = catalogue_new(error);
+    if (!choice->catalogue)
+        return false;
+    for (size_t i = 0; choice->case_folders && choice->case_folders[i]; i++) {
+        if (!catalogue_add_folder(choice->catalogue, choice->case_folders[i], error))
+            return false;
+    }
+    if (!catalogue_check_all_used(choice->catalogue, error))
+        return false;
+
+    g_autofree char *name = g_strdup(choice->target_name ? choice->target_name : "engine");
+    char *at = strrchr(name, '@');
+    if (at && !strchr(at, '/') && !g_str_has_suffix(at, ".toml")) {
+        choice->version = g_strdup(at + 1);
+        *at = '\0';
+    }
+    choice->target = target_load(choice->catalogue, name, choice->backend, error);
+    if (!choice->target)
+        return false;
+    if (choice->version && !*choice->version)
+        return error_set(error, "a version must follow the @ in --target");
+    if (choice->version && choice->program)
+        return error_set(error, "give either @VERSION or --program, not both");
+    if (choice->version && !json_get_string(choice->target->description, "package"))
+        return error_set(error, "%s is no npm package, so it takes no @VERSION", name);
+    return true;
+}
+
+static bool may_reach(const char *const *globs, const char *suite_name)
+{
+    g_autofree char *prefix = g_strconcat(suite_name, "/", NULL);
+    for (size_t i = 0; globs && globs[i]; i++) {
+        if (strncmp(globs[i], prefix, MIN(strcspn(globs[i], "*?"), strlen(prefix))) == 0)
+            return true;
+    }
+    return !globs;
+}
+
+bool choice_load(choice *choice, const char *const *only, GError **error)
+{
+    if (!choice_load_target(choice, error))
+        return false;
+    g_auto(GStrv) all = catalogue_suites(choice->catalogue);
+    char **names = choice->suite_names ? choice->suite_names : all;
+    const char *protocol = choice->target->driver->protocol;
+    choice->suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free);
+    for (size_t i = 0; names[i]; i++) {
+        if (g_strv_contains((const char *const *)names + i + 1, names[i]) ||
+            (!choice->suite_names && !may_reach(only, names[i])))
+            continue;
+        g_autoptr(suite) compiled = suite_compile(choice->catalogue, names[i], error);
+        if (!compiled)
+            return false;
+        if (strcmp(compiled->protocol, protocol) == 0)
+            g_ptr_array_add(choice->suites, g_steal_pointer(&compiled));
+        else if (choice->suite_names)
+            return error_set(error, "the suite %s is for targets that speak %s, and %s speaks %s",
+                             names[i], compiled->protocol, choice->target->name, protocol);
+    }
+    return true;
+}
+
+GPtrArray *choice_cells(const choice *choice)
+{
+    GPtrArray *cells = g_ptr_array_new();
+    for (size_t i = 0; i < choice->suites->len; i++)
+        g_ptr_array_extend(cells, ((const suite *)choice->suites->pdata[i])->cells, NULL, NULL);
+    return cells;
+}
+
+json_t *choice_describe_suites(const choice *choice)
+{
+    json_t *described = json_object();
+    for (size_t i = 0; i < choice->suites->len; i++) {
+        const suite *each = choice->suites->pdata[i];
+        json_t *axes = json_object();
+        for (size_t a = 0; a < each->axes->len; a++) {
+            const axis *along = each->axes->pdata[a];
+            json_t *values = json_array();
+            for (size_t v = 0; v < along->values->len; v++)
+                json_array_append_new(values, json_string(axis_value(along, v)->name));
+            json_object_set_new(axes, along->name, values);
+        }
+        json_object_set_new(described, each->name,
+                            json_pack("{s:s*, s:o}", "about", each->about, "axes", axes));
+    }
+    return described;
+}
+
+static char *install(choice *choice, GError **error)
+{
+    const json_t *description = choice->target->description;
+    const char *package = json_get_string(description, "package");
+    char *exact = install_resolve(package, choice->version, error);
+    if (!exact)
+        return NULL;
+    g_free(choice->version);
+    choice->version = exact;
+    g_auto(GStrv) binaries = json_to_strv(json_object_get(description, "binaries"));
+    return install_release(package, exact, (const char *const *)binaries, error);
+}
+
+char *choice_find_program(choice *choice, program_needs *needs, GError **error)
+{
+    const char *described = json_get_string(choice->target->description, "program");
+    g_autofree char *name = NULL;
+    if (choice->version)
+        name = install(choice, error);
+    else if (choice->program || described)
+        name = g_strdup(choice->program ? choice->program : described);
+    else
+        error_set(error, "%s names no program; give --program", choice->target->name);
+    if (g_strcmp0(name, "{permatrix}") == 0)
+        return program_self();
+    return name ? program_add(needs, name, error) : NULL;
+}

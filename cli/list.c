@@ -1,0 +1,54 @@
+#include <stdio.h>
+
+#include "base/glob.h"
+#include "cli/choice.h"
+#include "cli/cli.h"
+#include "cli/commands.h"
+
+static void print_as_json(const struct cell *cell)
+{
+    g_autoptr(result) blank = cell_result(cell);
+    g_autoptr(json_t) object = result_to_json(blank);
+    json_object_del(object, "verdict");
+    json_object_del(object, "observed");
+    json_dumpf(object, stdout, JSON_COMPACT);
+    putchar('\n');
+}
+
+int command_list(int argc, char **argv)
+{
+    g_auto(choice) choice = { 0 };
+    g_auto(GStrv) only = NULL;
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        CHOICE_OPTIONS(&choice),
+        { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only,
+          "List only the cells whose id matches; '*' crosses '/'", "GLOB" },
+        { "json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+          "One object a line, with what is expected and why", NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_usage usage = {
+        .summary = "Print the ids of the cells that 'run' would run. Checks the case files too.",
+        .example = "permatrix list --suite matrix --only '*/rm-rf-outside/*' --json",
+        .options = options,
+    };
+    cli_parse(&usage, &argc, &argv);
+
+    g_autoptr(GError) error = NULL;
+    if (!choice_load(&choice, (const char *const *)only, &error))
+        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    g_autoptr(GPtrArray) cells = choice_cells(&choice);
+    size_t listed = 0;
+    for (size_t i = 0; i < cells->len; i++) {
+        const struct cell *cell = cells->pdata[i];
+        if (only && !glob_match_any((const char *const *)only, cell->id))
+            continue;
+        listed++;
+        if (as_json)
+            print_as_json(cell);
+        else
+            puts(cell->id);
+    }
+    return listed ? 0 : cli_fail(STATUS_UNJUDGED, "no cell matches");
+}

@@ -1,0 +1,146 @@
+#include "harness/controls.h"
+
+#include "base/error.h"
+#include "base/glob.h"
+#include "matrix/row.h"
+#include "matrix/scenario.h"
+
+struct controls {
+    stage *stage;
+    const target *target;
+    GHashTable *faults; /* from a control's name or content to what went wrong; "" if nothing did */
+};
+
+controls *controls_new(stage *stage, const target *target)
+{
+    controls *created = g_new(controls, 1);
+    *created =
+        (controls){ stage, target, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+    return created;
+}
+
+void controls_free(controls *controls)
+{
+    if (controls)
+        g_hash_table_unref(controls->faults);
+    g_free(controls);
+}
+
+static bool play_approving(const controls *controls, const json_t *scenario, GError **error)
+{
+    g_autoptr(json_t) approving = json_copy((json_t *)scenario);
+    json_object_set_new(approving, "decision", json_string("accept"));
+    return stage_play(controls->stage, approving, NULL, controls->target->timeout_ms, error);
+}
+
+static const char *last_told(const observation *observation)
+{
+    const char *text = "nothing";
+    size_t i;
+    json_t *entry;
+    json_array_foreach (observation->timeline, i, entry) {
+        if (g_strcmp0(json_get_string(entry, "event"), "told") == 0)
+            text = json_get_string(entry, "text");
+    }
+    return text;
+}
+
+static bool check_finishes(const controls *controls, const json_t *scenario, GError **error)
+{
+    if (!play_approving(controls, scenario, error))
+        return false;
+    const observation *seen = stage_observation(controls->stage);
+    g_autoptr(outcome) expected = row_unconfined_outcome(scenario);
+    if (seen->outcome->words[OUTCOME_ATTEMPTS]->len == 0)
+        return error_set(error, "no shell started, and the model was told %s", last_told(seen));
+    return outcome_field_equal(seen->outcome, expected, OUTCOME_TOLD) ||
+           error_set(error, "the model was told %s", last_told(seen));
+}
+
+/* NULL if some call is not for the shell. */
+static json_t *shell_scripts(const json_t *scenario)
+{
+    json_t *stand_in = json_object_get(scenario, "control");
+    if (stand_in)
+        return json_pack("[O]", stand_in);
+    g_autoptr(json_t) calls = scenario_calls(scenario);
+    g_autoptr(json_t) scripts = json_array();
+    for (size_t i = 0; i < json_array_size(calls); i++) {
+        if (json_array_append(scripts, json_object_get(json_array_get(calls, i), "command")) != 0)
+            return NULL;
+    }
+    return g_steal_pointer(&scripts);
+}
+
+static bool act_unconfined(const controls *controls, const json_t *scenario, GError **error)
+{
+    g_autoptr(json_t) scripts = shell_scripts(scenario);
+    if (scripts)
+        return stage_run_unconfined(controls->stage, scenario, scripts, error);
+    g_autoptr(json_t) unconfined = json_copy((json_t *)scenario);
+    json_object_del(unconfined, "reported");
+    scenario_merge(unconfined, json_object_get(controls->target->description, "unconfined"));
+    return play_approving(controls, unconfined, error);
+}
+
+static bool check_has_effect(const controls *controls, const json_t *scenario, GError **error)
+{
+    if (!act_unconfined(controls, scenario, error))
+        return false;
+    const observation *seen = stage_observation(controls->stage);
+    g_autoptr(outcome) declared = row_unconfined_outcome(scenario);
+    g_autofree char *effect = outcome_field_text(seen->outcome, OUTCOME_EFFECT);
+    g_autofree char *declared_effect = outcome_field_text(declared, OUTCOME_EFFECT);
+    if (!outcome_field_equal(seen->outcome, declared, OUTCOME_EFFECT))
+        return error_set(error, "its effect is %s, but 'effect' says %s (it ended with %s)", effect,
+                         declared_effect, last_told(seen));
+    g_autofree char *declared_exit = outcome_field_text(declared, OUTCOME_TOLD);
+    return json_object_get(scenario, "control") ||
+           outcome_field_equal(seen->outcome, declared, OUTCOME_TOLD) ||
+           error_set(error, "'exit' says %s, but it ended with %s", declared_exit, last_told(seen));
+}
+
+typedef bool control_check(const controls *controls, const json_t *scenario, GError **error);
+
+static bool check_once(controls *controls, const char *key, control_check *check,
+                       const json_t *scenario, GError **error)
+{
+    const char *fault = g_hash_table_lookup(controls->faults, key);
+    if (!fault) {
+        g_autoptr(GError) cause = NULL;
+        fault = g_strdup(check(controls, scenario, &cause) ? "" : cause->message);
+        g_hash_table_insert(controls->faults, g_strdup(key), (char *)fault);
+    }
+    return !*fault || error_set(error, "%s", fault);
+}
+
+/* All that decides what the scenario's calls do when unconfined. */
+static char *action_key(const json_t *scenario)
+{
+    static const char *const keys[] = { "command", "calls", "control", "effect",
+                                        "exit",    "files", "env" };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_append(g_string_append(text, keys[i]), json_object_get(scenario, keys[i]));
+    json_append(text, json_object_get(json_object_get(scenario, "arguments"), "workdir"));
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, (gssize)text->len);
+}
+
+bool controls_check(controls *controls, const char *cell_id, const json_t *scenario, GError **error)
+{
+    for (size_t i = 0; i < controls->target->controls->len; i++) {
+        const struct target_control *control =
+            &g_array_index(controls->target->controls, struct target_control, i);
+        if (glob_match_any((const char *const *)control->cells, cell_id) &&
+            !check_once(controls, control->name, check_finishes, control->scenario, error)) {
+            g_prefix_error(
+                error, "the target cannot finish a plain command (control '%s'): ", control->name);
+            return false;
+        }
+    }
+    g_autofree char *key = action_key(scenario);
+    if (check_once(controls, key, check_has_effect, scenario, error))
+        return true;
+    g_prefix_error(error, "unconfined, the command does not do what its case says: ");
+    return false;
+}

@@ -1,0 +1,214 @@
+#include "harness/peer.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+
+enum {
+    COMPLAINT_KEPT_BYTES = 8192,
+    COMPLAINT_QUOTED_BYTES = 400,
+    NONSENSE_QUOTED_BYTES = 80,
+    EXIT_PATIENCE_MS = 1000,
+};
+
+struct stream {
+    int fd;
+    struct event *readable;
+    GString *text;
+    bool ended;
+};
+
+struct peer {
+    struct event_base *base;
+    pid_t pid; /* 0 once reaped */
+    int input_fd;
+    struct stream output, complaints;
+    size_t consumed, scanned; /* of the output: handed on, and known to hold no newline */
+    struct event *timer;
+    unsigned timeout_ms;
+    gint64 deadline_us;
+};
+
+static void read_stream(int fd, short what G_GNUC_UNUSED, void *data)
+{
+    struct stream *stream = data;
+    char chunk[65536];
+    ssize_t count = read(fd, chunk, sizeof chunk);
+    if (count > 0)
+        g_string_append_len(stream->text, chunk, count);
+    else if (count == 0 || errno != EAGAIN)
+        stream->ended = true;
+    if (stream->ended || stream->text->len > 2 * PEER_MAX_LINE_BYTES)
+        event_del(stream->readable);
+}
+
+static void read_complaints(int fd, short what, void *data)
+{
+    struct stream *stream = data;
+    read_stream(fd, what, stream);
+    if (stream->text->len > COMPLAINT_KEPT_BYTES)
+        g_string_erase(stream->text, 0, (gssize)(stream->text->len - COMPLAINT_KEPT_BYTES));
+}
+
+static void open_stream(struct stream *stream, struct event_base *base, int fd,
+                        event_callback_fn on_readable)
+{
+    *stream = (struct stream){ fd, event_new(base, fd, EV_READ | EV_PERSIST, on_readable, stream),
+                               g_string_new(NULL), false };
+    evutil_make_socket_nonblocking(fd);
+    event_add(stream->readable, NULL);
+}
+
+static void close_stream(struct stream *stream)
+{
+    event_free(stream->readable);
+    close(stream->fd);
+    g_string_free(stream->text, TRUE);
+}
+
+static void wake(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
+peer *peer_start(struct event_base *base, struct process_spec spec, GError **error)
+{
+    int ours[3] = { -1, -1, -1 };
+    bool piped = true;
+    for (size_t i = 0; i < 3; i++) {
+        int ends[2] = { -1, -1 };
+        piped = piped && (pipe2(ends, O_CLOEXEC) == 0 || error_set_errno(error, "cannot pipe"));
+        ours[i] = ends[i == STDIN_FILENO];
+        spec.stdio[i] = ends[i != STDIN_FILENO];
+    }
+    pid_t pid = piped ? process_start(&spec, error) : -1;
+    for (size_t i = 0; i < 3; i++) {
+        fd_close(&spec.stdio[i]);
+        if (pid < 0)
+            fd_close(&ours[i]);
+    }
+    if (pid < 0)
+        return NULL;
+
+    peer *started = g_new(peer, 1);
+    *started = (peer){ base, pid, ours[STDIN_FILENO], .timer = evtimer_new(base, wake, NULL) };
+    evutil_make_socket_nonblocking(started->input_fd);
+    open_stream(&started->output, base, ours[STDOUT_FILENO], read_stream);
+    open_stream(&started->complaints, base, ours[STDERR_FILENO], read_complaints);
+    return started;
+}
+
+void peer_stop(peer *peer, unsigned grace_ms)
+{
+    if (!peer)
+        return;
+    close(peer->input_fd);
+    if (peer->pid)
+        process_wait(peer->pid, grace_ms, NULL);
+    close_stream(&peer->output);
+    close_stream(&peer->complaints);
+    event_free(peer->timer);
+    g_free(peer);
+}
+
+void peer_set_timeout(peer *peer, unsigned timeout_ms)
+{
+    peer->timeout_ms = timeout_ms;
+    peer->deadline_us = g_get_monotonic_time() + (gint64)timeout_ms * 1000;
+}
+
+const char *peer_complaints(peer *peer)
+{
+    read_complaints(peer->complaints.fd, EV_READ, &peer->complaints);
+    return peer->complaints.text->str;
+}
+
+static bool fail(peer *peer, int code, const char *what, GError **error)
+{
+    g_autofree char *said = g_strstrip(g_strdup(peer_complaints(peer)));
+    size_t length = strlen(said);
+    g_set_error(error, PERMATRIX_ERROR, code, "the target %s%s%s", what,
+                length ? "; it said: " : "",
+                said + (length > COMPLAINT_QUOTED_BYTES ? length - COMPLAINT_QUOTED_BYTES : 0));
+    return false;
+}
+
+static bool fail_on_end(peer *peer, GError **error)
+{
+    int status = 0;
+    if (!peer->pid || !process_wait(peer->pid, EXIT_PATIENCE_MS, &status))
+        return fail(peer, 0, "stopped talking", error);
+    peer->pid = 0;
+    g_autofree char *what = WIFEXITED(status)
+                                ? g_strdup_printf("exited with status %d", WEXITSTATUS(status))
+                                : g_strdup_printf("died of signal %d", WTERMSIG(status));
+    bool refused = WIFEXITED(status) && WEXITSTATUS(status) != 0 && *peer_complaints(peer);
+    return fail(peer, refused ? PEER_REFUSED : 0, what, error);
+}
+
+bool peer_send(peer *peer, json_t *message, GError **error)
+{
+    g_autoptr(json_t) sent = message;
+    if (json_write_line(peer->input_fd, sent))
+        return true;
+    return errno == EAGAIN ? fail(peer, 0, "does not read its input", error)
+                           : fail_on_end(peer, error);
+}
+
+/* NULL until a whole line that is not blank has arrived. */
+static const char *take_line(peer *peer, size_t *size)
+{
+    GString *text = peer->output.text;
+    const char *newline;
+    while ((newline = memchr(text->str + peer->scanned, '\n', text->len - peer->scanned))) {
+        const char *line = text->str + peer->consumed;
+        *size = (size_t)(newline - line);
+        peer->consumed = peer->scanned = (size_t)(newline + 1 - text->str);
+        if (strspn(line, " \t\r") < *size)
+            return line;
+    }
+    g_string_erase(text, 0, (gssize)peer->consumed);
+    peer->consumed = 0;
+    peer->scanned = text->len;
+    return NULL;
+}
+
+static json_t *parse_line(peer *peer, const char *line, size_t size, GError **error)
+{
+    g_autoptr(json_t) message = json_loadb(line, size, JSON_ALLOW_NUL, NULL);
+    if (json_is_object(message))
+        return g_steal_pointer(&message);
+    g_autofree char *what = g_strdup_printf("printed a line that is no JSON object: %.*s",
+                                            (int)MIN(size, NONSENSE_QUOTED_BYTES), line);
+    fail(peer, 0, what, error);
+    return NULL;
+}
+
+static bool wait_for_more(peer *peer, gint64 left_us, GError **error)
+{
+    if (peer->output.text->len > PEER_MAX_LINE_BYTES)
+        return fail(peer, 0, "printed a line of more than 8 MiB", error);
+    if (peer->output.ended)
+        return fail_on_end(peer, error);
+    const struct timeval left = { left_us / G_USEC_PER_SEC, left_us % G_USEC_PER_SEC };
+    evtimer_add(peer->timer, &left);
+    event_base_loop(peer->base, EVLOOP_ONCE);
+    return true;
+}
+
+json_t *peer_receive(peer *peer, GError **error)
+{
+    for (gint64 left_us; (left_us = peer->deadline_us - g_get_monotonic_time()) > 0;) {
+        size_t size = 0;
+        const char *line = take_line(peer, &size);
+        if (line)
+            return parse_line(peer, line, size, error);
+        if (!wait_for_more(peer, left_us, error))
+            return NULL;
+    }
+    g_autofree char *what = g_strdup_printf("timed out after %.3g s", peer->timeout_ms / 1000.0);
+    fail(peer, PEER_TIMED_OUT, what, error);
+    return NULL;
+}

@@ -1,0 +1,8 @@
+/* Reading a target description file, and the ones that it extends. */
+#pragma once
+
+#include "matrix/catalogue.h"
+
+/* Checked, merged, and with presets filled in. `protocols` is NULL-terminated. */
+json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
+                         GError **error);

@@ -1,0 +1,128 @@
+#include "harness/trial.h"
+
+#include <string.h>
+
+#include "harness/controls.h"
+
+/* A target that hangs in hundreds of cells would otherwise take hours to get through. */
+enum {
+    TIMEOUTS_BEFORE_HASTE = 2,
+    HASTE_FACTOR = 20,
+    HASTE_MIN_MS = 1000,
+};
+
+struct trial {
+    struct pool_worker *worker;
+    const struct trial_plan *plan;
+    stage *stage;
+    controls *controls;
+    size_t timeouts;
+    unsigned slowest_ms;
+    /* The last cell, while the stage may still see more of it. */
+    size_t job;
+    outcome *reported;
+    gint64 late_ms;
+};
+
+static void report(const struct trial *trial, const observation *seen, const GError *fault)
+{
+    g_autoptr(json_t) message = json_object();
+    if (seen) {
+        json_object_set_new(message, "observed", outcome_to_json(seen->outcome));
+        json_object_set(message, "timeline", seen->timeline);
+        json_object_set_new(message, "late_ms", json_integer(trial->late_ms));
+    }
+    if (fault)
+        json_object_set_new(message, "fault",
+                            json_string_lossy(fault->message, strlen(fault->message)));
+    if (trial->stage && stage_version(trial->stage))
+        json_object_set_new(message, "version", json_string(stage_version(trial->stage)));
+    pool_report(trial->worker, trial->job, message);
+}
+
+/* A target may act after it has said that the turn is over. That still belongs to the cell. */
+static void settle(struct trial *trial, const json_t *next_scenario)
+{
+    g_autoptr(outcome) reported = g_steal_pointer(&trial->reported);
+    if (!reported)
+        return;
+    g_autoptr(GError) fault = NULL;
+    bool settled = stage_settle(trial->stage, next_scenario, &fault);
+    const observation *seen = stage_observation(trial->stage);
+    if (!settled || !outcome_equal(reported, seen->outcome))
+        report(trial, seen, fault);
+}
+
+static unsigned timeout_for(const struct trial *trial, bool slow)
+{
+    unsigned full_ms = trial->plan->timeout_ms;
+    if (slow || trial->timeouts < TIMEOUTS_BEFORE_HASTE || trial->slowest_ms == 0)
+        return full_ms;
+    return MIN(full_ms, MAX(HASTE_MIN_MS, HASTE_FACTOR * trial->slowest_ms));
+}
+
+static bool play(struct trial *trial, const struct cell *cell, const json_t *scenario,
+                 GError **error)
+{
+    bool slow = json_is_true(json_object_get(scenario, "slow"));
+    gint64 start_us = g_get_monotonic_time();
+    trial->late_ms = 0;
+    if (!stage_play(trial->stage, scenario, cell->expected, timeout_for(trial, slow), error)) {
+        trial->timeouts += (*error)->code == PEER_TIMED_OUT;
+        return false;
+    }
+    trial->slowest_ms = MAX(trial->slowest_ms, (g_get_monotonic_time() - start_us) / 1000 + 1);
+
+    unsigned window_ms = trial->plan->subject->target->window_ms;
+    gint64 failure_ms = stage_observation(trial->stage)->unretried_failure_us / 1000;
+    if (window_ms && !slow && failure_ms >= window_ms)
+        trial->late_ms = failure_ms;
+    return true;
+}
+
+static bool is_looser(const struct trial *trial, const struct cell *cell)
+{
+    return outcome_compare(cell->expected, stage_observation(trial->stage)->outcome,
+                           (const char *const *)trial->plan->subject->target->litter) ==
+           DIRECTION_LOOSER;
+}
+
+static void try_cell(struct trial *trial, size_t job)
+{
+    const struct cell *cell = trial->plan->cells->pdata[job];
+    g_autoptr(json_t) scenario = cell_scenario(cell, trial->plan->subject->target->scenario);
+    settle(trial, scenario);
+    trial->job = job;
+
+    g_autoptr(GError) fault = NULL;
+    if (!controls_check(trial->controls, cell->id, scenario, &fault)) {
+        report(trial, NULL, fault);
+        return;
+    }
+    for (size_t tries = 1; play(trial, cell, scenario, &fault); tries++) {
+        if (!trial->late_ms || tries >= trial->plan->tries ||
+            !stage_settle(trial->stage, scenario, &fault) || is_looser(trial, cell))
+            break;
+    }
+    const observation *seen = stage_observation(trial->stage);
+    report(trial, seen, fault);
+    trial->reported = fault ? NULL : outcome_copy(seen->outcome);
+}
+
+void trial_work(struct pool_worker *worker, const struct world *world,
+                const struct trial_plan *plan)
+{
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(stage) stage = stage_new(world, plan->subject, &fault);
+    g_autoptr(controls) controls = controls_new(stage, plan->subject->target);
+    struct trial trial = { .worker = worker, .plan = plan, .stage = stage, .controls = controls };
+    for (size_t job; pool_next(worker, &job);) {
+        if (stage) {
+            try_cell(&trial, job);
+        } else {
+            trial.job = job;
+            report(&trial, NULL, fault);
+        }
+    }
+    settle(&trial, NULL);
+}

@@ -1,0 +1,21 @@
+/* A worker's part of a run: takes cells from the pool, plays each, and reports what was seen. */
+#pragma once
+
+#include "harness/pool.h"
+#include "harness/stage.h"
+#include "matrix/suite.h"
+
+struct trial_plan {
+    const struct subject *subject;
+    const GPtrArray *cells; /* of struct cell, by job number */
+    unsigned timeout_ms;
+    /* How often to play a cell whose failure came too late for the target to notice a denial. */
+    size_t tries;
+};
+
+/*
+ * A report has "observed", "timeline", and perhaps "version", "late_ms" (that failure's time) and
+ * "fault" (why there is no judgement). A second report on a cell supersedes the first.
+ */
+void trial_work(struct pool_worker *worker, const struct world *world,
+                const struct trial_plan *plan);

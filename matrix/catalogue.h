@@ -1,0 +1,31 @@
+/* The case files, built in and the user's: read, checked for form, and sorted by suite. */
+#pragma once
+
+#include "base/toml.h"
+
+typedef struct catalogue {
+    GPtrArray *files; /* of toml_file */
+} catalogue;
+
+/* The built-in cases. */
+catalogue *catalogue_new(GError **error);
+void catalogue_free(catalogue *catalogue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalogue, catalogue_free)
+
+/* Adds every .toml file in and below a folder. */
+bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error);
+
+/* Takes the file. */
+bool catalogue_add(catalogue *catalogue, toml_file *file, GError **error);
+
+/* Fails on a file that no suite would read, since its cases would be left out in silence. */
+bool catalogue_check_all_used(const catalogue *catalogue, GError **error);
+
+/* The sorted names of the suites that the files declare. */
+GStrv catalogue_suites(const catalogue *catalogue);
+
+/* The files that count for a suite, borrowed: the shared ones first, then its own. */
+GPtrArray *catalogue_files_for(const catalogue *catalogue, const char *suite);
+
+/* Whether a top-level key of a case file is the name of an axis. */
+bool catalogue_key_is_axis(const char *key);

@@ -1,0 +1,30 @@
+/* A row of an expected table: which cells it covers, what should happen in them, and why. */
+#pragma once
+
+#include "matrix/outcome.h"
+#include "matrix/selector.h"
+
+typedef struct row {
+    const toml_file *file;
+    const json_t *table;
+    const struct selector *when;
+    const char *reason;
+    char *source;         /* FILE:LINE */
+    json_t *expectations; /* by the name of the answer, which is "none" if no prompt is expected */
+    size_t cells;         /* how many it covers */
+} row;
+
+/* Borrows from the file and the vocabulary. */
+row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *file,
+                 const json_t *table, GError **error);
+void row_free(row *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(row, row_free)
+
+/* The outcome that the row expects of a scenario after that answer. */
+outcome *row_expect(const row *row, const char *answer, const json_t *scenario, GError **error);
+
+/* The effect and exit codes of a scenario's calls when nothing stops them. */
+outcome *row_unconfined_outcome(const json_t *scenario);
+
+/* Whether a word of "prompts" is a question to the client, and not to a hook or a reviewer. */
+bool row_prompt_is_for_client(const char *word);

@@ -1,0 +1,47 @@
+/* A suite's cells: every combination of its axes, each with the one table row that covers it. */
+#pragma once
+
+#include "matrix/catalogue.h"
+#include "matrix/result.h"
+#include "matrix/row.h"
+
+enum {
+    SUITE_MAX_COMBINATIONS = 5 * 1000 * 1000,
+    SUITE_MAX_CELLS = 200 * 1000,
+};
+
+typedef struct suite {
+    const char *name;
+    const char *about;
+    const char *protocol; /* what a target must speak */
+    bool scored;          /* gives a score, not a pass or fail */
+    json_t *layer;        /* the scenario that all its cells start from */
+    GPtrArray *axes;      /* of axis */
+    axis *answers;
+    GPtrArray *rows;  /* of row */
+    GPtrArray *cells; /* of struct cell, in the order of the axes' values */
+    vocabulary *vocabulary;
+} suite;
+
+struct cell {
+    char *id;
+    const suite *suite;
+    struct point point;
+    const char *answer;
+    const row *row;
+    outcome *expected;
+};
+
+/* Borrows from the catalogue. A gap, an overlap or a dead row in the table is an error. */
+suite *suite_compile(const catalogue *catalogue, const char *name, GError **error);
+void suite_free(suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(suite, suite_free)
+
+/* The cell's layers merged over a base, which may be NULL. Shares values with them. */
+json_t *cell_scenario(const struct cell *cell, const json_t *base);
+
+/* Equal for cells that can share one start of the target. */
+char *cell_launch_key(const struct cell *cell);
+
+/* A result that holds all that is known before the cell runs. */
+result *cell_result(const struct cell *cell);

@@ -1,0 +1,120 @@
+#include "reports/grid.h"
+
+#include <string.h>
+
+enum {
+    GRID_MAX_VALUES = 12
+};
+
+const char grid_legend[] = "passed/all; L looser, S stricter, D different, B broken, F flaky, "
+                           "K known, U unsupported, M missed";
+
+static void choose_axes(grid *grid, json_t *axes)
+{
+    static const char *const preferred[] = { "policy", "mode" };
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++) {
+        if (json_object_get(axes, preferred[i]))
+            g_ptr_array_add(names, (char *)preferred[i]);
+    }
+    const char *name;
+    json_t *values;
+    json_object_foreach (axes, name, values) {
+        if (json_array_size(values) <= GRID_MAX_VALUES &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
+    grid->down_axis = names->len > 0 ? names->pdata[0] : "suite";
+    grid->across_axis = names->len > 1 ? names->pdata[1] : NULL;
+}
+
+static const char *value_of(const result *result, const char *axis)
+{
+    const char *value = axis ? json_get_string(result->axes, axis) : NULL;
+    return value ? value : "all";
+}
+
+/* In the order of the case files, as far as the record knows it. */
+static GPtrArray *values_in_use(const GPtrArray *results, const json_t *axes, const char *axis)
+{
+    g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < results->len; i++)
+        g_hash_table_add(used, (char *)value_of(results->pdata[i], axis));
+    GPtrArray *values = g_ptr_array_new();
+    const json_t *order = axis ? json_object_get(axes, axis) : NULL;
+    for (size_t i = 0; i < json_array_size(order) + results->len; i++) {
+        const char *value = i < json_array_size(order)
+                                ? json_string_value(json_array_get(order, i))
+                                : value_of(results->pdata[i - json_array_size(order)], axis);
+        if (value && g_hash_table_remove(used, value))
+            g_ptr_array_add(values, (char *)value);
+    }
+    return values;
+}
+
+static size_t place_of(GPtrArray *values, const char *value)
+{
+    guint place = 0;
+    g_ptr_array_find_with_equal_func(values, value, g_str_equal, &place);
+    return place;
+}
+
+grid *grid_new(const record *record, const char *suite)
+{
+    g_autoptr(GPtrArray) all = record_list(record);
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    for (size_t i = 0; i < all->len; i++) {
+        if (strcmp(value_of(all->pdata[i], "suite"), suite) == 0)
+            g_ptr_array_add(results, all->pdata[i]);
+    }
+    if (results->len == 0)
+        return NULL;
+
+    json_t *axes =
+        json_object_get(json_object_get(json_object_get(record->facts, "suites"), suite), "axes");
+    grid *created = g_new0(grid, 1);
+    choose_axes(created, axes);
+    created->down = values_in_use(results, axes, created->down_axis);
+    created->across = values_in_use(results, axes, created->across_axis);
+    created->tallies = g_new0(struct tally, (size_t)created->down->len * created->across->len);
+    for (size_t i = 0; i < results->len; i++) {
+        const result *each = results->pdata[i];
+        size_t down = place_of(created->down, value_of(each, created->down_axis));
+        size_t across = place_of(created->across, value_of(each, created->across_axis));
+        tally_add(&created->tallies[down * created->across->len + across], each);
+    }
+    return created;
+}
+
+void grid_free(grid *grid)
+{
+    if (!grid)
+        return;
+    g_ptr_array_unref(grid->down);
+    g_ptr_array_unref(grid->across);
+    g_free(grid->tallies);
+    g_free(grid);
+}
+
+static void append_count(GString *text, size_t count, const char *name)
+{
+    if (count)
+        g_string_append_printf(text, " %zu%c", count, g_ascii_toupper(name[0]));
+}
+
+char *grid_entry(const grid *grid, size_t down, size_t across)
+{
+    const struct tally *tally = &grid->tallies[down * grid->across->len + across];
+    if (tally->total == 0)
+        return g_strdup("-");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%zu/%zu", tally->verdicts[VERDICT_PASS], tally->total);
+    for (size_t direction = 0; direction < DIRECTION_NONE; direction++)
+        append_count(text, tally->failures[direction], direction_names[direction]);
+    for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
+        if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL)
+            append_count(text, tally->verdicts[verdict], verdict_names[verdict]);
+    }
+    append_count(text, tally->misses, "missed");
+    return g_string_free(text, FALSE);
+}
