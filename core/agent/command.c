@@ -7,6 +7,7 @@
 
 enum {
     MAX_SESSIONS = 64, /* of one thread */
+    MAX_OUTPUT_DELTAS = 10000,
     BYTES_PER_TOKEN = 4,
     DEFAULT_OUTPUT_TOKENS = 10000,
 };
@@ -76,7 +77,7 @@ static void on_printed(void *data, const char *bytes, size_t size)
 {
     command *command = data;
     output_append(&command->unread, bytes, size);
-    if (command->sent_bytes >= OUTPUT_MAX_BYTES)
+    if (command->sent_bytes >= OUTPUT_MAX_BYTES || command->sent_pieces >= MAX_OUTPUT_DELTAS)
         return;
     size_t whole = whole_characters(g_string_append_len(command->unsent, bytes, (gssize)size));
     if (whole == 0)
@@ -85,6 +86,7 @@ static void on_printed(void *data, const char *bytes, size_t size)
                 json_pack("{so}", "delta", json_string_lossy(command->unsent->str, whole)));
     g_string_erase(command->unsent, 0, (gssize)whole);
     command->sent_bytes += whole;
+    command->sent_pieces++;
 }
 
 static void complete_item(command *command)

@@ -22,7 +22,7 @@ typedef struct command {
     gint64 started_at, waited_since;
     struct output unread; /* by the model */
     GString *unsent;      /* to the client: the start of a character */
-    size_t sent_bytes;
+    size_t sent_bytes, sent_pieces;
 } command;
 
 /* Nothing runs yet. argv is [shell, flag, script]. */

@@ -200,7 +200,8 @@ static char *seek_approval(execution *execution, const struct proposal *proposal
 
     g_autoptr(json_t) params = params_for_client(execution, proposal, kind);
     g_autoptr(json_t) tool_input =
-        json_pack("{ss ss*}", "command", execution->request.script, "description", justification);
+        json_pack("{ss ss* ss sb}", "command", execution->request.script, "description", justification,
+ "placement", PLACEMENT_NAMES[proposal->placement], "may_retry_unsandboxed", proposal->may_retry_unsandboxed);
     g_autoptr(json_t) action =
         json_pack("{ss ss sO sO}", "type", "command", "source", "unifiedExec", "command",
                   json_object_get(params, "command"), "cwd", json_object_get(params, "cwd"));

@@ -14,12 +14,6 @@ enum {
     MAX_THREADS = 4096
 };
 
-#ifdef __APPLE__
-#define PLATFORM_OS "macos"
-#else
-#define PLATFORM_OS "linux"
-#endif
-
 /* SIGPIPE is caught, not ignored, because commands would inherit being ignored. */
 static const int CAUGHT_SIGNALS[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
 
@@ -49,7 +43,7 @@ static json_t *initialize(struct server *server, const json_t *params, GError **
     rpc_mute(server->engine.client, json_object_get(capabilities, "optOutNotificationMethods"));
     return json_pack("{so so ss ss}", "userAgent",
                      json_sprintf("%s/" PERMATRIX_VERSION " (permatrix)", client), "codexHome",
-                     rpc_text(server->home), "platformFamily", "unix", "platformOs", PLATFORM_OS);
+                     rpc_text(server->home), "platformFamily", "unix", "platformOs", "linux");
 }
 
 static bool check_capabilities(const struct server *server, const json_t *params, GError **error)

@@ -99,7 +99,8 @@ static bool take_items(struct turn *turn, const json_t *items)
 {
     g_autoptr(GHashTable) call_ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(json_t) outputs = json_array();
-    for (size_t i = 0; i < json_array_size(items) && !is_interrupted(turn); i++) {
+    struct rpc *client = turn->thread->engine->client;
+    for (size_t i = 0; i < json_array_size(items) && rpc_wait_for_room(client, turn->task); i++) {
         json_t *item = json_array_get(items, i);
         const char *call_id = tools_call_id(item);
         if (call_id && !g_hash_table_add(call_ids, (char *)call_id))

@@ -19,7 +19,7 @@ typedef struct connection {
     bool reused;            /* it comes from the pool, so the server may have closed it since */
 } connection;
 
-/* A pool is a GQueue of connections. */
+/* A pool is a GQueue of connections. Resolving a name holds up the loop. */
 connection *connection_open(GQueue *pool, const char *host, int port, struct patience patience,
                             GError **error);
 void connection_keep(GQueue *pool, connection *connection);

@@ -8,7 +8,7 @@
 
 enum {
     READ_BYTES = 64 * 1024,
-    /* Past this the engine stands still until the client has read some. */
+    /* Past this no request is read and no turn goes on, until the client has read some. */
     MAX_QUEUED_BYTES = 8 * 1024 * 1024,
     LAST_WRITE_PATIENCE_MS = 2000,
 };
@@ -51,22 +51,40 @@ static bool write_some(struct rpc *rpc)
     return false;
 }
 
-/* A signal ends the wait too, so that the loop gets to see it. */
-static void write_down_to(struct rpc *rpc, size_t bytes, int patience_ms)
+static bool write_queue(struct rpc *rpc, int patience_ms)
 {
     struct pollfd output = { .fd = event_get_fd(rpc->writable), .events = POLLOUT };
-    while (evbuffer_get_length(rpc->queue) > bytes && poll(&output, 1, patience_ms) > 0)
-        write_some(rpc);
+    while (evbuffer_get_length(rpc->queue) > 0 && poll(&output, 1, patience_ms) > 0) {
+        if (!write_some(rpc))
+            return false;
+    }
+    return true;
+}
+
+static bool is_congested(const struct rpc *rpc)
+{
+    return evbuffer_get_length(rpc->queue) > MAX_QUEUED_BYTES;
 }
 
 static void on_writable(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     struct rpc *rpc = data;
-    if (evbuffer_get_length(rpc->queue) > 0 && !write_some(rpc))
+    if (!write_queue(rpc, 0))
         rpc_close(rpc);
-    write_down_to(rpc, 0, 0);
-    if (evbuffer_get_length(rpc->queue) > 0 && !rpc->closed)
+    if (rpc->closed)
+        return;
+    if (evbuffer_get_length(rpc->queue) > 0)
         event_add(rpc->writable, NULL);
+    if (!is_congested(rpc))
+        event_add(rpc->readable, NULL);
+}
+
+bool rpc_wait_for_room(struct rpc *rpc, struct task *task)
+{
+    while (is_congested(rpc) &&
+           task_wait_for_fd(task, event_get_fd(rpc->writable), EV_WRITE, NO_DEADLINE)) {
+    }
+    return !task_is_cancelled(task);
 }
 
 static void send_message(struct rpc *rpc, json_t *message)
@@ -77,7 +95,8 @@ static void send_message(struct rpc *rpc, json_t *message)
     g_string_append_c(line, '\n');
     evbuffer_add(rpc->queue, line->str, line->len);
     event_add(rpc->writable, NULL);
-    write_down_to(rpc, MAX_QUEUED_BYTES, rpc->closed ? 0 : -1);
+    if (is_congested(rpc))
+        event_del(rpc->readable);
 }
 
 json_t *rpc_text(const char *text)
@@ -247,7 +266,7 @@ void rpc_free(struct rpc *rpc)
 {
     if (!rpc)
         return;
-    write_down_to(rpc, 0, LAST_WRITE_PATIENCE_MS);
+    write_queue(rpc, LAST_WRITE_PATIENCE_MS);
     event_free(rpc->readable);
     event_free(rpc->writable);
     evbuffer_free(rpc->queue);

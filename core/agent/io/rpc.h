@@ -39,6 +39,9 @@ void rpc_reply(struct rpc *rpc, json_t *id, json_t *result);
 void rpc_refuse(struct rpc *rpc, json_t *id, enum rpc_error code, const char *message);
 void rpc_notify(struct rpc *rpc, const char *method, json_t *params);
 
+/* Holds a task back while the client is far behind with reading. False if it is cancelled. */
+bool rpc_wait_for_room(struct rpc *rpc, struct task *task);
+
 /* Asks the client and waits. NULL if it answers with an error, or the task is cancelled. */
 json_t *rpc_ask(struct rpc *rpc, struct task *task, const char *method, json_t *params);
 
