@@ -242,27 +242,25 @@ static bool locate(config *config, const struct config_request *request, const j
     return true;
 }
 
-config *config_load(const struct config_request *given, const json_t *thread, GError **error)
+config *config_load(const struct config_request *request, const json_t *thread, GError **error)
 {
-    struct config_request request = *given;
     g_autoptr(config) config = store_new_config();
-    request.system_folder =
-        store_path(config, given->system_folder ? given->system_folder : "/etc/codex", NULL);
-    config->store->strict = request.strict;
-    if (!check_params(thread, error) || !locate(config, &request, thread, error) ||
-        !layers_load(config, &request, member_of(thread, "config"), error) ||
-        !requirements_load(config, request.system_folder, error))
+    config->store->system_folder =
+        store_path(config, request->system_folder ? request->system_folder : "/etc/codex", NULL);
+    config->store->strict = request->strict;
+    if (!check_params(thread, error) || !locate(config, request, thread, error) ||
+        !layers_load(config, request, member_of(thread, "config"), error) ||
+        !requirements_load(config, error))
         return NULL;
 
     project_settle_trust(config);
     settle_switches(config);
     set_model(config,
-              setting_of(config, json_get_string(thread, "model"), request.model, "model").text);
-    if (!settle_provider(config, thread, error) ||
-        !settle_policy(config, &request, thread, error) ||
-        !settle_reviewer(config, &request, thread, error) ||
-        !permissions_settle(config, &request, choice_of(&request, thread), error) ||
-        !config_hooks_load(config, &request, error))
+              setting_of(config, json_get_string(thread, "model"), request->model, "model").text);
+    if (!settle_provider(config, thread, error) || !settle_policy(config, request, thread, error) ||
+        !settle_reviewer(config, request, thread, error) ||
+        !permissions_settle(config, request, choice_of(request, thread), error) ||
+        !config_hooks_load(config, request, error))
         return NULL;
     return g_steal_pointer(&config);
 }

@@ -240,7 +240,7 @@ static bool add_session(config *config, const struct config_request *request, co
 bool layers_load(config *config, const struct config_request *request, const json_t *client,
                  GError **error)
 {
-    const char *system = store_string(config, request->system_folder);
+    const char *system = config->store->system_folder;
     const char *managed = store_path(config, "managed_config.toml", system);
     if (!add_folder(config, LAYER_SYSTEM, system, error) ||
         !add_folder(config, LAYER_USER, config->home, error) ||

@@ -151,12 +151,20 @@ bool permissions_select(config *config, const struct selection *selection, GErro
     return true;
 }
 
-/* 0 for the narrowest choice. A profile of the user's own counts as the workspace. */
-static int width_of(struct permissions_choice choice)
+enum width {
+    WIDTH_READ_ONLY,
+    WIDTH_WORKSPACE, /* also a profile of the user's own */
+    WIDTH_FULL,
+};
+
+static enum width width_of(struct permissions_choice choice)
 {
-    const char *word = choice.profile_name ? choice.profile_name : choice.mode;
-    const char *plain = word + (*word == ':');
-    return g_str_equal(plain, "read-only") ? 0 : g_str_equal(plain, "danger-full-access") ? 2 : 1;
+    if (g_strcmp0(choice.mode, "read-only") == 0 ||
+        g_strcmp0(choice.profile_name, ":read-only") == 0)
+        return WIDTH_READ_ONLY;
+    bool is_full = g_strcmp0(choice.profile_name, ":danger-full-access") == 0 ||
+                   (choice.mode && !g_str_equal(choice.mode, "workspace-write"));
+    return is_full ? WIDTH_FULL : WIDTH_WORKSPACE;
 }
 
 static bool is_made(struct permissions_choice choice)
@@ -205,7 +213,7 @@ static struct permissions_choice limit_to_allowed(config *config, struct permiss
     if (!is_made(choice))
         return fallback;
     if (choice.mode && width_of(choice) < width_of(fallback))
-        choice.profile_name = width_of(choice) == 0 ? ":read-only" : ":workspace";
+        choice.profile_name = width_of(choice) == WIDTH_READ_ONLY ? ":read-only" : ":workspace";
     g_autoptr(GError) refusal = NULL;
     if (!choice.profile_name)
         error_set(&refusal, "the sandbox mode '%s' is not one of the allowed permission profiles",

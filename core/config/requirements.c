@@ -206,11 +206,11 @@ static void pin_values(config *config, const json_t *root)
     json_merge(config->store->merged, pins);
 }
 
-bool requirements_load(config *config, const char *system_folder, GError **error)
+bool requirements_load(config *config, GError **error)
 {
     struct requirements *limits = &config->store->requirements;
-    toml_file *file =
-        layers_read_optional(store_path(config, "requirements.toml", system_folder), error);
+    toml_file *file = layers_read_optional(
+        store_path(config, "requirements.toml", config->store->system_folder), error);
     limits->file = file;
     if (!file)
         return false;

@@ -4,7 +4,7 @@
 #include "core/config/store.h"
 
 /* Call after the layers are merged: pinned values are laid over them. */
-bool requirements_load(config *config, const char *system_folder, GError **error);
+bool requirements_load(config *config, GError **error);
 
 /* The file's value under these keys, or NULL. */
 json_t *requirements_lookup(const config *config, const char *const *keys);

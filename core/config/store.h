@@ -43,6 +43,7 @@ struct config_store {
     json_t *kept;          /* values that live as long as the configuration */
     GArray *layers;        /* of struct layer, lowest first */
     GPtrArray *hook_files; /* of toml_file, for hooks.json */
+    const char *system_folder;
     json_t *merged;
     struct requirements requirements;
     struct selection selection;
