@@ -43,6 +43,38 @@ dependencies:
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS)
 
+# The proxy is a program of its own, so that only it loads OpenSSL. Debian ships llhttp as source.
+LLHTTP ?= /usr/share/llhttp
+LLHTTP_FLAGS := -isystem $(LLHTTP)/../include/llhttp -DLLHTTP_STRICT_MODE=1
+INCLUDES += $(LLHTTP_FLAGS)
+PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) \
+	$(addprefix llhttp/,api http llhttp))
+PROXY_SHARED := base/error base/fd base/json sandbox/glob $(addprefix sandbox/proxy/,control host policy)
+
+all: $(BUILD)/permatrix-proxy
+
+$(BUILD)/permatrix-proxy: $(PROXY_HTTP) $(call objects,$(wildcard sandbox/proxy/server/*.c) $(PROXY_SHARED))
+	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs openssl)
+
+$(BUILD)/tests/proxy_http_test: $(PROXY_HTTP) $(call objects,tests/unit/proxy_http_test sandbox/proxy/host)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+# The proxy parses what a hostile command sends, so its tests also run under ASan and UBSan.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+.PHONY: test-proxy-sanitized
+test-proxy-sanitized: all
+	@$(MAKE) -s BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' LDFLAGS='$(SANITIZERS)' \
+		$(BUILD)/sanitized/permatrix-proxy $(BUILD)/sanitized/tests/proxy_http_test
+	@cp $(BUILD)/permatrix $(BUILD)/sanitized/
+	$(BUILD)/sanitized/tests/proxy_http_test
+	G_SLICE=always-malloc SANITIZED=1 PERMATRIX='$(abspath $(BUILD))/sanitized/permatrix' \
+		bats tests/cli/proxy.bats
+
+$(BUILD)/obj/llhttp/%.o: | dependencies
+	@mkdir -p $(@D)
+	@$(CC) $(LLHTTP_FLAGS) $(HARDENING) $(CFLAGS) -c -o $@ $(LLHTTP)/$*.c
+
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES) base/toml_parse.cpp) $(BUILD)/obj/embedded.o \
 		$(BUILD)/file-list
 	@rm -f $@

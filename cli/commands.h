@@ -9,6 +9,7 @@
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("app-server", command_app_server, "run the engine, speaking the protocol of codex app-server") \
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
+    COMMAND("proxy", command_proxy, "run the network proxy, which decides by domain") \
     COMMAND("execpolicy", command_execpolicy, "check which rules match a command, as Codex does") \
     COMMAND("apply-patch", command_apply_patch, "apply a patch as the engine does in its sandbox") \
     COMMAND("version", command_version, "print the version") \

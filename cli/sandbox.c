@@ -9,7 +9,7 @@
 #include "base/fd.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
-#include "sandbox/proxy/proxy.h"
+#include "core/agent/config_proxy.h"
 #include "sandbox/sandbox.h"
 
 enum {
@@ -61,9 +61,7 @@ static int run_confined(const config *config, const struct sandbox_backend *back
     g_autoptr(GError) error = NULL;
     g_autoptr(network_proxy) proxy = NULL;
     if (config->profile->network == NETWORK_PROXY) {
-        const struct proxy_options options = { .settings = config->proxy_settings,
-                                               .home = config->home };
-        proxy = proxy_start(&options, &error);
+        proxy = config_start_proxy(config, NULL, NULL, &error);
         if (!proxy)
             return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
     }

@@ -47,7 +47,8 @@ static bool list_matches(const struct pattern_list *list, const char *name)
 /* Clients send international names in their ASCII form. */
 static bool parse_literal(const char *text, struct host *host)
 {
-    g_autofree char *ascii = g_hostname_is_non_ascii(text) ? g_hostname_to_ascii(text) : NULL;
+    bool international = g_utf8_validate(text, -1, NULL) && g_hostname_is_non_ascii(text);
+    g_autofree char *ascii = international ? g_hostname_to_ascii(text) : NULL;
     if (ascii)
         text = ascii;
     uint16_t port;
@@ -79,10 +80,17 @@ static char *normalise_glob(const char *text)
 
 static bool list_add(struct pattern_list *list, const char *pattern)
 {
-    if (g_str_has_prefix(pattern, "**.") && !g_str_has_prefix(pattern + 3, "**."))
-        return list_add(list, pattern + 1) && list_add(list, pattern + 3);
-
     struct host host;
+    if (g_str_has_prefix(pattern, "**.") && !g_str_has_prefix(pattern + 3, "**.")) {
+        if (!list_add(list, pattern + 1))
+            return false;
+        pattern += 3;
+        /* An exact entry would open a local host, which no wildcard may do. */
+        if (parse_literal(pattern, &host) && host_is_local(&host)) {
+            g_ptr_array_add(list->globs, g_strdup(host.name));
+            return true;
+        }
+    }
     if (parse_literal(pattern, &host)) {
         g_hash_table_add(list->exact, g_strdup(host.name));
     } else if (g_str_has_prefix(pattern, "*.") && parse_literal(pattern + 2, &host) &&
@@ -173,25 +181,30 @@ bool proxy_policy_allows_local(const struct proxy_policy *policy)
     return policy->allow_local;
 }
 
-static bool denies_address(const struct proxy_policy *policy, const struct address *address)
+static bool list_names(const struct pattern_list *list, const char *name)
+{
+    return g_hash_table_contains(list->exact, name);
+}
+
+static bool denies_address(const struct proxy_policy *policy, const struct address *address,
+                           bool (*covers)(const struct pattern_list *, const char *))
 {
     struct address unwrapped = address_unwrap(address);
     struct host outer, inner;
     host_from_address(address, &outer);
     host_from_address(&unwrapped, &inner);
-    return list_matches(&policy->deny, outer.name) || list_matches(&policy->deny, inner.name);
+    return covers(&policy->deny, outer.name) || covers(&policy->deny, inner.name);
 }
 
 static bool may_be_local(const struct proxy_policy *policy, const struct host *host)
 {
-    return policy->allow_local ||
-           (host_is_local(host) && g_hash_table_contains(policy->allow.exact, host->name));
+    return policy->allow_local || (host_is_local(host) && list_names(&policy->allow, host->name));
 }
 
 enum proxy_verdict proxy_policy_judge_host(const struct proxy_policy *policy,
                                            const struct host *host)
 {
-    if (host->is_address ? denies_address(policy, &host->address)
+    if (host->is_address ? denies_address(policy, &host->address, list_matches)
                          : list_matches(&policy->deny, host->name))
         return PROXY_DENIED;
     if (host_is_local(host) && !may_be_local(policy, host))
@@ -203,7 +216,8 @@ enum proxy_verdict proxy_policy_judge_address(const struct proxy_policy *policy,
                                               const struct host *host,
                                               const struct address *address)
 {
-    if (denies_address(policy, address))
+    /* By exact entries only: a glob such as "[0-9]*" is about what clients may name. */
+    if (denies_address(policy, address, list_names))
         return PROXY_DENIED;
     return address_is_public(address) || may_be_local(policy, host) ? PROXY_ALLOWED : PROXY_LOCAL;
 }
