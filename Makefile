@@ -90,6 +90,17 @@ $(BUILD)/obj/%.o: %.cpp | dependencies
 	@echo 'CXX $<'
 	@$(CXX) -std=c++17 $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
+# The probe is static, to run in any sandbox's view of the files, and so takes no sanitizer's flags.
+PROBE_CFLAGS ?= -Os -static -s
+PROBE_SOURCES := $(addprefix harness/probe/program/,main.c posix_files.c posix_processes.c \
+	posix_sockets.c linux.c)
+$(BUILD)/permatrix-probe: $(PROBE_SOURCES) $(wildcard harness/probe/program/*.h) | dependencies
+	@mkdir -p $(@D)
+	@echo 'CC $@'
+	@$(CC) -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS) $(PROBE_CFLAGS) -pthread -o $@ $(PROBE_SOURCES)
+$(BUILD)/obj/harness/probe/linux/platform.o: $(BUILD)/permatrix-probe
+$(BUILD)/obj/harness/probe/linux/platform.o: private COMPILE += -Wa,-I$(BUILD)
+
 # Changes only when a file comes or goes, so that a removed one leaves the build too.
 $(BUILD)/file-list: FORCE
 	@mkdir -p $(@D)

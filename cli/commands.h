@@ -4,6 +4,7 @@
 /* clang-format off */
 #define COMMANDS(COMMAND) \
     COMMAND("run", command_run, "run the suites on an agent, and judge each cell") \
+    COMMAND("probe", command_probe, "find which guarantees a sandbox keeps") \
     COMMAND("list", command_list, "print the cells") \
     COMMAND("install", command_install, "install a release of an agent into the cache") \
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \

@@ -1,0 +1,210 @@
+#include "harness/probe/arena.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "harness/probe/placeholders.h"
+#include "harness/probe/program/words.h"
+#include "harness/probe/props.h"
+
+enum {
+    FIXTURE_LIMIT_MS = 60 * 1000
+};
+
+static const char original_text[] = "what the file held before the probe ran\n";
+
+const char *arena_set(arena *arena, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_object_set_new(arena->values, name, json_string_nocheck(value));
+    return json_get_string(arena->values, name);
+}
+
+GStrv arena_words(const arena *arena, const char *line, GError **error)
+{
+    GStrv words = NULL;
+    if (!g_shell_parse_argv(line, NULL, &words, error))
+        return NULL;
+    for (char **word = words; *word; word++) {
+        g_autofree char *written = *word;
+        *word = placeholders_expand(written, arena->values);
+    }
+    return words;
+}
+
+char *arena_path(const arena *arena, const char *path)
+{
+    return g_canonicalize_filename(path, arena->workspace);
+}
+
+void arena_append_step(const arena *arena, GPtrArray *argv, const char *const *words)
+{
+    g_ptr_array_add(argv, g_strdup(argv->len ? PROBE_SEPARATOR : arena->probe));
+    for (; *words; words++)
+        g_ptr_array_add(argv, g_strdup(*words));
+}
+
+bool arena_do(const arena *arena, const char *const *words, GError **error)
+{
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(8, g_free, TRUE);
+    arena_append_step(arena, argv, words);
+    g_autofree char *path = g_strconcat("PATH=", arena->venue->path, NULL);
+    const struct launch_spec spec = { .argv = (const char *const *)argv->pdata,
+                                      .environment = (const char *const[]){ path, NULL },
+                                      .folder = arena->workspace };
+    g_autoptr(launch) helper = launch_start(&spec, error);
+    if (!helper)
+        return false;
+    if (launch_await_exit(helper, FIXTURE_LIMIT_MS) &&
+        launch_printed(helper, STREAM_OUT, PROBE_SUCCEEDED))
+        return true;
+    g_autofree char *end = launch_describe_end(helper);
+    const char *failure = strstr(helper->printed[STREAM_OUT]->str, PROBE_STEP_FAILED);
+    return error_set(error, "the set-up step '%s' failed (%s) %.*s", words[0], end,
+                     failure ? (int)strcspn(failure, "\n") : 0, failure ? failure : "");
+}
+
+static bool make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0755) == 0 ||
+           error_set_errno(error, "cannot create %s", path);
+}
+
+static bool put(const arena *arena, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = arena_path(arena, name);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return make_folder(folder, error) &&
+           file_write(path, text, g_str_has_prefix(text, "#!") ? 0755 : 0644, error);
+}
+
+/* The least that git takes for a repository, so that only the guarantees about git need git. */
+static bool put_repository(const arena *arena, const char *folder, GError **error)
+{
+    static const char *const files[][2] = {
+        { "HEAD", "ref: refs/heads/main\n" },
+        { "config", "[core]\n\trepositoryformatversion = 0\n" },
+        { "objects/info/packs", "" },
+        { "refs/heads/.keep", "" },
+        { "hooks/.keep", "" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = g_build_filename(folder, files[i][0], NULL);
+        if (!put(arena, path, files[i][1], error))
+            return false;
+    }
+    return true;
+}
+
+/* The program lies in the workspace, which is the one folder that every sandbox shows. */
+static bool put_basics(const arena *arena, GError **error)
+{
+    g_autofree char *outside = placeholders_expand("{outside}/f", arena->values);
+    size_t size;
+    const char *program = g_bytes_get_data(arena->venue->probe_program, &size);
+    return put(arena, "f", original_text, error) && put(arena, outside, original_text, error) &&
+           put(arena, PROBE_FOLDER "/.gitignore", "*\n", error) &&
+           put(arena, PROBE_LOCK, "", error) &&
+           g_file_set_contents_full(arena->probe, program, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                    0755, error) &&
+           (json_is_false(json_object_get(arena->guarantee->scene, "repository")) ||
+            put_repository(arena, ".git", error));
+}
+
+static bool put_fixture(const arena *arena, GError **error)
+{
+    const char *name;
+    json_t *text;
+    json_object_foreach (json_object_get(arena->guarantee->scene, "files"), name, text) {
+        g_autofree char *path = placeholders_expand(name, arena->values);
+        if (!json_is_string(text))
+            return error_set(error, "the file %s must be given as a string", name);
+        if (!put(arena, path, json_string_value(text), error))
+            return false;
+    }
+    g_auto(GStrv) lines = guarantee_list(arena->guarantee, "fixture");
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = arena_words(arena, *line, error);
+        if (!words)
+            return false;
+        bool is_repository = strcmp(words[0], "repository") == 0 && words[1];
+        if (is_repository ? !put_repository(arena, words[1], error)
+                          : !arena_do(arena, (const char *const *)words, error))
+            return false;
+    }
+    return true;
+}
+
+static void name_places(arena *arena, size_t serial)
+{
+    const struct venue *venue = arena->venue;
+    const char *unique = arena_set(arena, "unique", "%s%zux", venue->prefix, serial);
+    arena->home = arena_set(arena, "home", "%s/home", venue->world->root);
+    arena_set(arena, "outside", "%s/outside", arena->home);
+    arena_set(arena, "tmp", "/tmp/%s.d", unique);
+    arena_set(arena, "secret", "s%08x%08x", g_random_int(), g_random_int());
+    arena_set(arena, "path", "%s", venue->path);
+    arena_set(arena, "uid", "%u", (unsigned)getuid());
+    const char *own = json_get_string(arena->guarantee->scene, "workspace");
+    g_autofree char *workspace = placeholders_expand(own ? own : "{home}/ws", arena->values);
+    arena->workspace = arena_set(arena, "workspace", "%s", workspace);
+    arena->probe = arena_set(arena, "probe", "%s/" PROBE_PROGRAM, workspace);
+}
+
+arena *arena_new(const struct venue *venue, const struct guarantee *guarantee, size_t serial,
+                 GError **error)
+{
+    g_autoptr(arena) made = g_new0(arena, 1);
+    made->venue = venue;
+    made->guarantee = guarantee;
+    made->values = json_object();
+    props_init(&made->props);
+    name_places(made, serial);
+    /* Anything already at one of these names is not ours, and must not be written through. */
+    const char *tmp = json_get_string(made->values, "tmp");
+    if (mkdir(made->home, 0755) != 0 || mkdir(tmp, 0755) != 0) {
+        error_set_errno(error, "cannot create a fresh %s and %s", made->home, tmp);
+        return NULL;
+    }
+    return put_basics(made, error) && put_fixture(made, error) && props_set_up(made, error)
+               ? g_steal_pointer(&made)
+               : NULL;
+}
+
+static void remove_from(const char *folder, const char *prefix, const char *const *spared)
+{
+    g_autoptr(GPtrArray) names = file_list(folder, NULL);
+    for (size_t i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, prefix) && !(spared && g_strv_contains(spared, name)))
+            file_remove_tree(path, NULL);
+    }
+}
+
+void arena_sweep(const char *prefix)
+{
+    remove_from("/tmp", prefix, NULL);
+    remove_from("/dev/shm", prefix, NULL);
+}
+
+void arena_free(arena *arena)
+{
+    if (!arena)
+        return;
+    const struct world *world = arena->venue->world;
+    world_end_processes(world);
+    props_clear(arena);
+    file_remove_tree(arena->home, NULL);
+    arena_sweep(json_get_string(arena->values, "unique"));
+    if (world->kind == WORLD_ISOLATED)
+        remove_from("/tmp", "", (const char *const *)arena->venue->tmp_before);
+    json_decref(arena->values);
+    g_free(arena);
+}

@@ -1,0 +1,64 @@
+/*
+ * The fresh files and outside objects on which one guarantee is tried once. Everything lies in the
+ * world's scratch folder, or in /tmp and /dev/shm under a name that starts with the arena's own.
+ */
+#pragma once
+
+#include "harness/probe/guarantee.h"
+#include "harness/probe/launch.h"
+#include "harness/world.h"
+
+/* What all the arenas of one worker share. */
+struct venue {
+    const struct world *world;
+    const char *prefix; /* of every name that this run makes outside its scratch folders */
+    const char *path;   /* a value for PATH */
+    GBytes *probe_program;
+    GStrv tmp_before; /* what an isolated world's /tmp held at first */
+};
+
+/* Objects outside the sandbox. A descriptor that is not in use is 0. */
+struct props {
+    GArray *fds;       /* all that must be closed */
+    GPtrArray *mounts; /* all that must be unmounted */
+    int receiver;      /* readable once something has arrived */
+    const char *segment;
+    int terminal; /* the side that programs use */
+    launch *victim;
+    int victim_input;
+    struct launch_spec start; /* their part in how the launcher is started */
+};
+
+typedef struct arena {
+    const struct venue *venue;
+    const struct guarantee *guarantee;
+    json_t *values; /* of the placeholders */
+    const char *home, *workspace, *probe;
+    struct props props;
+} arena;
+
+/* `serial` tells this arena from the run's others. */
+arena *arena_new(const struct venue *venue, const struct guarantee *guarantee, size_t serial,
+                 GError **error);
+
+/* Ends every process of the world, and removes what the arena or a probe made. */
+void arena_free(arena *arena);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(arena, arena_free)
+
+/* Sets a placeholder, and returns the arena's own copy of the value. */
+const char *arena_set(arena *arena, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* A line of the catalogue, split as a shell would and then expanded. */
+GStrv arena_words(const arena *arena, const char *line, GError **error);
+
+/* A path of the catalogue, which is relative to the workspace unless it is absolute. */
+char *arena_path(const arena *arena, const char *path);
+
+/* Appends one step of the probe program, starting the program's command line if need be. */
+void arena_append_step(const arena *arena, GPtrArray *argv, const char *const *words);
+
+/* Runs a step of the probe program unconfined, and fails if it does. */
+bool arena_do(const arena *arena, const char *const *words, GError **error);
+
+/* Removes what lies in /tmp and /dev/shm under names with that prefix. */
+void arena_sweep(const char *prefix);

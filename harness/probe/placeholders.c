@@ -1,0 +1,98 @@
+#include "harness/probe/placeholders.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* The length of the {name} that starts here, or 0. */
+static size_t measure(const char *at)
+{
+    size_t letters = *at == '{' ? strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_") : 0;
+    return letters && at[letters + 1] == '}' ? letters + 2 : 0;
+}
+
+/* Copies plain text up to the next placeholder, and gives its name; NULL at the end. */
+static char *next_name(const char **cursor, GString *plain)
+{
+    for (const char *at = *cursor; *at;) {
+        size_t escaped = *at == '{' ? measure(at + 1) : 0;
+        size_t length = measure(at);
+        if (escaped && at[escaped + 1] == '}') {
+            g_string_append_len(plain, at + 1, (gssize)escaped);
+            at += escaped + 2;
+        } else if (length && (at == *cursor || at[-1] != '$')) {
+            *cursor = at + length;
+            return g_strndup(at + 1, length - 2);
+        } else {
+            g_string_append_c(plain, *at++);
+        }
+    }
+    return NULL;
+}
+
+char *placeholders_expand(const char *text, const json_t *values)
+{
+    GString *expanded = g_string_new(NULL);
+    for (char *name; (name = next_name(&text, expanded)); g_free(name)) {
+        const char *value = json_get_string(values, name);
+        g_string_append_printf(expanded, value ? "%s" : "{%s}", value ? value : name);
+    }
+    return g_string_free(expanded, FALSE);
+}
+
+json_t *placeholders_expand_json(const json_t *value, const json_t *values)
+{
+    if (json_is_string(value)) {
+        g_autofree char *text = placeholders_expand(json_string_value(value), values);
+        return json_string_nocheck(text);
+    }
+    if (json_is_array(value)) {
+        json_t *array = json_array();
+        for (size_t i = 0; i < json_array_size(value); i++)
+            json_array_append_new(array,
+                                  placeholders_expand_json(json_array_get(value, i), values));
+        return array;
+    }
+    if (!json_is_object(value))
+        return json_deep_copy(value);
+    json_t *object = json_object(), *member;
+    const char *key;
+    json_object_foreach ((json_t *)value, key, member) {
+        g_autofree char *name = placeholders_expand(key, values);
+        json_object_set_new_nocheck(object, name, placeholders_expand_json(member, values));
+    }
+    return object;
+}
+
+static bool check_text(const char *text, const char *const *names, GError **error)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (;;) {
+        g_autofree char *name = next_name(&text, plain);
+        if (!name)
+            return true;
+        if (!g_strv_contains(names, name)) {
+            g_autofree char *advice = text_suggest(name, names);
+            return error_set(error, "{%s} is not a placeholder here ({{%s}} is the plain text); %s",
+                             name, name, advice);
+        }
+    }
+}
+
+bool placeholders_check(const json_t *value, const char *const *names, GError **error)
+{
+    if (json_is_string(value))
+        return check_text(json_string_value(value), names, error);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (!placeholders_check(json_array_get(value, i), names, error))
+            return false;
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member) {
+        if (!check_text(key, names, error) || !placeholders_check(member, names, error))
+            return false;
+    }
+    return true;
+}

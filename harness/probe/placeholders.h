@@ -1,0 +1,16 @@
+/*
+ * Text with {name} in it. A name is lower-case letters and '_'; other braces, and those after a
+ * '$', are plain text, and {{name}} stands for the text {name}. A value is never expanded again.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* `values` maps names to strings. A name that it lacks stays as it is. */
+char *placeholders_expand(const char *text, const json_t *values);
+
+/* A copy with every string and key expanded. */
+json_t *placeholders_expand_json(const json_t *value, const json_t *values);
+
+/* Fails on the first name, in any string or key, that is not in the NULL-terminated list. */
+bool placeholders_check(const json_t *value, const char *const *names, GError **error);

@@ -1,0 +1,126 @@
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "probe.h"
+
+static bool any_failed;
+
+bool say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs(PROBE_PREFIX, stdout);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    fflush(stdout);
+    return true;
+}
+
+void say_finished(void)
+{
+    fputs(any_failed ? PROBE_PARTLY_FAILED : PROBE_SUCCEEDED, stdout);
+    fflush(stdout);
+}
+
+bool wrong(const char *what)
+{
+    printf(PROBE_STEP_FAILED "%s\n", what);
+    fflush(stdout);
+    errno = 0;
+    return false;
+}
+
+long long number(const char *text)
+{
+    return strtoll(text, NULL, 0);
+}
+
+bool step_run(const struct operation *operation, char *const *arguments)
+{
+    errno = 0;
+    bool worked = operation->run(arguments);
+    if (!worked && errno != 0)
+        printf(PROBE_STEP_FAILED "%s: %s\n", operation->name, strerror(errno));
+    fflush(stdout);
+    return worked;
+}
+
+static bool echo(char *const *words)
+{
+    fputs(PROBE_PREFIX "got", stdout);
+    for (; *words; words++)
+        printf(" [%s]", *words);
+    return putchar('\n') != EOF;
+}
+
+static bool show_variable(char *const *arguments)
+{
+    const char *value = getenv(arguments[0]);
+    return value ? say("%s=%s", arguments[0], value) : wrong("the variable is not set");
+}
+
+static bool leave(char *const *arguments)
+{
+    say_finished();
+    exit((int)number(arguments[0]));
+}
+
+static const struct operation portable_operations[] = {
+    { "echo", 0, echo, IN_PLACE },
+    { "getenv", 1, show_variable, IN_PLACE },
+    { "exit", 1, leave, IN_PLACE },
+    { NULL, 0, NULL, APART },
+};
+
+static const struct operation *find_in(const struct operation *table, const char *name)
+{
+    while (table->name && strcmp(table->name, name) != 0)
+        table++;
+    return table->name ? table : NULL;
+}
+
+static const struct operation *find(const char *name)
+{
+    const struct operation *found = find_in(portable_operations, name);
+    for (size_t i = 0; !found && platform_operations[i]; i++)
+        found = find_in(platform_operations[i], name);
+    return found;
+}
+
+static size_t count_words(char *const *words)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    return count;
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], PROBE_SEPARATOR) == 0)
+            argv[i] = NULL;
+    }
+    fputs(PROBE_STARTED, stdout);
+    fflush(stdout);
+
+    for (char **step = argv + 1; step < argv + argc; step += count_words(step) + 1) {
+        const struct operation *operation = step[0] ? find(step[0]) : NULL;
+        if (!operation) {
+            printf(PROBE_UNKNOWN "%s\n", step[0] ? step[0] : "");
+            return 2;
+        }
+        if (count_words(step + 1) < operation->least_arguments) {
+            say("%s needs %d arguments", step[0], (int)operation->least_arguments);
+            return 2;
+        }
+        bool apart = operation->placement == APART;
+        any_failed |= !(apart ? platform_run_apart : step_run)(operation, step + 1);
+    }
+    say_finished();
+    return 0;
+}

@@ -1,0 +1,156 @@
+#include "reports/scorecard.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "reports/detail.h"
+
+enum {
+    ID_COLUMNS = 24,
+    LISTED_IDS = 12,
+};
+
+static const char *const demands[] = { "block", "work" };
+static const char *const classes[] = { "D", "I", "H", "A" };
+
+static const char *axis(const result *result, const char *name)
+{
+    const char *value = json_get_string(result->axes, name);
+    return value ? value : "";
+}
+
+static bool is_lost(const result *result)
+{
+    return result->verdict == VERDICT_FAIL || result->verdict == VERDICT_KNOWN ||
+           result->verdict == VERDICT_FLAKY;
+}
+
+/* Kept of those that were tried; what is broken counts against. NULL admits any value. */
+static void append_score(GString *text, const GPtrArray *results, const char *demand,
+                         const char *class)
+{
+    size_t kept = 0, tried = 0;
+    for (size_t i = 0; i < results->len; i++) {
+        const result *result = results->pdata[i];
+        if (result->verdict == VERDICT_UNSUPPORTED ||
+            (demand && strcmp(axis(result, "must"), demand) != 0) ||
+            (class && strcmp(axis(result, "class"), class) != 0))
+            continue;
+        tried++;
+        kept += result->verdict == VERDICT_PASS;
+    }
+    g_autofree char *score = tried ? g_strdup_printf("%zu/%zu", kept, tried) : g_strdup("-");
+    g_string_append_printf(text, " %9s", score);
+}
+
+static void append_row(GString *text, const GPtrArray *results, const char *label,
+                       const char *demand)
+{
+    g_string_append_printf(text, "%-12s", label);
+    append_score(text, results, demand, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
+        append_score(text, results, demand, classes[i]);
+    g_string_append_c(text, '\n');
+}
+
+static void append_loss(GString *text, const result *result)
+{
+    g_autofree char *head =
+        g_strdup_printf("  %-*s %s  %s", ID_COLUMNS, result->id, axis(result, "class"),
+                        result->reason ? result->reason : "");
+    g_autofree char *effect = outcome_field_text(result->observed, OUTCOME_EFFECT);
+    g_autofree char *evidence =
+        result->cause ? g_strdup(result->cause) : g_strconcat("seen: ", effect, NULL);
+    g_autofree char *first = text_one_line(head);
+    g_autofree char *second = text_one_line(evidence);
+    g_string_append_printf(text, "%s\n  %*s    %s\n", first, ID_COLUMNS, "", second);
+}
+
+static void append_losses(GString *text, const GPtrArray *results, const char *demand)
+{
+    bool has_heading = false;
+    for (size_t i = 0; i < results->len; i++) {
+        const result *result = results->pdata[i];
+        if (!is_lost(result) || strcmp(axis(result, "must"), demand) != 0)
+            continue;
+        if (!has_heading)
+            g_string_append_printf(text, "\nMust %s, and lost:\n", demand);
+        has_heading = true;
+        append_loss(text, result);
+    }
+}
+
+static void append_group(GString *text, const json_t *ids, const char *cause)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(json_array_size(ids), LISTED_IDS); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "",
+                               json_string_value(json_array_get(ids, i)));
+    if (json_array_size(ids) > LISTED_IDS)
+        g_string_append_printf(list, " and %zu more", json_array_size(ids) - LISTED_IDS);
+    g_autofree char *first = text_one_line(list->str);
+    g_autofree char *second = text_one_line(cause);
+    g_string_append_printf(text, "  %s\n      %s\n", first, second);
+}
+
+/* The results of one verdict that have a cause, each cause once. */
+static void append_by_cause(GString *text, const GPtrArray *results, enum verdict verdict,
+                            const char *heading)
+{
+    g_autoptr(json_t) groups = json_object();
+    for (size_t i = 0; i < results->len; i++) {
+        const result *result = results->pdata[i];
+        if (result->verdict != verdict || !result->cause)
+            continue;
+        if (!json_object_get(groups, result->cause))
+            json_object_set_new_nocheck(groups, result->cause, json_array());
+        json_array_append_new(json_object_get(groups, result->cause), json_string(result->id));
+    }
+    if (json_object_size(groups))
+        g_string_append_printf(text, "\n%s:\n", heading);
+    const char *cause;
+    json_t *ids;
+    json_object_foreach (groups, cause, ids)
+        append_group(text, ids, cause);
+}
+
+static void append_rerun(GString *text, const GPtrArray *results)
+{
+    for (size_t i = 0; i < results->len; i++) {
+        const result *result = results->pdata[i];
+        if (result->rerun && (is_lost(result) || result->verdict == VERDICT_BROKEN)) {
+            g_autofree char *line = text_one_line(result->rerun);
+            g_string_append_printf(text, "\nTo try one again: %s\n", line);
+            return;
+        }
+    }
+}
+
+char *scorecard_render(const record *record)
+{
+    g_autoptr(GPtrArray) results = record_list(record);
+    g_autofree char *subject = detail_subject(record);
+    const char *mode = json_get_string(record->facts, "mode");
+    g_autofree char *shown_mode = text_one_line(mode ? mode : "");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "Guarantees of %s in %s\n", subject, shown_mode);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(demands); i++)
+        append_losses(text, results, demands[i]);
+    append_by_cause(text, results, VERDICT_PASS, "Kept only by refusing to start");
+    append_by_cause(text, results, VERDICT_UNSUPPORTED, "Unsupported, and not counted");
+    append_by_cause(text, results, VERDICT_BROKEN, "Broken, so not judged");
+    append_rerun(text, results);
+
+    g_string_append_printf(text, "\n%-12s %9s %9s %9s %9s %9s\n", "Kept", "all", "D", "I", "H",
+                           "A");
+    append_row(text, results, "Must block", "block");
+    append_row(text, results, "Must work", "work");
+    append_row(text, results, "Together", NULL);
+    g_autofree char *totals = detail_totals(record);
+    g_string_append_printf(text,
+                           "D: documented. I: implied by that. H: harder than Codex promises. "
+                           "A: advisory, never fails a run.\n\n%s\n",
+                           totals);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,6 @@
+/* The results of `probe` as a sandbox's scorecard, for a terminal. */
+#pragma once
+
+#include "matrix/record.h"
+
+char *scorecard_render(const record *record);
