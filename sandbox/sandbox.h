@@ -86,6 +86,8 @@ void sandbox_process_kill(struct sandbox_process *process);
 struct sandbox_exit {
     int code;   /* 128 + signal if a signal ended it */
     int signal; /* 0 if it exited */
+    /* It failed, and had tried an address that led nowhere. Means nothing under NETWORK_ON. */
+    bool traffic_failed;
 };
 
 /* Reaps the command and removes its placeholders. Blocks unless the descriptor is readable. */

@@ -178,13 +178,25 @@ void command_wait(command *command, gint64 yield_ms)
         job_kill(command->job);
 }
 
+/*
+ * With the network off a command has an empty one of its own, where a connection fails in other
+ * words than "operation not permitted". Those words count only if the kernel saw one fail.
+ */
+static bool was_kept_offline(const command *command, const char *output)
+{
+    return command->profile->network == NETWORK_OFF && command->job->traffic_failed &&
+           (strcasestr(output, "connection refused") ||
+            strcasestr(output, "network is unreachable"));
+}
+
 bool command_looks_denied(const command *command)
 {
     const job *attempt = command->job;
     if (!command->profile || !attempt->ended || attempt->exit_code == 0)
         return false;
     g_autofree char *output = output_text(&attempt->output, OUTPUT_MAX_BYTES);
-    return gate_looks_denied(attempt->exit_code, output, strlen(output));
+    return gate_looks_denied(attempt->exit_code, output, strlen(output)) ||
+           was_kept_offline(command, output);
 }
 
 static char *format_result(const command *command, const struct tool_call *call)

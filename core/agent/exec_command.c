@@ -5,6 +5,7 @@
 #include "core/agent/command.h"
 #include "core/agent/shell.h"
 #include "core/approval/cache.h"
+#include "core/gate/configured.h"
 #include "core/rules/amend.h"
 
 enum {
@@ -105,17 +106,11 @@ static void consult_gate(execution *execution)
     const thread *thread = execution->turn->thread;
     execution->profile = turn_profile(execution->turn);
     g_auto(GStrv) environment = config_environment(thread->config, (const char *const *)environ);
-    const struct gate_context context = {
-        .search_path = g_environ_getenv(environment, "PATH"),
-        .policy = thread->config->approval_policy,
-        .rules = thread->rules,
-        .profile = execution->profile,
-        .allow_login_shell = thread->config->allow_login_shell,
-        .additional_permissions_enabled = thread->config->features.exec_permission_approvals,
-        .client_asks_humans = thread->engine->client_asks_humans,
-        .ignore_allow_rules = thread->config->ignore_allow_rules,
-        .no_sandbox_backend = sandbox_backend_is_none(thread->engine->backend),
-    };
+    struct gate_context context = gate_context_for(thread->config, thread->rules);
+    context.profile = execution->profile;
+    context.search_path = g_environ_getenv(environment, "PATH");
+    context.client_asks_humans = thread->engine->client_asks_humans;
+    context.no_sandbox_backend = sandbox_backend_is_none(thread->engine->backend);
     execution->verdict = gate_decide(&context, &execution->request);
 }
 
@@ -200,8 +195,9 @@ static char *seek_approval(execution *execution, const struct proposal *proposal
 
     g_autoptr(json_t) params = params_for_client(execution, proposal, kind);
     g_autoptr(json_t) tool_input =
-        json_pack("{ss ss* ss sb}", "command", execution->request.script, "description", justification,
- "placement", PLACEMENT_NAMES[proposal->placement], "may_retry_unsandboxed", proposal->may_retry_unsandboxed);
+        json_pack("{ss ss* ss sb}", "command", execution->request.script, "description",
+                  justification, "placement", PLACEMENT_NAMES[proposal->placement],
+                  "may_retry_unsandboxed", proposal->may_retry_unsandboxed);
     g_autoptr(json_t) action =
         json_pack("{ss ss sO sO}", "type", "command", "source", "unifiedExec", "command",
                   json_object_get(params, "command"), "cwd", json_object_get(params, "cwd"));

@@ -1,8 +1,8 @@
 #include "core/agent/thread.h"
 
 #include "core/agent/command.h"
-#include "core/agent/config_rules.h"
 #include "core/approval/cache.h"
+#include "core/gate/configured.h"
 
 static void thread_free(thread *thread)
 {
@@ -20,7 +20,7 @@ thread *thread_start(struct engine *engine, const struct config_request *request
                      const json_t *params, GError **error)
 {
     g_autoptr(config) config = config_load(request, params, error);
-    struct ruleset *rules = config ? config_load_rules(config, error) : NULL;
+    struct ruleset *rules = config ? gate_load_rules(config, NULL, error) : NULL;
     if (!rules)
         return NULL;
     thread *started = g_new(thread, 1);

@@ -97,14 +97,6 @@ static answer ask_user(struct approval_context *context, struct task *task,
     return given;
 }
 
-static bool routes_to_guardian(const struct approval_context *context)
-{
-    const config *config = context->config;
-    enum approval_kind policy = config->approval_policy.kind;
-    return context->strict_review ||
-           (config->auto_review && (policy == APPROVAL_ON_REQUEST || policy == APPROVAL_GRANULAR));
-}
-
 static answer find_answer(struct approval_context *context, struct task *task,
                           const struct question *question)
 {
@@ -119,7 +111,7 @@ static answer find_answer(struct approval_context *context, struct task *task,
     if (verdict == HOOK_ALLOWS && !context->strict_review)
         return approved_by(APPROVER_HOOK);
 
-    if (routes_to_guardian(context)) {
+    if (context->strict_review || guardian_is_routed(context->config)) {
         if (guardian_can_read(question))
             return guardian_review(context, task, question);
         if (context->strict_review || context->config->auto_review_required)

@@ -21,6 +21,12 @@ static const char INSTRUCTIONS[] =
 
 static const char REPLY_FORMAT[] = "\"tools\":[],\"text\":{\"format\":{\"type\":\"json_object\"}}";
 
+bool guardian_is_routed(const config *config)
+{
+    enum approval_kind policy = config->approval_policy.kind;
+    return config->auto_review && (policy == APPROVAL_ON_REQUEST || policy == APPROVAL_GRANULAR);
+}
+
 bool guardian_can_read(const struct question *question)
 {
     return json_dumpb(question->planned_action, NULL, 0, JSON_COMPACT) <= MAX_ACTION_BYTES;

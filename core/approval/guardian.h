@@ -5,6 +5,9 @@
 
 #define GUARDIAN_FAILED "Automatic approval review failed: "
 
+/* Whether ordinary questions go to Guardian, not to the user. */
+bool guardian_is_routed(const config *config);
+
 /* False if the action is too large. It is never shortened, since the rest could hold anything. */
 bool guardian_can_read(const struct question *question);
 

@@ -29,6 +29,7 @@ struct report {
         REPORT_ENDED
     } kind;
     int value; /* errno, nothing, or the wait status */
+    bool traffic_failed;
     char step[PATH_MAX + 128];
 };
 

@@ -267,14 +267,16 @@ void sandbox_process_kill(struct sandbox_process *process)
 }
 
 /* The command's wait status, once nothing of the sandbox is left; or -1 if it is never reported. */
-static int await_end(int control)
+static int await_end(int control, bool *traffic_failed)
 {
     struct report report;
     ssize_t size;
     do {
         size = recv(control, &report, sizeof report, 0);
-        if (size > 0 && report.kind == REPORT_ENDED)
+        if (size > 0 && report.kind == REPORT_ENDED) {
+            *traffic_failed = report.traffic_failed;
             return report.value;
+        }
         /* A reset only says that the supervisor left a signal unread. Its report follows. */
     } while (size > 0 || (size < 0 && (errno == EINTR || errno == ECONNRESET)));
     return -1;
@@ -284,7 +286,8 @@ struct sandbox_exit sandbox_process_wait(struct sandbox_process *process)
 {
     if (process->pid == 0)
         return process->exit;
-    int reported = process->control >= 0 ? await_end(process->control) : -1;
+    int reported =
+        process->control >= 0 ? await_end(process->control, &process->exit.traffic_failed) : -1;
     /* This can overlap with the kernel taking the namespaces down. */
     if (reported >= 0)
         placeholders_release(g_steal_pointer(&process->placeholders));

@@ -16,6 +16,7 @@
 #include "base/fd.h"
 #include "sandbox/linux/launch.h"
 #include "sandbox/linux/streams.h"
+#include "sandbox/linux/traffic.h"
 
 static const char CHILDREN_PATH[] = "/proc/thread-self/children";
 
@@ -178,6 +179,7 @@ void launch_supervise(const struct launch *launch)
     end_descendants(children);
     streams_return_position(original_stdin);
     report.kind = REPORT_ENDED;
+    report.traffic_failed = has_namespaces && report.value != 0 && traffic_has_failed();
     send_report(&report, NULL, 0);
     _exit(0);
 }

@@ -69,7 +69,9 @@ void job_kill(job *job)
     g_clear_pointer(&streams->exit, event_free);
     /* Until it is reaped, its process group's number cannot pass to a stranger. */
     sandbox_process_kill(job->child);
-    job->exit_code = sandbox_process_wait(job->child).code;
+    struct sandbox_exit end = sandbox_process_wait(job->child);
+    job->exit_code = end.code;
+    job->traffic_failed = end.traffic_failed;
     g_clear_pointer(&job->child, sandbox_process_free);
     read_rest(job, STDOUT_FILENO);
     read_rest(job, STDERR_FILENO);

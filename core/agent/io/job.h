@@ -25,8 +25,9 @@ struct job_request {
 
 typedef struct job {
     struct output output, errors;
-    bool ended;    /* it has exited, its output is in, and its process group is gone */
-    int exit_code; /* once ended; 128 + N after signal N */
+    bool ended;          /* it has exited, its output is in, and its process group is gone */
+    int exit_code;       /* once ended; 128 + N after signal N */
+    bool traffic_failed; /* once ended; as in struct sandbox_exit */
     struct sandbox_process *child;
     struct job_streams *streams; /* private */
 } job;
