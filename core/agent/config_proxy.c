@@ -1,11 +1,11 @@
 #include "core/agent/config_proxy.h"
 
-#include "core/agent/config_rules.h"
+#include "core/gate/configured.h"
 
 struct proxy *config_start_proxy(const config *config, const struct ruleset *rules,
                                  const struct proxy_options *options, GError **error)
 {
-    g_autoptr(ruleset) loaded = rules ? NULL : config_load_rules(config, error);
+    g_autoptr(ruleset) loaded = rules ? NULL : gate_load_rules(config, NULL, error);
     rules = rules ? rules : loaded;
     if (!rules)
         return NULL;

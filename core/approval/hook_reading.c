@@ -31,7 +31,32 @@ static struct hook_reading silence(const char *fault)
     return (struct hook_reading){ .verdict = HOOK_SILENT, .fault = fault };
 }
 
-static struct hook_reading read_permission_request(const json_t *specific)
+static bool has_only(const json_t *object, const char *const *keys)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        if (!g_strv_contains(keys, key))
+            return false;
+    }
+    return true;
+}
+
+/* A member that is not understood could be a condition of the allow. */
+static bool is_unconditional(const json_t *printed, const json_t *specific)
+{
+    static const char *const outer[] = { "hookSpecificOutput", "systemMessage",  "continue",
+                                         "stopReason",         "suppressOutput", NULL };
+    static const char *const middle[] = { "hookEventName", "decision", NULL };
+    static const char *const inner[] = { "behavior",           "message",   "updatedInput",
+                                         "updatedPermissions", "interrupt", NULL };
+    return has_only(printed, outer) && has_only(specific, middle) &&
+           has_only(json_object_get(specific, "decision"), inner) &&
+           !json_is_false(json_object_get(printed, "continue")) && !is_set(printed, "stopReason") &&
+           !is_set(printed, "suppressOutput");
+}
+
+static struct hook_reading read_permission_request(const json_t *printed, const json_t *specific)
 {
     const json_t *decision = json_object_get(specific, "decision");
     if (!is_set(specific, "decision"))
@@ -43,9 +68,11 @@ static struct hook_reading read_permission_request(const json_t *specific)
         return silence("updatedInput, updatedPermissions and interrupt are not supported");
     if (says(decision, "behavior", "deny"))
         return denial(json_get_string(decision, "message"));
-    if (says(decision, "behavior", "allow"))
-        return (struct hook_reading){ .verdict = HOOK_ALLOWS };
-    return silence("its behavior is neither allow nor deny");
+    if (!says(decision, "behavior", "allow"))
+        return silence("its behavior is neither allow nor deny");
+    if (!is_unconditional(printed, specific))
+        return silence("its allow comes with a member that is not supported");
+    return (struct hook_reading){ .verdict = HOOK_ALLOWS };
 }
 
 static struct hook_reading read_pre_tool_use(const json_t *printed, const json_t *specific)
@@ -79,5 +106,5 @@ struct hook_reading hook_read(enum hook_event event, int exit_code, const char *
         return silence("its output is not one JSON object");
     const json_t *specific = json_object_get(printed, "hookSpecificOutput");
     return event == HOOK_PRE_TOOL_USE ? read_pre_tool_use(printed, specific)
-                                      : read_permission_request(specific);
+                                      : read_permission_request(printed, specific);
 }
