@@ -11,6 +11,7 @@
     COMMAND("app-server", command_app_server, "run the engine, speaking the protocol of codex app-server") \
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
     COMMAND("proxy", command_proxy, "run the network proxy, which decides by domain") \
+    COMMAND("explain", command_explain, "show what each layer would make of a script") \
     COMMAND("execpolicy", command_execpolicy, "check which rules match a command, as Codex does") \
     COMMAND("apply-patch", command_apply_patch, "apply a patch as the engine does in its sandbox") \
     COMMAND("version", command_version, "print the version") \

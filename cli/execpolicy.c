@@ -17,7 +17,8 @@ static json_t *string_json(const char *text)
     for (const char *nul; (nul = strstr(bytes->str, RULES_NUL));)
         g_string_erase(g_string_overwrite_len(bytes, nul - bytes->str, "", 1), nul - bytes->str + 1,
                        1);
-    return json_string_lossy(bytes->str, bytes->len);
+    json_t *string = json_stringn(bytes->str, bytes->len);
+    return string ? string : json_string_lossy(bytes->str, bytes->len);
 }
 
 static json_t *match_json(const struct rule_match *match, char **argv, const char *cwd)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "core/rules/example.h"
 #include "core/rules/host.h"
 #include "core/rules/load.h"
 
@@ -166,8 +167,8 @@ static GStrv read_example(struct rule_functions *functions, const struct starlar
         return NULL;
     }
     const char *line = read_string(functions, "an example that is not a list", value, error);
-    GStrv argv = NULL;
-    if (line && !g_shell_parse_argv(line, NULL, &argv, NULL))
+    GStrv argv = line ? example_split(line) : NULL;
+    if (line && !argv)
         error_set(error,
                   "the example '%s' has no words, an open quote or a final backslash; "
                   "quote it as for a shell, or write it as a list",

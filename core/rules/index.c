@@ -81,5 +81,7 @@ char *rule_token_fold(const char *token)
     /* Folding can undo a normal form, hence the second pass. */
     g_autofree char *decomposed = g_utf8_normalize(token, -1, G_NORMALIZE_NFD);
     g_autofree char *folded = g_utf8_casefold(decomposed, -1);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFD);
+    /* GLib's folding swaps the two cases of Cherokee instead of merging them. */
+    g_autofree char *lowered = g_utf8_strdown(folded, -1);
+    return g_utf8_normalize(lowered, -1, G_NORMALIZE_NFD);
 }

@@ -1,13 +1,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/words.h"
 #include "core/rules/index.h"
 
 /* A command as rules see it: the program may have been replaced by its base name. */
 struct subject {
     const char *const *argv;
     const char *program;
-    bool by_base_name;
+    const char *resolved; /* the program's path, if it has been replaced */
+    GHashTable *pins;
+    bool exhaustive;
     GPtrArray *folded; /* of the first words, as far as canonical rules have needed them */
 };
 
@@ -31,14 +34,49 @@ static const char *word_at(struct subject *subject, size_t position, bool canoni
     return subject->folded->pdata[position];
 }
 
-static bool matches_from(const struct stored_rule *stored, struct subject *subject, size_t position)
+static bool arguments_match(const struct stored_rule *stored, struct subject *subject)
 {
-    for (; position < stored->rule.length; position++) {
+    for (size_t position = 1; position < stored->rule.length; position++) {
         const char *word = word_at(subject, position, stored->rule.canonical_matching);
         if (!word || !g_strv_contains(stored->compared[position], word))
             return false;
     }
     return true;
+}
+
+static bool is_same_file(const char *path, const char *const *others)
+{
+    struct stat file, other;
+    if (stat(path, &file) != 0)
+        return false;
+    for (; *others; others++) {
+        if (stat(*others, &other) == 0 && file.st_dev == other.st_dev &&
+            file.st_ino == other.st_ino)
+            return true;
+    }
+    return false;
+}
+
+/* Whether host_executable lets the program at this path go by the name. */
+static bool may_be_named(const struct subject *subject, const char *name)
+{
+    const struct host_executable *pin =
+        subject->resolved ? g_hash_table_lookup(subject->pins, name) : NULL;
+    if (!pin || g_strv_contains(pin->paths, subject->resolved))
+        return true;
+    /* The parts of a path that are known only at run time are marked by bytes that are not UTF-8.
+     */
+    return subject->exhaustive && (!g_utf8_validate(subject->resolved, -1, NULL) ||
+                                   is_same_file(subject->resolved, pin->paths));
+}
+
+static bool rule_matches(const struct stored_rule *stored, size_t alternative,
+                         struct subject *subject)
+{
+    const char *program = word_at(subject, 0, stored->rule.canonical_matching);
+    return strcmp(stored->compared[0][alternative], program) == 0 &&
+           arguments_match(stored, subject) && may_be_named(subject, subject->program) &&
+           may_be_named(subject, stored->rule.pattern[0][alternative]);
 }
 
 static bool is_wanted(const struct prefix_rule *rule, const struct match_options *options)
@@ -58,12 +96,11 @@ static void collect(const struct rule_index *index, bool canonical, struct subje
         for (const struct index_entry *entry = rule_index_first(index, hash); entry;
              entry = rule_index_next(index, entry)) {
             const struct stored_rule *stored = entry->stored;
-            const char *program = stored->compared[0][entry->alternative];
             if (!is_wanted(&stored->rule, options) ||
-                strcmp(program, word_at(subject, 0, canonical)) != 0 ||
-                !matches_from(stored, subject, 1))
+                !rule_matches(stored, entry->alternative, subject))
                 continue;
-            struct rule_match match = { &stored->rule, entry->alternative, subject->by_base_name };
+            struct rule_match match = { &stored->rule, entry->alternative,
+                                        subject->resolved != NULL };
             g_array_append_val(matches, match);
         }
     }
@@ -118,44 +155,26 @@ char *ruleset_resolve_program(const char *program, const char *cwd)
     return g_canonicalize_filename(joined, "/");
 }
 
-static bool is_same_file(const char *path, const char *const *others)
+/* NULL for a bare name, and for the root, which has no base name. */
+static char *resolve_path(const char *program, const char *cwd)
 {
-    struct stat file, other;
-    if (stat(path, &file) != 0)
-        return false;
-    for (; *others; others++) {
-        if (stat(*others, &other) == 0 && file.st_dev == other.st_dev &&
-            file.st_ino == other.st_ino)
-            return true;
-    }
-    return false;
+    if (!cwd || (!strchr(program, '/') && !words_contain(". .. ~", program)))
+        return NULL;
+    g_autofree char *resolved = ruleset_resolve_program(program, cwd);
+    return resolved[1] ? g_steal_pointer(&resolved) : NULL;
 }
 
-/* The base name under which a program given by its path meets the rules, or NULL. */
-static const char *base_name(GHashTable *pins, const char *resolved, bool exhaustive)
+static struct subject by_base_name(const char *const *argv, const char *resolved, GHashTable *pins)
 {
-    const char *name = strrchr(resolved, '/') + 1;
-    const struct host_executable *pin = g_hash_table_lookup(pins, name);
-    if (!*name)
-        return NULL;
-    if (!pin || g_strv_contains(pin->paths, resolved))
-        return name;
-    /* The parts of a path that are known only at run time are marked by bytes that are not UTF-8.
-     */
-    bool may_be_pinned =
-        exhaustive && (!g_utf8_validate(resolved, -1, NULL) || is_same_file(resolved, pin->paths));
-    return may_be_pinned ? name : NULL;
+    return (struct subject){
+        .argv = argv, .program = strrchr(resolved, '/') + 1, .resolved = resolved, .pins = pins
+    };
 }
 
 bool ruleset_pins_admit(const struct ruleset *rules, const char *resolved)
 {
-    return base_name(rules->all_pins, resolved, false) != NULL;
-}
-
-static char *resolve_unless_bare(const char *program, const char *cwd)
-{
-    bool is_bare = !strchr(program, '/') && !strchr(".~", program[0]);
-    return cwd && !is_bare ? ruleset_resolve_program(program, cwd) : NULL;
+    struct subject subject = by_base_name(NULL, resolved, rules->all_pins);
+    return may_be_named(&subject, subject.program);
 }
 
 void ruleset_match(const struct ruleset *rules, const char *const *argv,
@@ -164,25 +183,35 @@ void ruleset_match(const struct ruleset *rules, const char *const *argv,
     size_t start = matches->len;
     auto_subject as_given = { .argv = argv, .program = argv[0] };
     match_subject(rules, &as_given, options, matches);
-    if (!argv[0] || (matches->len > start && !options->exhaustive))
+    if (matches->len > start && !options->exhaustive)
         return;
-    g_autofree char *resolved = resolve_unless_bare(argv[0], options->cwd);
-    const char *name = resolved ? base_name(rules->pins, resolved, options->exhaustive) : NULL;
-    auto_subject renamed = { .argv = argv, .program = name, .by_base_name = true };
-    if (name && strcmp(name, argv[0]) != 0)
-        match_subject(rules, &renamed, options, matches);
+    g_autofree char *resolved = resolve_path(argv[0], options->cwd);
+    if (!resolved)
+        return;
+    auto_subject renamed = by_base_name(argv, resolved, rules->pins);
+    renamed.exhaustive = options->exhaustive;
+    match_subject(rules, &renamed, options, matches);
+}
+
+static bool any_alternative_matches(const struct prefix_rule *rule, struct subject *subject)
+{
+    for (size_t i = 0; rule->pattern[0][i]; i++) {
+        if (rule_matches((const struct stored_rule *)rule, i, subject))
+            return true;
+    }
+    return false;
 }
 
 bool ruleset_rule_matches(const struct ruleset *rules, const struct prefix_rule *rule,
                           const char *const *argv, const char *cwd)
 {
-    const struct stored_rule *stored = (const struct stored_rule *)rule;
     auto_subject as_given = { .argv = argv, .program = argv[0] };
-    if (matches_from(stored, &as_given, 0))
+    if (any_alternative_matches(rule, &as_given))
         return true;
-    g_autofree char *resolved = resolve_unless_bare(argv[0], cwd);
-    GHashTable *pins = rule->origin.through_symlink ? rules->all_pins : rules->pins;
-    const char *name = resolved ? base_name(pins, resolved, false) : NULL;
-    auto_subject renamed = { .argv = argv, .program = name };
-    return matches_from(stored, &renamed, 0);
+    g_autofree char *resolved = resolve_path(argv[0], cwd);
+    if (!resolved)
+        return false;
+    auto_subject renamed =
+        by_base_name(argv, resolved, rule->origin.through_symlink ? rules->all_pins : rules->pins);
+    return any_alternative_matches(rule, &renamed);
 }

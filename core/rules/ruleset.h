@@ -95,7 +95,7 @@ struct match_options {
     bool exhaustive;
 };
 
-/* Appends a struct rule_match for each rule that matches the NULL-terminated argv. */
+/* Appends a struct rule_match for each rule that matches the NULL-terminated, non-empty argv. */
 void ruleset_match(const struct ruleset *rules, const char *const *argv,
                    const struct match_options *options, GArray *matches);
 

@@ -50,6 +50,13 @@ static bool skip_next_word(struct parser *parser)
     return parser_at_word(parser) && parser_skip_word(parser);
 }
 
+/* A list that may not be empty. */
+static bool read_body(struct parser *parser)
+{
+    parser_skip_lines(parser);
+    return *parser->next != ')' && read_list(parser);
+}
+
 static bool read_list_until(struct parser *parser, const char *keyword)
 {
     return read_list(parser) && accept_keyword(parser, keyword);
@@ -78,7 +85,9 @@ static bool read_while(struct parser *parser)
 static bool read_for(struct parser *parser)
 {
     parser_skip_blanks(parser);
-    if (!parser_accept_arithmetic(parser)) {
+    const char *start = parser->next;
+    bool is_arithmetic = parser_accept_arithmetic(parser);
+    if (!is_arithmetic) {
         if (!skip_next_word(parser))
             return false;
         parser_skip_lines(parser);
@@ -89,8 +98,10 @@ static bool read_for(struct parser *parser)
                 return false;
         }
     }
-    accept_operator(parser, ";");
+    bool is_ended = accept_operator(parser, ";") || memchr(start, '\n', parser->next + 1 - start);
     parser_skip_lines(parser);
+    if (!is_arithmetic && (!is_ended || sees_keyword(parser, "{")))
+        parser_defeat_codex(parser);
     if (accept_keyword(parser, "{"))
         return read_group(parser);
     return accept_keyword(parser, "do") && read_list_until(parser, "done");
@@ -103,6 +114,7 @@ static bool read_case(struct parser *parser)
     parser_skip_lines(parser);
     if (!accept_keyword(parser, "in"))
         return false;
+    bool falls_through = false;
     do {
         parser_skip_lines(parser);
         if (sees_keyword(parser, "esac"))
@@ -114,8 +126,10 @@ static bool read_case(struct parser *parser)
         } while (accept_operator(parser, "|"));
         if (!parser_accept(parser, ")") || !read_list(parser))
             return false;
-    } while (parser_accept(parser, ";;&") || parser_accept(parser, ";;") ||
-             parser_accept(parser, ";&"));
+        falls_through = parser_accept(parser, ";;&") || parser_accept(parser, ";&");
+    } while (falls_through || parser_accept(parser, ";;"));
+    if (falls_through)
+        parser_defeat_codex(parser);
     return accept_keyword(parser, "esac");
 }
 
@@ -160,7 +174,7 @@ static bool read_subshell(struct parser *parser)
         parser_note(parser, SYNTAX_BASH_ONLY);
         return true;
     }
-    return parser_accept(parser, "(") && read_list(parser) && parser_accept(parser, ")");
+    return parser_accept(parser, "(") && read_body(parser) && parser_accept(parser, ")");
 }
 
 typedef bool reader(struct parser *parser);
@@ -245,11 +259,15 @@ static bool read_command(struct parser *parser)
             skip_coprocess_name(parser);
         } else if (!accept_keyword(parser, "!")) {
             break;
+        } else if (is_prefixed) {
+            parser_defeat_codex(parser);
         }
     }
     char keyword[KEYWORD_SIZE];
     reader *read = find_compound(parser, keyword);
     if (read) {
+        if (*keyword && prefix[0])
+            parser_defeat_codex(parser);
         if (*keyword)
             parser_accept(parser, keyword);
         return read_compound(parser, read);
@@ -299,7 +317,19 @@ static bool read_list(struct parser *parser)
 
 bool parser_read_program(struct parser *parser)
 {
-    bool is_read = read_list(parser) && !parser_peek(parser);
+    bool is_read = read_list(parser);
+    /* bash stops at a stray "fi" or ";;", but Codex reads on. */
+    for (char keyword[KEYWORD_SIZE]; is_read && parser_peek(parser);) {
+        parser_note(parser, SYNTAX_ERROR);
+        peek_keyword(parser, keyword);
+        is_read = (parser_accept(parser, ";;") ||
+                   (at_list_end(parser) && *keyword && parser_accept(parser, keyword)));
+        if (is_read && accept_operator(parser, ";"))
+            parser_skip_lines(parser);
+        is_read = is_read && read_list(parser);
+    }
+    if (!is_read)
+        parser_defeat_codex(parser);
     parser_close_heredocs(parser);
     return is_read;
 }

@@ -21,6 +21,8 @@ bool parser_read_heredoc_start(struct parser *parser, bool strips_tabs, struct s
     };
     for (const char *c = start; c < parser->next; c++)
         heredoc.is_quoted |= *c == '\'' || *c == '"' || (*c == '\\' && c[1] != '\n');
+    if (parser->heredocs || parser->next[strspn(parser->next, " ")] == ';')
+        parser_defeat_codex(parser);
     if (!parser->heredocs)
         parser->heredocs = g_array_new(FALSE, FALSE, sizeof heredoc);
     g_array_append_val(parser->heredocs, heredoc);
@@ -60,10 +62,13 @@ static bool read_body(struct parser *parser, const struct heredoc *heredoc, GStr
 static void read_heredoc(struct parser *parser, const struct heredoc *heredoc)
 {
     g_autoptr(GString) body = g_string_new(NULL);
-    if (!read_body(parser, heredoc, body))
+    if (!read_body(parser, heredoc, body)) {
         parser_note(parser, SYNTAX_ERROR);
+        parser_defeat_codex(parser);
+    }
     g_autoptr(GString) expanded = heredoc->is_quoted ? NULL : g_string_new(NULL);
     struct parser inner = parser_for(parser, body->str);
+    inner.in_heredoc = true;
     if (expanded &&
         !(parser_spend(parser, body->len) && parser_read_quoted(&inner, '\0', expanded)))
         parser_note(parser, SYNTAX_ERROR);
@@ -80,7 +85,9 @@ void parser_read_heredoc_bodies(struct parser *parser)
 
 void parser_close_heredocs(struct parser *parser)
 {
-    if (parser->heredocs)
+    if (parser->heredocs) {
         parser_note(parser, SYNTAX_ERROR);
+        parser_defeat_codex(parser);
+    }
     g_clear_pointer(&parser->heredocs, g_array_unref);
 }

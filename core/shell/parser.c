@@ -23,6 +23,12 @@ void parser_note(struct parser *parser, enum shell_syntax syntax)
     parser->script->syntax = MAX(parser->script->syntax, syntax);
 }
 
+bool parser_defeat_codex(struct parser *parser)
+{
+    parser->script->defeats_codex |= !parser->is_hidden_from_codex;
+    return true;
+}
+
 bool parser_spend(struct parser *parser, size_t bytes)
 {
     if (shell_budget_spend(parser->budget, bytes))
@@ -46,7 +52,12 @@ bool parser_nest(struct parser *parser, bool (*read)(struct parser *))
 struct parser parser_for(const struct parser *parser, const char *text)
 {
     return (struct parser){
-        .next = text, .script = parser->script, .budget = parser->budget, .depth = parser->depth
+        .next = text,
+        .script = parser->script,
+        .budget = parser->budget,
+        .depth = parser->depth,
+        .is_hidden_from_codex = parser->is_hidden_from_codex,
+        .in_backquotes = parser->in_backquotes,
     };
 }
 

@@ -21,6 +21,8 @@ struct parser {
     size_t *budget;
     unsigned depth;
     bool in_substitution;
+    bool is_hidden_from_codex; /* which takes this text for data */
+    bool in_backquotes, in_heredoc;
     GArray *heredocs; /* of struct heredoc; NULL while there is none */
 };
 
@@ -41,6 +43,8 @@ void parser_skip_blanks(struct parser *parser);
 /* Also newlines, and the here-documents that follow them. */
 void parser_skip_lines(struct parser *parser);
 void parser_note(struct parser *parser, enum shell_syntax syntax);
+/* Notes that Codex's grammar fails here, whatever bash makes of it. Returns true. */
+bool parser_defeat_codex(struct parser *parser);
 bool parser_spend(struct parser *parser, size_t bytes);
 /* Calls read one level deeper, unless that is too deep. */
 bool parser_nest(struct parser *parser, bool (*read)(struct parser *));

@@ -78,24 +78,38 @@ static bool is_number(const char *word)
     return *word && !word[strspn(word, digits)];
 }
 
-static bool is_assignment(const char *word)
+/* Codex's grammar takes a name before one of these for a variable, and then wants an assignment. */
+static bool starts_with_variable(const char *word)
 {
-    size_t length = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
-    return length > 0 && (word[length] == '=' || g_str_has_prefix(word + length, "+="));
+    const char *end = word;
+    for (gunichar c; g_unichar_validate(c = g_utf8_get_char_validated(end, -1)) &&
+                     (c == '_' || g_unichar_isalnum(c));)
+        end = g_utf8_next_char(end);
+    if (end == word || (end == word + 1 && *word == '_'))
+        return false;
+    return *end == '+' ? end[1] == '=' || end[1] == ':' : *end && strchr("=%@", *end);
 }
 
 static bool is_command_name(const char *word)
 {
     static const char keywords[] = "! case declare export for function if local readonly select "
                                    "typeset unset unsetenv until while";
-    return !is_number(word) && !is_assignment(word) && !words_contain(keywords, word);
+    return !is_number(word) && !starts_with_variable(word) && !words_contain(keywords, word);
 }
 
+/*
+ * NULL if the script ends on a continuation. Codex loses the newlines just before one, so that it
+ * reads "a", newline, backslash-newline, "b" as one command.
+ */
 static const char *skip_blanks(const char *text, const char *blanks)
 {
-    for (text += strspn(text, blanks); at_continuation(text); text += strspn(text, blanks))
-        text = strchr(text, '\n') + 1;
-    return text;
+    for (bool is_continued = false;; is_continued = true) {
+        text += strspn(text, blanks);
+        const char *ahead = text + strspn(text, "\r\n");
+        if (!at_continuation(ahead))
+            return is_continued && !*text ? NULL : text;
+        text = strchr(ahead, '\n') + 1;
+    }
 }
 
 static const char *read_command(const char *text, GString *word, GPtrArray *commands)
@@ -110,7 +124,7 @@ static const char *read_command(const char *text, GString *word, GPtrArray *comm
             return NULL;
         g_ptr_array_add(words, g_strndup(word->str, word->len));
         text = skip_blanks(end, BLANKS);
-    } while (!strchr("\n;&|", *text));
+    } while (text && !strchr("\n;&|", *text));
     g_ptr_array_add(words, NULL);
     g_ptr_array_add(commands, g_ptr_array_free(g_steal_pointer(&words), FALSE));
     return text;
@@ -123,9 +137,9 @@ GPtrArray *shell_split_plain(const char *script)
     bool needs_command = true;
     for (const char *text = script;;) {
         text = skip_blanks(text, BLANKS "\n");
-        if (!*text && !needs_command)
+        if (text && !*text && !needs_command)
             return g_steal_pointer(&commands);
-        text = read_command(text, word, commands);
+        text = text ? read_command(text, word, commands) : NULL;
         if (!text)
             return NULL;
         needs_command = *text == '|' || *text == '&';

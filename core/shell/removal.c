@@ -40,8 +40,7 @@ static enum danger danger_at(const char *const *argv, unsigned depth);
 static enum danger script_danger_at(const struct shell_script *script, unsigned depth)
 {
     enum danger danger = DANGER_NONE;
-    for (size_t i = 0; script->syntax != SYNTAX_ERROR && !danger && i < script->commands->len;
-         i++) {
+    for (size_t i = 0; !script->defeats_codex && !danger && i < script->commands->len; i++) {
         const struct shell_command *command = script->commands->pdata[i];
         if (command->plain_words[0])
             danger = danger_at(command->plain_words, depth);

@@ -37,6 +37,7 @@ enum shell_syntax {
 
 struct shell_script {
     enum shell_syntax syntax;
+    bool defeats_codex;  /* its grammar, which is not quite bash's, fails on the script */
     GPtrArray *commands; /* of struct shell_command, each after those in its substitutions */
     GStringChunk *text;
     GPtrArray *inputs;

@@ -78,6 +78,8 @@ bool parser_read_redirection(struct parser *parser, struct shell_input **input)
     }
     if (parser_accept(parser, "&"))
         parser_note(parser, SYNTAX_BASH_ONLY);
+    if (parser_sees(parser, "<>"))
+        parser_defeat_codex(parser);
     bool duplicates = parser_accept(parser, "<&") || parser_accept(parser, ">&");
     if (!duplicates && !parser_accept(parser, ">>") && !parser_accept(parser, ">|") &&
         !parser_accept(parser, "<>"))
@@ -162,6 +164,8 @@ static void add_command(struct parser *parser, struct draft *draft)
     if (draft->words->len == 0)
         return;
     g_ptr_array_add(draft->words, NULL);
+    if (parser->is_hidden_from_codex)
+        g_ptr_array_set_size(draft->plain_words, 0);
     g_ptr_array_add(draft->plain_words, NULL);
     size_t count = draft->words->len, plain_count = draft->plain_words->len;
     struct shell_command *command =

@@ -111,12 +111,10 @@ bool parser_read_quoted(struct parser *parser, char end, GString *word)
 }
 
 /* An error between backquotes shows only when they are run, and the script goes on after it. */
-static void read_nested_text(struct parser *parser, const GString *text,
-                             bool (*read)(struct parser *))
+static void read_nested_text(struct parser *inner, bool (*read)(struct parser *))
 {
-    struct parser inner = parser_for(parser, text->str);
-    if (!parser_spend(parser, text->len) || !parser_nest(&inner, read))
-        parser_note(parser, SYNTAX_ERROR);
+    if (!parser_spend(inner, strlen(inner->next)) || !parser_nest(inner, read))
+        parser_note(inner, SYNTAX_ERROR);
 }
 
 static bool read_backquoted(struct parser *parser, enum quoting quoting)
@@ -130,7 +128,10 @@ static bool read_backquoted(struct parser *parser, enum quoting quoting)
             parser->next++;
         g_string_append_c(text, *parser->next++);
     }
-    read_nested_text(parser, text, parser_read_program);
+    struct parser inner = parser_for(parser, text->str);
+    inner.is_hidden_from_codex |= parser->in_backquotes || parser->in_heredoc;
+    inner.in_backquotes = true;
+    read_nested_text(&inner, parser_read_program);
     return true;
 }
 
@@ -149,8 +150,10 @@ static bool skip_weak_quotes(struct parser *parser, bool (*read)(struct parser *
     g_autoptr(GString) text = g_string_new(NULL);
     if (!read(parser, text))
         return false;
+    struct parser inner = parser_for(parser, text->str);
+    inner.is_hidden_from_codex = true;
     if (strpbrk(text->str, "$`"))
-        read_nested_text(parser, text, skip_expansions);
+        read_nested_text(&inner, skip_expansions);
     return true;
 }
 
@@ -219,6 +222,7 @@ bool parser_accept_arithmetic(struct parser *parser)
         parser->next = ahead.next;
         return true;
     }
+    parser_defeat_codex(parser);
     parser_spend(parser, ahead.next - parser->next); /* it is read again, as a subshell */
     return false;
 }
@@ -301,7 +305,10 @@ static bool read_piece(struct parser *parser, GString *word)
         parser->next++;
         return parser_read_quoted(parser, '"', word);
     case '\\':
-        parser->next += parser->next[1] != '\0';
+        if (parser->next[1])
+            parser->next++;
+        else
+            parser_defeat_codex(parser);
         append_literal(word, *parser->next++);
         return true;
     case '<':
@@ -318,7 +325,7 @@ static bool read_piece(struct parser *parser, GString *word)
     default:
         parser->next++;
         if (parser_peek(parser) == '(' && strchr("?*+@!", c) && parser_accept(parser, "("))
-            return read_pattern_group(parser, word);
+            return parser_defeat_codex(parser) && read_pattern_group(parser, word);
         g_string_append_c(word, unquoted_byte(c));
         return true;
     }
