@@ -69,8 +69,7 @@ static int run_confined(const config *config, const struct sandbox_backend *back
     if (signals < 0)
         return cli_fail(STATUS_NOT_STARTED, "cannot watch for signals: %s", g_strerror(errno));
     g_autoptr(sandbox_process) process =
-        proxy ? proxy_spawn(proxy, backend, config->profile, request, &error)
-              : sandbox_spawn(backend, config->profile, request, &error);
+        proxy_spawn(proxy, backend, config->profile, request, &error);
     if (!process)
         return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
     return attend(process, signals);

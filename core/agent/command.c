@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "core/agent/network.h"
 
 enum {
     MAX_SESSIONS = 64, /* of one thread */
@@ -48,6 +49,8 @@ json_t *command_request_params(const command *command, const char *kind, const c
 static void forget_attempt(command *command)
 {
     g_clear_pointer(&command->job, job_free);
+    g_free(network_end(g_steal_pointer(&command->network)));
+    g_clear_pointer(&command->network_refusal, g_free);
     g_clear_pointer(&command->profile, profile_free);
     output_clear(&command->unread);
     g_string_truncate(command->unsent, 0);
@@ -91,7 +94,7 @@ static void on_printed(void *data, const char *bytes, size_t size)
 
 static void complete_item(command *command)
 {
-    int exit_code = command->job->exit_code;
+    int exit_code = command->network_refusal ? -1 : command->job->exit_code;
     g_autofree char *output = output_text(&command->job->output, OUTPUT_MAX_BYTES);
     json_int_t duration_ms = (g_get_monotonic_time() - command->started_at) / 1000;
     json_object_update_new(command->item->fields,
@@ -104,6 +107,7 @@ static void complete_item(command *command)
 static void on_ended(void *data)
 {
     command *command = data;
+    command->network_refusal = network_end(g_steal_pointer(&command->network));
     if (command->session_id)
         complete_item(command);
 }
@@ -153,11 +157,15 @@ bool command_start(command *command, const struct profile *profile, GError **err
         return false;
     if (profile && profile_confines(profile))
         command->profile = profile_copy(profile);
+    if (command->profile && profile->network == NETWORK_PROXY &&
+        !(command->network = network_start(command, error)))
+        return false;
 
     g_auto(GStrv) environment = make_environment(command);
     const struct job_request request = {
         .backend = engine->backend,
         .profile = command->profile,
+        .proxy = command->network ? network_proxy_of(command->network) : NULL,
         .launch = { .argv = (const char *const *)command->argv,
                     .envp = (const char *const *)environment,
                     .cwd = command->cwd },
@@ -173,7 +181,10 @@ void command_wait(command *command, gint64 yield_ms)
 {
     struct task *task = command->thread->turn->task;
     command->waited_since = g_get_monotonic_time();
-    job_wait(command->job, task, deadline_in_ms(yield_ms));
+    /* Yielding could end the turn, and with it a question that the user is still reading. */
+    while (!job_wait(command->job, task, deadline_in_ms(yield_ms)) && !task_is_cancelled(task) &&
+           network_is_asking(command->network)) {
+    }
     if (task_is_cancelled(task))
         job_kill(command->job);
 }
@@ -192,7 +203,7 @@ static bool was_kept_offline(const command *command, const char *output)
 bool command_looks_denied(const command *command)
 {
     const job *attempt = command->job;
-    if (!command->profile || !attempt->ended || attempt->exit_code == 0)
+    if (!command->profile || !attempt->ended || attempt->exit_code == 0 || command->network_refusal)
         return false;
     g_autofree char *output = output_text(&attempt->output, OUTPUT_MAX_BYTES);
     return gate_looks_denied(attempt->exit_code, output, strlen(output)) ||
@@ -224,7 +235,9 @@ char *command_collect(command *command, const struct tool_call *call)
                             json_sprintf("%d", command->session_id));
         g_ptr_array_add(thread->commands, command);
     }
-    char *result = format_result(command, call);
+    char *result = command->network_refusal ? g_strdup_printf("exec_command failed: Rejected(%s)",
+                                                              command->network_refusal)
+                                            : format_result(command, call);
     output_clear(&command->unread);
     if (!command->session_id) {
         complete_item(command);

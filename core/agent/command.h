@@ -18,6 +18,8 @@ typedef struct command {
     bool terminal;
     job *job;                /* of the latest attempt */
     struct profile *profile; /* of that attempt; NULL if it is unsandboxed */
+    struct network *network; /* while that attempt runs behind the proxy */
+    char *network_refusal;   /* why the proxy ended it, if it did */
     int session_id;          /* 0 until it has outlived its call */
     gint64 started_at, waited_since;
     struct output unread; /* by the model */

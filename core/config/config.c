@@ -80,7 +80,9 @@ static void settle_switches(config *config)
         .exec_permission_approvals =
             feature_is_on(config, "exec_permission_approvals", "request_permissions", false),
         .request_permissions_tool = feature_is_on(config, "request_permissions_tool", NULL, false),
-        .network_proxy = feature_is_on(config, "network_proxy", NULL, false),
+        .network_proxy =
+            feature_is_on(config, "network_proxy", NULL, false) ||
+            json_is_true(requirements_lookup(config, KEYS("experimental_network", "enabled"))),
     };
     const json_t *merged = config->store->merged;
     config->allow_login_shell = !json_is_false(json_object_get(merged, "allow_login_shell"));

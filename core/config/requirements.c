@@ -206,6 +206,13 @@ static void pin_values(config *config, const json_t *root)
     json_merge(config->store->merged, pins);
 }
 
+/* Of experimental_network, the engine keeps the switch that puts the network behind the proxy. */
+static bool is_only_proxy_switch(const char *key, const json_t *value)
+{
+    return g_str_equal(key, "experimental_network") && json_object_size(value) == 1 &&
+           json_is_true(json_object_get(value, "enabled"));
+}
+
 bool requirements_load(config *config, GError **error)
 {
     struct requirements *limits = &config->store->requirements;
@@ -215,7 +222,8 @@ bool requirements_load(config *config, GError **error)
     if (!file)
         return false;
     for (const char *const *key = UNENFORCEABLE; *key; key++) {
-        if (json_object_get(file->root, *key))
+        const json_t *value = json_object_get(file->root, *key);
+        if (value && !is_only_proxy_switch(*key, value))
             return toml_fail(file, file->root, *key, error,
                              "permatrix cannot enforce '%s', and does not run without it", *key);
     }

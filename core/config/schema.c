@@ -190,6 +190,7 @@ static const struct key REQUIREMENTS[] = {
     { "feature_requirements", TOML_TABLE, FEATURES },
     { "allow_login_shell", TOML_BOOLEAN },
     { "allowed_model_providers", TOML_STRINGS },
+    { "experimental_network", TOML_TABLE, CHILDREN({ "enabled", TOML_BOOLEAN }) },
     { "model_provider", TOML_STRING },
     { "model_providers", TOML_TABLE, PROVIDERS },
     { .others =

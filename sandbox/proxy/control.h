@@ -5,7 +5,7 @@
  *   to the proxy                                    from it
  *   {settings, home, supervised, limits}, first     {trust_file} or {error}, in limited mode only
  *   {listen: "http" | "socks"}, with a listener     {ask: ID, host, port, protocol}
- *   {answer: ID, allow}                             {blocked: REASON, host, port, protocol}
+ *   {answer: ID, allow}                             {blocked: WHY, host, port, protocol}
  */
 #pragma once
 

@@ -165,7 +165,7 @@ struct proxy_event *proxy_next_event(struct proxy *proxy)
     struct proxy_event *event = g_new(struct proxy_event, 1);
     *event = (struct proxy_event){
         .question = json_integer_value(json_object_get(message, "ask")),
-        .reason = g_strdup(json_get_string(message, "blocked")),
+        .message = g_strdup(json_get_string(message, "blocked")),
         .host = g_strdup(json_get_string(message, "host")),
         .protocol = g_strdup(json_get_string(message, "protocol")),
         .port = json_integer_value(json_object_get(message, "port")),
@@ -177,7 +177,7 @@ void proxy_event_free(struct proxy_event *event)
 {
     if (!event)
         return;
-    g_free(event->reason);
+    g_free(event->message);
     g_free(event->host);
     g_free(event->protocol);
     g_free(event);

@@ -32,7 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(network_proxy, proxy_free)
 
 /*
  * sandbox_spawn for a profile with NETWORK_PROXY: adds the proxy and trust variables, lets the
- * command read the certificate, and hands the sandbox's listeners to the proxy.
+ * command read the certificate, and hands the sandbox's listeners to the proxy. With NULL for
+ * the proxy it is just sandbox_spawn.
  */
 struct sandbox_process *proxy_spawn(struct proxy *proxy, const struct sandbox_backend *backend,
                                     const struct profile *profile,
@@ -60,7 +61,7 @@ int proxy_fd(const struct proxy *proxy);
 
 struct proxy_event {
     unsigned question; /* to be answered with proxy_answer; 0 for a block, which is only news */
-    char *reason;      /* of a block: "denied", "not_allowed_local", ... Only the first is told */
+    char *message;     /* of a block: why, in a sentence. Only the first block is told */
     char *host;
     char *protocol; /* "http", "https" or "socks5_tcp" */
     uint16_t port;

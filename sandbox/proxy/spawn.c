@@ -10,6 +10,8 @@ struct sandbox_process *proxy_spawn(struct proxy *proxy, const struct sandbox_ba
                                     const struct profile *profile,
                                     const struct sandbox_request *request, GError **error)
 {
+    if (!proxy)
+        return sandbox_spawn(backend, profile, request, error);
     bool socks = proxy_offers_socks(proxy);
     g_auto(GStrv) envp = proxy_environment(proxy, request->envp, LOOPBACK(HTTP_PORT),
                                            socks ? LOOPBACK(SOCKS_PORT) : NULL);

@@ -200,7 +200,7 @@ job *job_start(struct event_base *loop, const struct job_request *request, GErro
         launch.stdio[stream] = own >= 0 || stream == 0 ? own : launch.stdio[stream - 1];
     }
     struct sandbox_process *child =
-        sandbox_spawn(request->backend, request->profile, &launch, error);
+        proxy_spawn(request->proxy, request->backend, request->profile, &launch, error);
     if (!child)
         return NULL;
 

@@ -4,7 +4,7 @@
 
 #include "core/agent/io/output.h"
 #include "core/agent/io/task.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/proxy/proxy.h"
 
 struct job_listener {
     /* Each may be NULL. Neither may free the job. */
@@ -16,6 +16,7 @@ struct job_listener {
 struct job_request {
     const struct sandbox_backend *backend;
     const struct profile *profile; /* NULL: unconfined */
+    struct proxy *proxy;           /* for a profile with NETWORK_PROXY */
     struct sandbox_request launch; /* without stdio and controlling_terminal */
     bool terminal;                 /* a pty is its stdin, stdout and stderr */
     const char *input;             /* otherwise all of its stdin; NULL for /dev/null */

@@ -72,7 +72,7 @@ enum step refuse_by_policy(struct connection *connection, enum proxy_verdict ver
         connection->destination.host.name, connection->destination.port,
         connection_protocol(connection), request_method(connection) ?: "CONNECT", block->reason);
     if (connection->server->supervisor)
-        supervisor_tell_block(connection->server->supervisor, connection, block->reason);
+        supervisor_tell_block(connection->server->supervisor, connection, block->message);
 
     bool as_json = connection->errand == ERRAND_REQUEST;
     g_autoptr(GString) body = g_string_new(as_json ? "" : block->message);

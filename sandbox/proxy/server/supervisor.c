@@ -77,9 +77,9 @@ void supervisor_answered(struct supervisor *supervisor, unsigned id, bool allow)
 }
 
 void supervisor_tell_block(struct supervisor *supervisor, const struct connection *connection,
-                           const char *reason)
+                           const char *why)
 {
     if (!supervisor->told_block)
-        tell(supervisor, connection, "blocked", json_string(reason));
+        tell(supervisor, connection, "blocked", json_string(why));
     supervisor->told_block = true;
 }

@@ -15,4 +15,4 @@ GQueue *supervisor_ask(struct supervisor *supervisor, const struct connection *c
 void supervisor_answered(struct supervisor *supervisor, unsigned id, bool allow);
 
 void supervisor_tell_block(struct supervisor *supervisor, const struct connection *connection,
-                           const char *reason);
+                           const char *why);

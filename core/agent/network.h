@@ -1,0 +1,21 @@
+/*
+ * The proxy of one attempt at a command. An unlisted host becomes a question, beside the turn,
+ * while the connection waits. As in Codex, the first block ends the command, and the model is told
+ * of the block in place of the output.
+ */
+#pragma once
+
+#include "core/agent/command.h"
+
+/* The command's job is to be started with network_proxy_of, before the loop next runs. */
+struct network *network_start(command *command, GError **error);
+struct proxy *network_proxy_of(const struct network *network);
+
+/* Whether a question is open. Accepts NULL. */
+bool network_is_asking(const struct network *network);
+
+/*
+ * Ends the proxy and withdraws its questions. Returns why it blocked something, for the model, or
+ * NULL if it did not. Accepts NULL.
+ */
+char *network_end(struct network *network);
