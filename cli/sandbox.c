@@ -47,7 +47,8 @@ static int attend(struct sandbox_process *process, int signals)
         if (caught.ssi_signo == SIGTSTP)
             raise(SIGSTOP);
     }
-    return sandbox_process_wait(process).code;
+    struct sandbox_exit exit = sandbox_process_wait(process);
+    return exit.cause ? cli_fail(exit.code, "the command was killed: %s", exit.cause) : exit.code;
 }
 
 static int run_confined(const config *config, const struct sandbox_backend *backend,

@@ -15,6 +15,7 @@ struct sandbox_backend {
     /* Starts the command under an accepted plan. The request's cwd is a real path. */
     struct sandbox_process *(*spawn)(struct plan *plan, const struct sandbox_request *request,
                                      GError **error);
+    enum survey_extent survey_extent; /* what spawn needs */
 };
 
 extern const struct sandbox_backend NATIVE_BACKEND, BWRAP_BACKEND, LANDLOCK_BACKEND;

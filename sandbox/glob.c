@@ -88,8 +88,24 @@ static bool is_globstar(const char *pattern)
     return pattern[0] == '*' && pattern[1] == '*' && ends_component(pattern + 2);
 }
 
+/* Compares the plain characters that end the pattern, which settles most paths. */
+static bool ending_differs(const char *pattern, const char *path)
+{
+    const char *wanted = pattern + strlen(pattern), *got = path + strlen(path);
+    while (wanted > pattern && got > path) {
+        char character = *--wanted;
+        if (character == '*' || character == '?' || character == ']' || character == '/')
+            return false;
+        if (character != *--got)
+            return true;
+    }
+    return false;
+}
+
 bool glob_matches(const char *pattern, const char *path)
 {
+    if (ending_differs(pattern, path))
+        return false;
     const char *after_star = NULL, *retry = NULL;
     while (*path) {
         if (is_globstar(pattern)) {

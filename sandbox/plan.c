@@ -226,6 +226,32 @@ static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findi
     g_array_sort(plan->links, compare_paths);
 }
 
+static void add_watch(struct plan *plan, const char *path, enum path_access access)
+{
+    struct plan_watch watch = { g_strdup(path), access };
+    g_array_append_val(plan->watched, watch);
+}
+
+static void add_watches(struct plan *plan, GHashTable *drafts, const GArray *findings)
+{
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        const struct finding *rule = g_hash_table_lookup(drafts, finding->path);
+        bool is_direct = g_str_equal(finding->path, finding->written);
+        if ((finding->origin == ORIGIN_GLOB && is_direct) ||
+            finding->access >= access_around(drafts, finding->path))
+            continue;
+        bool is_in_force = rule && rule->access == finding->access;
+        if (is_in_force)
+            add_watch(plan, finding->path, finding->access);
+        else if (finding->access != ACCESS_DENY || finding->kind != FILE_MISSING)
+            continue;
+        if (!is_in_force || !is_direct)
+            add_watch(plan, finding->written, finding->access);
+        plan->expects_changes |= finding->origin == ORIGIN_ENTRY && finding->kind != FILE_FOLDER;
+    }
+}
+
 static void clear_leading_path(void *element)
 {
     g_free(*(char **)element);
@@ -238,17 +264,24 @@ static GArray *list_new(unsigned element_size, GDestroyNotify clear)
     return list;
 }
 
-struct plan *plan_new(const GArray *findings, enum network_policy network, GError **error)
+struct plan *plan_new(struct survey *survey, enum network_policy network, GError **error)
 {
+    const GArray *findings = survey->findings;
     g_autoptr(GHashTable) drafts = drafts_new();
-    if (!add_findings(drafts, findings, error))
+    if (!add_findings(drafts, findings, error)) {
+        survey_free(survey);
         return NULL;
+    }
     struct plan *plan = g_new(struct plan, 1);
     plan->network = network;
     plan->rules = list_new(sizeof(struct plan_rule), clear_leading_path);
     plan->pins = list_new(sizeof(struct plan_pin), clear_leading_path);
     plan->links = list_new(sizeof(struct waypoint), waypoint_clear);
+    plan->watched = list_new(sizeof(struct plan_watch), clear_leading_path);
+    plan->survey = survey;
+    plan->expects_changes = plan->survey->scans->len > 0;
     add_rules(plan, drafts);
+    add_watches(plan, drafts, findings);
     add_pins(plan, drafts, findings);
     add_links(plan, drafts, findings);
     return plan;
@@ -261,6 +294,8 @@ void plan_free(struct plan *plan)
     g_array_unref(plan->rules);
     g_array_unref(plan->pins);
     g_array_unref(plan->links);
+    g_array_unref(plan->watched);
+    survey_free(plan->survey);
     g_free(plan);
 }
 
@@ -306,5 +341,12 @@ void plan_describe(const struct plan *plan, GString *text)
         const struct waypoint *link = &g_array_index(plan->links, struct waypoint, i);
         g_autofree char *arrow = g_strconcat(" -> ", link->target, NULL);
         describe_line(text, "link", link->path, arrow);
+    }
+    for (size_t i = 0; i < plan->survey->scans->len; i++) {
+        const struct scan *scan = plan->survey->scans->pdata[i];
+        for (size_t glob = 0; glob < scan->patterns->len; glob++) {
+            g_autofree char *rest = g_strconcat("/", scan->patterns->pdata[glob], NULL);
+            describe_line(text, "glob", scan->root, rest);
+        }
     }
 }

@@ -18,16 +18,25 @@ struct plan_pin {
     bool is_symlink;
 };
 
-/* Every list is sorted so that a folder is followed at once by all that it holds. */
-struct plan {
-    enum network_policy network;
-    GArray *rules; /* of struct plan_rule; the first is for "/" */
-    GArray *pins;  /* of struct plan_pin */
-    GArray *links; /* of struct waypoint: symlinks in denied places that lead to a grant */
+/* A restriction that holds for whatever comes to have this name while the command runs. */
+struct plan_watch {
+    char *path; /* may lead through symlinks */
+    enum path_access access;
 };
 
-/* Fails if a grant depends on a symlink that a confined command could have made. */
-struct plan *plan_new(const GArray *findings, enum network_policy network, GError **error);
+/* The first three lists are sorted so that a folder is followed at once by all that it holds. */
+struct plan {
+    enum network_policy network;
+    GArray *rules;         /* of struct plan_rule; the first is for "/" */
+    GArray *pins;          /* of struct plan_pin */
+    GArray *links;         /* of struct waypoint: symlinks in denied places that lead to a grant */
+    GArray *watched;       /* of struct plan_watch */
+    struct survey *survey; /* has the deny globs themselves */
+    bool expects_changes;  /* it has globs, or restricts single files or missing paths */
+};
+
+/* Takes the survey over. Fails if a grant depends on a symlink that a command could have made. */
+struct plan *plan_new(struct survey *survey, enum network_policy network, GError **error);
 void plan_free(struct plan *plan);
 typedef struct plan sandbox_plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sandbox_plan, plan_free)
@@ -43,5 +52,5 @@ const struct plan_rule *plan_rule_for(const struct plan *plan, const char *path)
 /* Whether the rule at index has other rules inside it. */
 bool plan_rule_has_inner(const struct plan *plan, size_t index);
 
-/* Appends one line for each rule, pin and link, and one for the network. */
+/* Appends one line for each rule, pin, link and glob, and one for the network. */
 void plan_describe(const struct plan *plan, GString *text);

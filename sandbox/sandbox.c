@@ -55,10 +55,10 @@ bool sandbox_backend_is_none(const struct sandbox_backend *backend)
 }
 
 static struct plan *plan_for(const struct sandbox_backend *backend, const struct profile *profile,
-                             GError **error)
+                             enum survey_extent extent, GError **error)
 {
-    g_autoptr(GArray) findings = survey_profile(profile, error);
-    g_autoptr(sandbox_plan) plan = findings ? plan_new(findings, profile->network, error) : NULL;
+    struct survey *survey = survey_new(profile, extent, error);
+    g_autoptr(sandbox_plan) plan = survey ? plan_new(survey, profile->network, error) : NULL;
     if (plan && backend->accepts(plan, error))
         return g_steal_pointer(&plan);
     g_prefix_error(error, "the %s backend cannot enforce this profile: ", backend->name);
@@ -70,7 +70,7 @@ bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struc
 {
     if (!profile_confines(profile))
         return true;
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, SURVEY_ONCE, error);
     return plan != NULL;
 }
 
@@ -79,7 +79,7 @@ char *sandbox_describe(const struct sandbox_backend *backend, const struct profi
 {
     if (!profile_confines(profile))
         return g_strdup("backend  none: this profile confines nothing\n");
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, SURVEY_ONCE, error);
     if (!plan)
         return NULL;
     GString *text = g_string_new(NULL);
@@ -104,7 +104,7 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
                                               const struct sandbox_request *request, GError **error)
 {
     for (int attempt = 1;; attempt++) {
-        g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+        g_autoptr(sandbox_plan) plan = plan_for(backend, profile, backend->survey_extent, error);
         if (!plan)
             return NULL;
         g_autoptr(GError) failure = NULL;

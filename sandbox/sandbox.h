@@ -88,6 +88,7 @@ struct sandbox_exit {
     int signal; /* 0 if it exited */
     /* It failed, and had tried an address that led nowhere. Means nothing under NETWORK_ON. */
     bool traffic_failed;
+    const char *cause; /* why the sandbox itself had to kill it, or NULL. The process owns this */
 };
 
 /* Reaps the command and removes its placeholders. Blocks unless the descriptor is readable. */

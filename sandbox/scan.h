@@ -2,16 +2,31 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 enum {
     SCAN_MAX_MATCHES = 8192,
-    SCAN_MAX_DEPTH = 256
+    SCAN_MAX_DEPTH = 256,
 };
 
+/* The globs that start from one folder, and what they found. */
+struct scan {
+    char *root;
+    GPtrArray *patterns;
+    unsigned max_depth;  /* 1 is the root's own entries, and 0 is no limit */
+    GPtrArray *matches;  /* relative to the root */
+    GHashTable *watches; /* from a watch's number to its folder, likewise */
+};
+
+struct scan *scan_new(const char *root, unsigned max_depth);
+void scan_free(struct scan *scan);
+
 /*
- * The paths under folder, relative to it, that match any of the patterns. Symlinked folders and
- * matching folders are not entered. A folder that cannot be listed might hold a match, so it counts
- * as one. A max_depth of 1 is the folder's own entries, and 0 is no limit.
+ * Symlinked folders and matching folders are not entered. A folder that cannot be listed might hold
+ * a match, so it counts as one. Unless `changes` is -1, each folder is watched before it is listed.
  */
-GPtrArray *scan_folder(const char *folder, const GPtrArray *patterns, unsigned max_depth,
-                       GError **error);
+bool scan_run(struct scan *scan, int changes, GError **error);
+
+/* Both take a path relative to the root. */
+bool scan_matches(const struct scan *scan, const char *path);
+bool scan_enters(const struct scan *scan, const char *folder);

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/file.h"
-#include "sandbox/scan.h"
+#include "sandbox/changes.h"
 
 enum {
     MAX_SYMLINKS = 40,
@@ -140,6 +141,8 @@ static struct finding *find(GArray *findings, const char *folder, const char *pa
         }
     }
     finding.path = g_strdup(real->len > 0 ? real->str : "/");
+    if (access == ACCESS_DENY && g_str_equal(finding.path, NULL_DEVICE))
+        finding.partial = true; /* as for a file in the way: only the way there is held */
     g_array_append_val(findings, finding);
     return &g_array_index(findings, struct finding, findings->len - 1);
 }
@@ -208,69 +211,87 @@ static bool find_protected(GArray *findings, const char *root, GError **error)
     return true;
 }
 
-static bool find_matches(GArray *findings, const char *folder, const GPtrArray *patterns,
-                         unsigned max_depth, GError **error)
+static bool find_matches(struct survey *survey, struct scan *scan, GError **error)
 {
-    g_autoptr(GPtrArray) matches = scan_folder(folder, patterns, max_depth, error);
-    if (!matches)
+    if (!scan_run(scan, survey->changes, error))
         return false;
-    for (size_t i = 0; i < matches->len; i++) {
-        g_autofree char *path = g_build_path("/", folder, matches->pdata[i], NULL);
-        const struct finding *found = find(findings, "/", path, ACCESS_DENY, ORIGIN_GLOB, error);
-        if (!found)
+    for (size_t i = 0; i < scan->matches->len; i++) {
+        g_autofree char *path = g_build_path("/", scan->root, scan->matches->pdata[i], NULL);
+        if (!find(survey->findings, "/", path, ACCESS_DENY, ORIGIN_GLOB, error))
             return false;
-        /* A link to /dev/null is a common way to switch a file off, and hides nothing. */
-        if (g_str_equal(found->path, "/dev/null"))
-            g_array_set_size(findings, findings->len - 1);
     }
     return true;
 }
 
 /* Globs that start from the same folder share one scan. */
-static bool find_globs(GArray *findings, const GArray *rules, unsigned max_depth, GError **error)
+static struct scan *scan_from(GPtrArray *scans, const char *root, unsigned max_depth)
 {
-    g_autoptr(GHashTable) by_folder =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; i < rules->len; i++) {
-        const struct profile_rule *rule = &g_array_index(rules, struct profile_rule, i);
-        if (!rule->glob)
-            continue;
-        if (!g_hash_table_contains(by_folder, rule->path))
-            g_hash_table_insert(by_folder, rule->path, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(by_folder, rule->path), rule->glob);
+    for (size_t i = 0; i < scans->len; i++) {
+        struct scan *scan = scans->pdata[i];
+        if (g_str_equal(scan->root, root))
+            return scan;
     }
-    GHashTableIter each;
-    void *folder, *patterns;
-    g_hash_table_iter_init(&each, by_folder);
-    while (g_hash_table_iter_next(&each, &folder, &patterns)) {
-        if (!find_matches(findings, folder, patterns, max_depth, error))
-            return false;
-    }
-    return true;
+    g_ptr_array_add(scans, scan_new(root, max_depth));
+    return scans->pdata[scans->len - 1];
 }
 
-GArray *survey_profile(const struct profile *profile, GError **error)
+static bool find_named(struct survey *survey, const struct profile *profile, GError **error)
 {
-    g_autoptr(GArray) findings = g_array_new(false, false, sizeof(struct finding));
-    g_array_set_clear_func(findings, finding_clear);
-    if (profile->filesystem != FILESYSTEM_RESTRICTED) {
-        find(findings, "/", "/", ACCESS_WRITE, ORIGIN_ENTRY, NULL);
-        return g_steal_pointer(&findings);
-    }
+    GArray *findings = survey->findings;
+    if (profile->filesystem != FILESYSTEM_RESTRICTED)
+        return find(findings, "/", "/", ACCESS_WRITE, ORIGIN_ENTRY, error);
 
     g_autoptr(GArray) rules = profile_rules(profile);
     for (size_t i = 0; i < rules->len; i++) {
         const struct profile_rule *rule = &g_array_index(rules, struct profile_rule, i);
-        if (!rule->glob && !find(findings, "/", rule->path, rule->access, ORIGIN_ENTRY, error))
-            return NULL;
+        if (rule->glob) {
+            struct scan *scan = scan_from(survey->scans, rule->path, profile->glob_scan_max_depth);
+            g_ptr_array_add(scan->patterns, g_strdup(rule->glob));
+        } else if (!find(findings, "/", rule->path, rule->access, ORIGIN_ENTRY, error)) {
+            return false;
+        }
     }
     for (size_t i = 0, entries = findings->len; i < entries; i++) {
         const struct finding *root = &g_array_index(findings, struct finding, i);
         if (root->access == ACCESS_WRITE && is_whole(root, FILE_FOLDER) &&
             !g_str_equal(root->path, "/") && !find_protected(findings, root->path, error))
-            return NULL;
+            return false;
     }
-    if (!find_globs(findings, rules, profile->glob_scan_max_depth, error))
+    return true;
+}
+
+static bool run_scans(struct survey *survey, enum survey_extent extent, GError **error)
+{
+    if (extent == SURVEY_AND_WATCH && survey->scans->len > 0) {
+        survey->changes = changes_open(error);
+        if (survey->changes < 0)
+            return false;
+    }
+    for (size_t i = 0; i < survey->scans->len; i++) {
+        if (!find_matches(survey, survey->scans->pdata[i], error))
+            return false;
+    }
+    return true;
+}
+
+struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error)
+{
+    g_autoptr(survey) survey = g_new(struct survey, 1);
+    survey->findings = g_array_new(false, false, sizeof(struct finding));
+    g_array_set_clear_func(survey->findings, finding_clear);
+    survey->scans = g_ptr_array_new_with_free_func((GDestroyNotify)scan_free);
+    survey->changes = -1;
+    if (!find_named(survey, profile, error) || !run_scans(survey, extent, error))
         return NULL;
-    return g_steal_pointer(&findings);
+    return g_steal_pointer(&survey);
+}
+
+void survey_free(struct survey *survey)
+{
+    if (!survey)
+        return;
+    g_array_unref(survey->findings);
+    g_ptr_array_unref(survey->scans);
+    fd_close(&survey->changes);
+    g_free(survey);
 }

@@ -5,12 +5,16 @@
 #pragma once
 
 #include "sandbox/profile.h"
+#include "sandbox/scan.h"
 
 /*
  * The mode of an empty folder that only holds a missing path's place. No tool makes this one, and
  * mkdir sets it in the same step, so a placeholder is known even if its maker was killed.
  */
 #define PLACEHOLDER_MODE 01745
+
+/* Never denied: a link to it is a common way to switch a file off, and hides nothing. */
+#define NULL_DEVICE "/dev/null"
 
 enum file_kind {
     FILE_MISSING,
@@ -42,5 +46,18 @@ struct finding {
     GArray *waypoints; /* of struct waypoint */
 };
 
-/* An array of struct finding: the entries, the protected paths and the matches of deny globs. */
-GArray *survey_profile(const struct profile *profile, GError **error);
+struct survey {
+    GArray *findings; /* the entries, the protected paths and the matches of deny globs */
+    GPtrArray *scans; /* of struct scan */
+    int changes;      /* watches the scanned folders; -1 if there are none, or if not asked for */
+};
+
+enum survey_extent {
+    SURVEY_ONCE,
+    SURVEY_AND_WATCH
+};
+
+struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error);
+void survey_free(struct survey *survey);
+typedef struct survey survey;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(survey, survey_free)

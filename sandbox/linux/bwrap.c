@@ -93,7 +93,7 @@ void sandbox_run_inner(void)
     const int fds[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FD, CONTROL_FD };
     if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         launch_fail("cannot arrange the descriptors");
-    launch_supervise(&launch);
+    launch_supervise(&launch, NULL);
 }
 
 /* NULL-terminated. Counts the descriptors of empty files that it names. */
@@ -232,5 +232,5 @@ static void describe(const struct plan *plan, GString *text)
 }
 
 const struct sandbox_backend BWRAP_BACKEND = {
-    "bwrap", accepts, describe, host_list_namespace_limits, spawn,
+    "bwrap", accepts, describe, host_list_namespace_limits, spawn, SURVEY_ONCE,
 };

@@ -120,6 +120,18 @@ static const struct refusal REFUSALS[] = {
     CALL_IF_BITS(FILTER_TRUNCATION, openat, 2, O_ACCMODE | O_TRUNC, O_TRUNC),
     CALL_IF_BITS(FILTER_TRUNCATION, openat, 2, O_ACCMODE | O_TRUNC, O_ACCMODE | O_TRUNC),
 };
+
+/* Every call that opens, changes or gives a new name to a path. */
+static const int CHECKED_CALLS[] = {
+    SCMP_SYS(open), SCMP_SYS(openat), SCMP_SYS(openat2), SCMP_SYS(creat), SCMP_SYS(truncate),
+    SCMP_SYS(link), SCMP_SYS(linkat), SCMP_SYS(rename), SCMP_SYS(renameat), SCMP_SYS(renameat2),
+    SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(rmdir), SCMP_SYS(mkdir), SCMP_SYS(mkdirat),
+    SCMP_SYS(symlink), SCMP_SYS(symlinkat), SCMP_SYS(mknod), SCMP_SYS(mknodat),
+    SCMP_SYS(chmod), SCMP_SYS(fchmodat), NR_FCHMODAT2, SCMP_SYS(chown), SCMP_SYS(lchown),
+    SCMP_SYS(fchownat), SCMP_SYS(utime), SCMP_SYS(utimes), SCMP_SYS(futimesat), SCMP_SYS(utimensat),
+    SCMP_SYS(setxattr), SCMP_SYS(lsetxattr), NR_SETXATTRAT, SCMP_SYS(removexattr),
+    SCMP_SYS(lremovexattr), NR_REMOVEXATTRAT, NR_FILE_SETATTR,
+};
 /* clang-format on */
 
 /* Returns a negative errno, as libseccomp does. */
@@ -142,10 +154,21 @@ static int add_refusals(scmp_filter_ctx context, unsigned groups)
     return result;
 }
 
+static int add_checkpoints(scmp_filter_ctx context)
+{
+    int result = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(CHECKED_CALLS) && result == 0; i++)
+        result = seccomp_rule_add(context, SCMP_ACT_NOTIFY, CHECKED_CALLS[i], 0);
+    return result;
+}
+
 static bool export_program(unsigned groups, int fd)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int result = context ? add_refusals(context, groups) : -ENOMEM;
+    int result = -ENOMEM;
+    if (context)
+        result =
+            groups == FILTER_CHECKPOINT ? add_checkpoints(context) : add_refusals(context, groups);
     if (result == 0)
         result = seccomp_export_bpf(context, fd);
     seccomp_release(context);
@@ -155,7 +178,7 @@ static bool export_program(unsigned groups, int fd)
 
 const struct sock_fprog *filter_compile(unsigned groups, GError **error)
 {
-    static struct sock_fprog compiled[FILTER_ALL_GROUPS + 1];
+    static struct sock_fprog compiled[FILTER_CHECKPOINT + 1];
     struct sock_fprog *program = &compiled[groups];
     if (program->filter)
         return program;

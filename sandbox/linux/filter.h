@@ -13,7 +13,7 @@ enum filter_group {
     FILTER_OTHER_PROCESSES = 1 << 3,
     FILTER_SIGNALS = 1 << 4,
     FILTER_TRUNCATION = 1 << 5,
-    FILTER_ALL_GROUPS = (1 << 6) - 1,
+    FILTER_CHECKPOINT = 1 << 6, /* alone: a filter that refuses nothing, for watcher.h */
 };
 
 /* Compiled once for each set of groups, and kept for the life of the process. */

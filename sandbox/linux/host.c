@@ -41,7 +41,7 @@ static bool setting_is(const char *name, const char *value)
 
 static const char *explanation(const GError *error)
 {
-    bool is_full = strstr(error->message, g_strerror(ENOSPC));
+    bool is_full = strstr(error->message, "namespace") && error->code == ENOSPC;
     bool is_refused = strstr(error->message, g_strerror(EPERM)) ||
                       strstr(error->message, g_strerror(EACCES)) ||
                       strstr(error->message, "namespace");

@@ -16,7 +16,7 @@ static pid_t start(const struct plan *plan G_GNUC_UNUSED, const struct launch *l
         return pid;
     if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         _exit(1);
-    launch_supervise(launch);
+    launch_supervise(launch, NULL);
 }
 
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
@@ -56,5 +56,5 @@ static void describe(const struct plan *plan, GString *text)
 }
 
 const struct sandbox_backend LANDLOCK_BACKEND = {
-    "landlock", accepts, describe, host_list_landlock_limits, spawn,
+    "landlock", accepts, describe, host_list_landlock_limits, spawn, SURVEY_ONCE,
 };

@@ -23,8 +23,12 @@ void launch_fail(const char *format, ...)
     struct report report = { .kind = REPORT_FAILED, .value = errno };
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(report.step, sizeof report.step, format, arguments);
+    vsnprintf(report.message, sizeof report.message, format, arguments);
     va_end(arguments);
+    size_t length = strlen(report.message);
+    if (report.value != 0)
+        snprintf(report.message + length, sizeof report.message - length, ": %s",
+                 strerrordesc_np(report.value));
     send(CONTROL_FD, &report, sizeof report, MSG_NOSIGNAL);
     _exit(1);
 }
@@ -72,7 +76,7 @@ void launch_execute(const struct launch *launch)
     bool missing = errno == ENOENT || errno == ENOTDIR;
     char message[512];
     snprintf(message, sizeof message, "permatrix: %.256s: %s\n", argv[0],
-             missing ? "command not found" : strerror(errno));
+             missing ? "command not found" : strerrordesc_np(errno));
     fd_write_all(STDERR_FILENO, message, strlen(message));
     _exit(missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }

@@ -21,7 +21,8 @@ enum {
     CONTROL_FD = 3
 };
 
-/* To the launcher: FAILED; or STARTED, with the listeners, then ENDED. From it: signal numbers. */
+/* To the launcher: FAILED; or STARTED, with the listeners, then ENDED or FAILED. From it: signal
+ * numbers. */
 struct report {
     enum {
         REPORT_FAILED,
@@ -30,17 +31,18 @@ struct report {
     } kind;
     int value; /* errno, nothing, or the wait status */
     bool traffic_failed;
-    char step[PATH_MAX + 128];
+    char message[PATH_MAX + 256];
 };
 
 struct launch {
     struct sandbox_request request;
     struct ruleset ruleset;
     struct sock_fprog filter;
+    struct sock_fprog checkpoint; /* only with a watcher */
     struct rlimit open_files;
 };
 
-/* Reports the step and errno. */
+/* Reports the step and, unless it is 0, errno. */
 _Noreturn void launch_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Opens a path that the plan found free of symlinks, and fails if somebody has planted one since.
@@ -50,8 +52,13 @@ int launch_open_real(const char *path, int flags);
 /* Makes fds[i] descriptor i, and closes all others. */
 bool launch_arrange_descriptors(const int *fds, int count);
 
-/* Becomes the supervisor. Needs stdio and the control socket in place, and all signals blocked. */
-_Noreturn void launch_supervise(const struct launch *launch);
+struct watcher;
+
+/*
+ * Becomes the supervisor. Needs stdio and the control socket in place, and all signals blocked. The
+ * watcher may be NULL.
+ */
+_Noreturn void launch_supervise(const struct launch *launch, struct watcher *watcher);
 
 /* A session, a terminal if asked for, and default signals. Sets errno on failure. */
 bool launch_enter_session(const struct sandbox_request *request);

@@ -1,10 +1,12 @@
 #include "sandbox/linux/mounts.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/fd.h"
 #include "base/file.h"
@@ -22,9 +24,6 @@ enum {
     DEVICE_COUNT = sizeof DEVICES / sizeof *DEVICES
 };
 
-/* In the private /dev while the view is built: the empty file that covers denied files. */
-static const char BLANK[] = ".denied";
-
 static void restrict_tree(int tree, unsigned attributes, unsigned flags, const char *path)
 {
     struct mount_attr change = { .attr_set = attributes };
@@ -33,9 +32,8 @@ static void restrict_tree(int tree, unsigned attributes, unsigned flags, const c
 }
 
 /* A detached copy of what is at the path, with all that is mounted under it. */
-static int copy_tree(const char *path, int open_flags, unsigned attributes)
+static int copy_tree_at(int source, const char *path, unsigned attributes)
 {
-    auto_fd source = launch_open_real(path, O_PATH | open_flags);
     int flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
     int tree = source < 0 ? -1 : open_tree(source, "", flags);
     if (tree < 0)
@@ -43,6 +41,12 @@ static int copy_tree(const char *path, int open_flags, unsigned attributes)
     if (attributes)
         restrict_tree(tree, attributes, AT_RECURSIVE, path);
     return tree;
+}
+
+static int copy_tree(const char *path, int open_flags, unsigned attributes)
+{
+    auto_fd source = launch_open_real(path, O_PATH | open_flags);
+    return copy_tree_at(source, path, attributes);
 }
 
 /* A detached, new file system with at most one option, or -1. */
@@ -55,11 +59,16 @@ static int new_tree(const char *type, const char *key, const char *value, unsign
     return fsmount(context, FSMOUNT_CLOEXEC, attributes);
 }
 
+static bool attach_at(int tree, int target)
+{
+    int flags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+    return tree >= 0 && target >= 0 && move_mount(tree, "", target, "", flags) == 0;
+}
+
 static void attach(int tree, const char *path, int open_flags)
 {
     auto_fd target = tree < 0 ? -1 : launch_open_real(path, O_PATH | open_flags);
-    if (target < 0 ||
-        move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+    if (!attach_at(tree, target))
         launch_fail("cannot mount on %s", path);
 }
 
@@ -161,14 +170,37 @@ static int restrict_root(enum path_access access)
     return tree;
 }
 
-static int attach_dev(int *devices)
+/* It can be copied only while it is mounted, so it lies under the private /dev. */
+static int make_blank(void)
+{
+    auto_fd stock = new_tree("tmpfs", NULL, NULL, HARMLESS);
+    attach(stock, "/dev", 0);
+    int blank =
+        mknodat(stock, "denied", S_IFREG, 0) < 0 ? -1 : openat(stock, "denied", O_PATH | O_CLOEXEC);
+    if (blank < 0)
+        launch_fail("cannot make the cover for denied files");
+    restrict_tree(stock, MOUNT_ATTR_RDONLY, 0, "/dev");
+    return blank;
+}
+
+static bool denies_files(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->rules->len; i++) {
+        const struct plan_rule *rule = plan_rule_at(plan, i);
+        if (rule->access == ACCESS_DENY && rule->kind == FILE_OTHER)
+            return true;
+    }
+    return plan->expects_changes;
+}
+
+static void attach_dev(int *devices)
 {
     static const char *const links[][2] = {
         { "fd", "/proc/self/fd" },       { "stdin", "/proc/self/fd/0" },
         { "stdout", "/proc/self/fd/1" }, { "stderr", "/proc/self/fd/2" },
         { "ptmx", "pts/ptmx" },
     };
-    int dev = new_tree("tmpfs", "mode", "755", HARMLESS);
+    auto_fd dev = new_tree("tmpfs", "mode", "755", HARMLESS);
     attach(dev, "/dev", 0);
     for (size_t i = 0; i < DEVICE_COUNT; i++) {
         if (devices[i] >= 0) {
@@ -177,25 +209,23 @@ static int attach_dev(int *devices)
             fd_close(&devices[i]);
         }
     }
-    bool made = mkdirat(dev, "shm", 01777) == 0 && mkdirat(dev, "pts", 0755) == 0 &&
-                mknodat(dev, BLANK, S_IFREG, 0) == 0;
+    bool made = mkdirat(dev, "shm", 01777) == 0 && mkdirat(dev, "pts", 0755) == 0;
     for (size_t i = 0; i < sizeof links / sizeof *links; i++)
         made = made && symlinkat(links[i][1], dev, links[i][0]) == 0;
     if (!made)
         launch_fail("cannot fill /dev");
     auto_fd pts = new_tree("devpts", "ptmxmode", "666", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
     attach(pts, "/dev/pts", 0);
-    return dev;
 }
 
-static int make_mask(const struct plan *plan, size_t index, int dev)
+static int make_mask(const struct plan *plan, size_t index, int blank)
 {
     if (plan_rule_at(plan, index)->kind == FILE_OTHER)
-        return open_tree(dev, BLANK, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+        return copy_tree_at(blank, "an empty file", 0);
     return new_tree("tmpfs", "mode", plan_rule_has_inner(plan, index) ? "111" : "0", HARMLESS);
 }
 
-static void attach_rules(const struct plan *plan, int *trees, int dev)
+static void attach_rules(const struct plan *plan, int *trees, int blank)
 {
     for (size_t i = 1; i < plan->rules->len; i++) {
         const struct plan_rule *rule = plan_rule_at(plan, i);
@@ -204,10 +234,8 @@ static void attach_rules(const struct plan *plan, int *trees, int dev)
         if (rule->outer == ACCESS_DENY || path_is_within(rule->path, "/dev"))
             make_mount_point(rule->path, rule->kind);
         if (rule->access == ACCESS_DENY)
-            trees[i] = make_mask(plan, i, dev);
+            trees[i] = make_mask(plan, i, blank);
         attach(trees[i], rule->path, 0);
-        if (rule->access == ACCESS_DENY && rule->kind == FILE_OTHER)
-            restrict_tree(trees[i], MOUNT_ATTR_RDONLY, 0, rule->path);
         /* Only a folder's mask is still needed, to be sealed once it is filled. */
         if (rule->access != ACCESS_DENY || rule->kind == FILE_OTHER)
             fd_close(&trees[i]);
@@ -231,13 +259,14 @@ static void fill_and_seal_masks(const struct plan *plan, const char *cwd, int *t
     }
 }
 
-void mounts_build(const struct plan *plan, const char *cwd, int *trees)
+int mounts_build(const struct plan *plan, const char *cwd)
 {
     /* Otherwise what the host mounts later would arrive here, writable. */
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         launch_fail("cannot detach the mounts from the host's");
     mode_t mask = umask(0);
     int devices[DEVICE_COUNT];
+    g_autofree int *trees = g_new(int, plan->rules->len);
     copy_granted(plan, trees);
     copy_devices(devices);
     auto_fd proc = make_proc();
@@ -245,10 +274,44 @@ void mounts_build(const struct plan *plan, const char *cwd, int *trees)
     attach_pins(plan);
     trees[0] = restrict_root(plan_rule_at(plan, 0)->access);
     attach(proc, "/proc", 0);
-    auto_fd dev = attach_dev(devices);
-    attach_rules(plan, trees, dev);
+    int blank = denies_files(plan) ? make_blank() : -1;
+    attach_dev(devices);
+    attach_rules(plan, trees, blank);
     fill_and_seal_masks(plan, cwd, trees);
-    if (unlinkat(dev, BLANK, 0) < 0)
-        launch_fail("cannot finish /dev");
     umask(mask);
+    return blank;
+}
+
+static bool is_covered(int target, const struct statx *status, enum path_access access)
+{
+    struct statvfs mount;
+    bool is_read_only = fstatvfs(target, &mount) == 0 && (mount.f_flag & ST_RDONLY);
+    bool is_mask = (status->stx_attributes & STATX_ATTR_MOUNT_ROOT) && !(status->stx_mode & 0444);
+    bool is_null_device = S_ISCHR(status->stx_mode) && status->stx_rdev_major == MEM_MAJOR;
+    return is_null_device || (is_read_only && (access == ACCESS_READ || is_mask));
+}
+
+void mounts_cover(const char *path, enum path_access access, int blank)
+{
+    struct statx status;
+    auto_fd target = open(path, O_PATH | O_CLOEXEC);
+    if (target < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ELOOP))
+        return;
+    if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status) < 0)
+        launch_fail("cannot examine %s", path);
+    if (is_covered(target, &status, access))
+        return;
+    auto_fd tree = -1;
+    if (access == ACCESS_READ)
+        tree = open_tree(target, "",
+                         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+    else if (S_ISDIR(status.stx_mode))
+        tree = new_tree("tmpfs", "mode", "0", HARMLESS);
+    else
+        tree = copy_tree_at(blank, "an empty file", 0);
+    if (tree >= 0)
+        restrict_tree(tree, MOUNT_ATTR_RDONLY, AT_RECURSIVE, path);
+    /* If it has been replaced again meanwhile, that is a change of its own. */
+    if (!attach_at(tree, target) && errno != ENOENT)
+        launch_fail("cannot mount on %s", path);
 }

@@ -3,8 +3,12 @@
 
 #include "sandbox/plan.h"
 
-/* Fails as launch_fail does. `trees` is scratch space: one int for each rule. */
-void mounts_build(const struct plan *plan, const char *cwd, int *trees);
+/*
+ * Both fail as launch_fail does. mounts_build returns a descriptor of the empty file that covers
+ * denied files. mounts_cover restricts whatever the path leads to now, unless that has been done.
+ */
+int mounts_build(const struct plan *plan, const char *cwd);
+void mounts_cover(const char *path, enum path_access access, int blank);
 
 /* Whether a sandbox with its own /proc leaves the rule out: it could only show the host's. */
 bool mounts_skip_rule(const struct plan_rule *rule);

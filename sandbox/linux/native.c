@@ -11,9 +11,15 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "sandbox/linux/filter.h"
 #include "sandbox/linux/host.h"
 #include "sandbox/linux/mounts.h"
 #include "sandbox/linux/process.h"
+#include "sandbox/linux/watcher.h"
+
+enum {
+    CHANGES_FD = CONTROL_FD + 1
+};
 
 static void write_setting(const char *path, const char *text)
 {
@@ -41,8 +47,16 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
                    void *context G_GNUC_UNUSED, GError **error)
 {
     const int *stdio = launch->request.stdio;
-    const int fds[] = { stdio[0], stdio[1], stdio[2], [CONTROL_FD] = control };
-    g_autofree int *trees = g_new(int, plan->rules->len);
+    int changes = plan->survey->changes;
+    const int fds[] = { stdio[0], stdio[1],
+                        stdio[2], [CONTROL_FD] = control, [CHANGES_FD] = changes };
+    struct launch complete = *launch;
+    if (plan->expects_changes) {
+        const struct sock_fprog *checkpoint = filter_compile(FILTER_CHECKPOINT, error);
+        if (!checkpoint)
+            return -1;
+        complete.checkpoint = *checkpoint;
+    }
     uid_t uid = geteuid();
     gid_t gid = getegid();
     bool offline = plan->network != NETWORK_ON;
@@ -54,15 +68,17 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     if (pid != 0)
         return pid;
 
-    if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
+    if (!launch_arrange_descriptors(fds, changes < 0 ? CHANGES_FD : CHANGES_FD + 1))
         _exit(1);
     write_setting("/proc/self/setgroups", "deny");
     map_to_itself("/proc/self/uid_map", uid);
     map_to_itself("/proc/self/gid_map", gid);
     if (offline)
         raise_loopback();
-    mounts_build(plan, launch->request.cwd, trees);
-    launch_supervise(launch);
+    int blank = mounts_build(plan, launch->request.cwd);
+    if (!plan->expects_changes)
+        launch_supervise(&complete, NULL);
+    launch_supervise(&complete, watcher_new(plan, changes < 0 ? -1 : CHANGES_FD, blank));
 }
 
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
@@ -89,9 +105,11 @@ static void describe(const struct plan *plan, GString *text)
 {
     g_string_append_printf(text, "private  users, mounts, processes, IPC, %s/dev, /proc\n",
                            plan->network == NETWORK_ON ? "" : "network, ");
+    if (plan->expects_changes)
+        g_string_append(text, "watches  for restricted files that are replaced or made later\n");
     process_describe(plan, ISOLATION_NAMESPACES, text);
 }
 
 const struct sandbox_backend NATIVE_BACKEND = {
-    "native", accepts, describe, host_list_namespace_limits, spawn,
+    "native", accepts, describe, host_list_namespace_limits, spawn, SURVEY_AND_WATCH,
 };

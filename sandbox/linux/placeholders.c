@@ -147,7 +147,8 @@ static int guard(void *data)
     struct placeholders *placeholders = data;
     struct pollfd death = { placeholders->launcher, POLLIN, 0 };
     setsid();
-    while (poll(&death, 1, -1) < 1) {
+    /* Not libc's poll, which marks the thread that we share as cancellable. */
+    while (syscall(SYS_ppoll, &death, 1, NULL, NULL, 0) < 1) {
     }
     shutdown(placeholders->control, SHUT_WR);
     char ignored;

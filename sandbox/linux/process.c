@@ -176,8 +176,9 @@ static bool await_start(struct sandbox_process *process, GError **error)
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     if (header)
         memcpy(process->listeners, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
-    errno = report.value;
-    return report.kind == REPORT_STARTED || error_set_errno(error, "%s", report.step);
+    if (report.kind != REPORT_STARTED)
+        g_set_error_literal(error, PERMATRIX_ERROR, report.value, report.message);
+    return report.kind == REPORT_STARTED;
 }
 
 static bool start_confined(struct sandbox_process *process, const struct plan *plan,
@@ -267,14 +268,16 @@ void sandbox_process_kill(struct sandbox_process *process)
 }
 
 /* The command's wait status, once nothing of the sandbox is left; or -1 if it is never reported. */
-static int await_end(int control, bool *traffic_failed)
+static int await_end(struct sandbox_process *process)
 {
     struct report report;
     ssize_t size;
     do {
-        size = recv(control, &report, sizeof report, 0);
+        size = recv(process->control, &report, sizeof report, 0);
+        if (size > 0 && report.kind == REPORT_FAILED && !process->exit.cause)
+            process->exit.cause = g_strdup(report.message);
         if (size > 0 && report.kind == REPORT_ENDED) {
-            *traffic_failed = report.traffic_failed;
+            process->exit.traffic_failed = report.traffic_failed;
             return report.value;
         }
         /* A reset only says that the supervisor left a signal unread. Its report follows. */
@@ -286,8 +289,7 @@ struct sandbox_exit sandbox_process_wait(struct sandbox_process *process)
 {
     if (process->pid == 0)
         return process->exit;
-    int reported =
-        process->control >= 0 ? await_end(process->control, &process->exit.traffic_failed) : -1;
+    int reported = process->control >= 0 ? await_end(process) : -1;
     /* This can overlap with the kernel taking the namespaces down. */
     if (reported >= 0)
         placeholders_release(g_steal_pointer(&process->placeholders));
@@ -314,5 +316,6 @@ void sandbox_process_free(struct sandbox_process *process)
         fd_close(&process->listeners[i]);
     fd_close(&process->control);
     fd_close(&process->pidfd);
+    g_free((char *)process->exit.cause);
     g_free(process);
 }

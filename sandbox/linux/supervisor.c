@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,11 @@
 #include "sandbox/linux/launch.h"
 #include "sandbox/linux/streams.h"
 #include "sandbox/linux/traffic.h"
+#include "sandbox/linux/watcher.h"
+
+enum {
+    STACK_BYTES = 96 * 1024
+};
 
 static const char CHILDREN_PATH[] = "/proc/thread-self/children";
 
@@ -39,7 +45,7 @@ static size_t open_listeners(const uint16_t *ports, int *listeners)
 
 static void send_report(struct report *report, const int *fds, size_t count)
 {
-    struct iovec data = { report, offsetof(struct report, step) };
+    struct iovec data = { report, offsetof(struct report, message) };
     struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
     _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(int[SANDBOX_MAX_PROXY_PORTS]))] = { 0 };
     if (count > 0) {
@@ -65,47 +71,106 @@ static void drop_privileges(void)
         launch_fail("cannot drop privileges");
 }
 
-static _Noreturn void become_command(const struct launch *launch)
+struct command {
+    const struct launch *launch;
+    struct watcher *watcher;
+    pid_t pid;
+    int checkpoint; /* the seccomp listener, or -1 */
+};
+
+/*
+ * A process can have only one listener above it. Where a container has taken that, the watcher
+ * works without a checkpoint, and so a moment late.
+ */
+static int install_checkpoint(const struct sock_fprog *filter)
 {
+    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                SECCOMP_FILTER_FLAG_NEW_LISTENER, filter);
+    if (listener >= 0)
+        watcher_tune_listener(listener);
+    else if (errno != EBUSY)
+        launch_fail("cannot install the checkpoint");
+    return listener;
+}
+
+static int become_command(void *data)
+{
+    struct command *command = data;
+    const struct launch *launch = command->launch;
     if (!launch_enter_session(&launch->request))
         launch_fail("cannot start a session");
+    drop_privileges();
     ruleset_apply(&launch->ruleset);
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &launch->filter, 0, 0) < 0)
         launch_fail("cannot install the seccomp filter");
+    /* From here to exec nothing may open a file, for nobody is there to answer yet. */
+    if (command->watcher)
+        command->checkpoint = install_checkpoint(&launch->checkpoint);
     launch_execute(launch);
 }
 
-static pid_t start_command(const struct launch *launch)
+/* Until its exec the child shares our memory and descriptors, which leaves us the listener. */
+static void start_command(struct command *command)
 {
-    environ = (char **)launch->request.envp;
-    pid_t command = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
-    if (command == 0)
-        become_command(launch); /* NOLINT(clang-analyzer-unix.Vfork) */
-    if (command < 0)
+    const struct sandbox_request *request = &command->launch->request;
+    /* execvp copies argv on the stack to run a script that has no "#!". */
+    size_t size = STACK_BYTES + 2 * sizeof(char *) * g_strv_length((char **)request->argv);
+    char *stack = g_malloc(size);
+    environ = (char **)request->envp;
+    command->pid = clone(become_command, stack + size,
+                         CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, command);
+    if (command->pid < 0)
         launch_fail("cannot create the command's process");
-    return command;
+    g_free(stack);
+}
+
+/* Reaps whatever has ended. Returns the command's wait status, or -1 while it runs. */
+static int reap(pid_t command, int child_signals)
+{
+    struct signalfd_siginfo ignored;
+    if (read(child_signals, &ignored, sizeof ignored) < 0)
+        return -1;
+    int status;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        if (ended == command)
+            return status;
+    }
+    return -1;
 }
 
 /* The command's wait status, or death by SIGKILL if the launcher has hung up. */
-static int await_command(pid_t command, int child_signals)
+static int await_command(const struct command *command, int child_signals)
 {
-    struct pollfd events[] = { { child_signals, POLLIN, 0 }, { CONTROL_FD, POLLIN, 0 } };
+    enum {
+        CHILDREN,
+        LAUNCHER,
+        CHANGES,
+        CALLS,
+        SOURCES
+    };
+    struct pollfd events[SOURCES] = {
+        [CHILDREN] = { child_signals, POLLIN, 0 },
+        [LAUNCHER] = { CONTROL_FD, POLLIN, 0 },
+        [CHANGES] = { command->watcher ? watcher_fd(command->watcher) : -1, POLLIN, 0 },
+        [CALLS] = { command->checkpoint, POLLIN, 0 },
+    };
     for (;;) {
         int status, number;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-            if (ended == command)
-                return status;
-        }
-        if (poll(events, 2, -1) < 0)
+        if (poll(events, SOURCES, -1) < 0)
             continue;
-        struct signalfd_siginfo ignored;
-        if (events[0].revents && read(child_signals, &ignored, sizeof ignored) < 0)
-            continue;
-        if (events[1].revents) {
+        if (events[CHILDREN].revents && (status = reap(command->pid, child_signals)) >= 0)
+            return status;
+        if (events[LAUNCHER].revents) {
             if (recv(CONTROL_FD, &number, sizeof number, 0) != sizeof number)
                 return SIGKILL;
-            kill(-command, number);
+            kill(-command->pid, number);
         }
+        if (events[CALLS].revents & POLLIN)
+            watcher_pass_call(command->watcher, command->checkpoint);
+        else if (events[CHANGES].revents)
+            watcher_catch_up(command->watcher);
+        if (events[CALLS].revents & POLLHUP)
+            events[CALLS].fd = -1;
     }
 }
 
@@ -144,7 +209,7 @@ static int adopt_orphans(void)
     return children;
 }
 
-void launch_supervise(const struct launch *launch)
+void launch_supervise(const struct launch *launch, struct watcher *watcher)
 {
     setsid();
     signal(SIGCHLD, SIG_DFL);
@@ -154,7 +219,6 @@ void launch_supervise(const struct launch *launch)
         launch_fail("cannot enter %s", launch->request.cwd);
     int listeners[SANDBOX_MAX_PROXY_PORTS];
     size_t listener_count = open_listeners(launch->request.proxy_ports, listeners);
-    drop_privileges();
 
     bool has_namespaces = !launch->ruleset.stands_alone;
     int children = has_namespaces ? -1 : adopt_orphans();
@@ -166,7 +230,8 @@ void launch_supervise(const struct launch *launch)
     if (child_signals < 0)
         launch_fail("cannot watch for signals");
 
-    pid_t command = start_command(launch);
+    struct command command = { launch, watcher, .checkpoint = -1 };
+    start_command(&command);
     struct report report = { .kind = REPORT_STARTED };
     send_report(&report, listeners, listener_count);
     for (size_t i = 0; i < listener_count; i++)
@@ -175,7 +240,7 @@ void launch_supervise(const struct launch *launch)
     for (int fd = original_stdin < 0 ? STDIN_FILENO : STDOUT_FILENO; fd < CONTROL_FD; fd++)
         close(fd);
 
-    report.value = await_command(command, child_signals);
+    report.value = await_command(&command, child_signals);
     end_descendants(children);
     streams_return_position(original_stdin);
     report.kind = REPORT_ENDED;

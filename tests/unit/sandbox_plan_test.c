@@ -152,6 +152,16 @@ static const struct row {
       "deny:ws/**/*.env depth:2",
       { "deny ws/d/x.env (glob)\n", "deny ws/x.env (glob)\n" },
       "d/e" },
+    { "a large tree is searched in full",
+      "seq -f d/%g/e 300 | xargs mkdir -p; touch d/1/e/x.env d/300/e/x.env",
+      "deny:ws/**/*.env",
+      { "deny ws/d/1/e/x.env (glob)\n", "deny ws/d/300/e/x.env (glob)\n" },
+      NULL },
+    { "a link to /dev/null hides nothing",
+      "ln -s /dev/null x.env",
+      "deny:ws/*.env",
+      { "pin ws/x.env" },
+      "deny" },
     { "too many matches stop the launch",
       "seq 8193 | xargs touch",
       "deny:ws/*",
@@ -190,8 +200,8 @@ static GString *outcome_of(const char *scratch, const struct row *row)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(permission_profile) profile = profile_of(scratch, row->entries);
-    g_autoptr(GArray) findings = survey_profile(profile, &error);
-    g_autoptr(sandbox_plan) plan = findings ? plan_new(findings, NETWORK_OFF, &error) : NULL;
+    struct survey *survey = survey_new(profile, SURVEY_ONCE, &error);
+    g_autoptr(sandbox_plan) plan = survey ? plan_new(survey, NETWORK_OFF, &error) : NULL;
     GString *text = g_string_new(plan ? NULL : error->message);
     if (plan)
         plan_describe(plan, text);

@@ -174,6 +174,44 @@ static void a_placeholder_that_was_filled_from_outside_stays(void **state)
     assert_int_equal(count_entries(*state), 1);
 }
 
+static void restrictions_hold_for_files_that_come_later(void **state)
+{
+    static const struct {
+        const char *outside, *inside;
+        int want;
+    } rows[] = {
+        { "echo new >draft; mv draft key", "cat key", 1 },
+        { "echo new >draft; mv draft key", "mv key other", 1 },
+        { "echo new >draft; mv draft ro", "echo >ro", 1 },
+        { "echo new >draft; mv draft ro", "grep -q new ro", 0 },
+        { "echo new >late.env", "cat late.env", 1 },
+        { "echo new >late.txt", "cat late.txt", 0 },
+        { "mkdir -p a/b; echo new >a/b/late.env", "ln a/b/late.env other", 1 },
+        { "mkdir ../c; echo new >../c/x.env; mv ../c d/7", "cat d/7/c/x.env", 1 },
+        { "echo new >real; ln -s ../real d/link.env", "cat real", 1 },
+        { "mkdir ../cloud; echo new >../cloud/key", "cat ../cloud/key", 1 },
+        { "mkdir ../cloud; echo new >../cloud/other", "cat ../cloud/other", 0 },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *folder = g_strdup_printf("%s/%zu/ws", (char *)*state, i);
+        scratch_write(folder, "key", "old");
+        scratch_write(folder, "ro", "old");
+        assert_int_equal(finish(start(NULL, NULL, folder, "mkdir -p d/{1..40}")).code, 0);
+        g_autoptr(permission_profile) profile = writing_in(folder);
+        g_autofree char *cloud = g_build_filename(folder, "../cloud/key", NULL);
+        profile_add_workspace_root(profile, folder);
+        profile_add_path(profile, cloud, ACCESS_DENY);
+        assert_true(profile_add(profile, BASE_WORKSPACE_ROOTS, "key", ACCESS_DENY, NULL) &&
+                    profile_add(profile, BASE_WORKSPACE_ROOTS, "ro", ACCESS_READ, NULL) &&
+                    profile_add(profile, BASE_WORKSPACE_ROOTS, "**/*.env", ACCESS_DENY, NULL));
+        g_autofree char *script = g_strconcat("read; ", rows[i].inside, NULL);
+        struct run run = start("native", profile, folder, script);
+        assert_int_equal(finish(start(NULL, NULL, folder, rows[i].outside)).code, 0);
+        if (finish(run).code != rows[i].want)
+            fail_msg("after '%s': %s", rows[i].outside, rows[i].inside);
+    }
+}
+
 static void the_proxy_listener_is_the_whole_network(void **state)
 {
     static const char SCRIPT[] = "read; echo hi >/dev/tcp/127.0.0.1/3128 || exit 1; echo\n"
@@ -258,6 +296,7 @@ int main(int argc, char **argv)
         scratch_test(a_pty_becomes_the_controlling_terminal),
         scratch_test(the_last_sandbox_out_removes_the_placeholders),
         scratch_test(a_placeholder_that_was_filled_from_outside_stays),
+        scratch_test(restrictions_hold_for_files_that_come_later),
         scratch_test(the_proxy_listener_is_the_whole_network),
         scratch_test(older_kernels_block_no_less),
         scratch_test(without_landlock_the_backends_that_need_it_refuse),
