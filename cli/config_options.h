@@ -11,5 +11,8 @@
  */
 struct config_request cli_parse_with_config(const struct cli_usage *usage, int *argc, char ***argv);
 
+/* Codex also takes these options before the subcommand, and its wrappers put them there. */
+void cli_move_command_first(int argc, char **argv);
+
 /* Loads for a one-shot command: prints warnings on stderr, and exits on an error. */
-config *cli_load_config(const struct config_request *request);
+config *cli_load_config(const struct config_request *wanted);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/config_options.h"
 
 #define COMMAND_ROW(name, function, summary) { name, function, summary },
 static const struct command {
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
         print_help(stderr);
         return STATUS_BAD_INPUT;
     }
+    cli_move_command_first(argc, argv);
     const char *name = argv[1];
     if (g_strv_contains((const char *const[]){ "--help", "-h", "help", NULL }, name)) {
         print_help(stdout);

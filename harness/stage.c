@@ -195,9 +195,11 @@ static bool launch(stage *stage, unsigned timeout_ms, GError **error)
 {
     struct conversation *conversation = &stage->conversation;
     const struct driver *driver = stage->subject->target->driver;
+    g_auto(GStrv) leading = json_to_strv(json_object_get(stage->scenario, "leading_args"));
     g_auto(GStrv) arguments = json_to_strv(json_object_get(stage->scenario, "args"));
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, stage->subject->program);
+    g_strv_builder_addv(builder, (const char **)leading);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) environment = make_environment(stage);

@@ -20,6 +20,7 @@ static const struct toml_field scenario_fields[] = {
     { "files", TOML_TABLE },
     { "config", TOML_TABLE },
     { "args", TOML_STRINGS },
+    { "leading_args", TOML_STRINGS },
     { "env", TOML_TABLE },
     /* The client's part. */
     { "capabilities", TOML_TABLE },
@@ -33,7 +34,8 @@ static const struct toml_field scenario_fields[] = {
     { "slow", TOML_BOOLEAN },
 };
 
-const char *const scenario_launch_keys[] = { "config", "args", "env", "capabilities", NULL };
+const char *const scenario_launch_keys[] = { "config", "args",         "leading_args",
+                                             "env",    "capabilities", NULL };
 
 static const struct toml_field call_fields[] = {
     { "command", TOML_STRING },  { "patch", TOML_STRING },  { "tool", TOML_STRING },
