@@ -95,6 +95,13 @@ bool file_remove_tree(const char *path, GError **error)
     return remove_at(AT_FDCWD, path) || error_set_errno(error, "cannot remove %s", path);
 }
 
+bool file_is_same(const char *left, const char *right)
+{
+    struct stat one, other;
+    return stat(left, &one) == 0 && stat(right, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 bool path_is_within(const char *path, const char *folder)
 {
     if (strcmp(folder, "/") == 0)

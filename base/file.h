@@ -16,6 +16,9 @@ GPtrArray *file_list(const char *folder, GError **error);
 /* Removes a file or a tree, whatever its modes, without following links. Absent is success. */
 bool file_remove_tree(const char *path, GError **error);
 
+/* Whether both paths exist and lead to one file. */
+bool file_is_same(const char *left, const char *right);
+
 /* Whether path is folder or lies under it, by whole components. Both must be normalised. */
 bool path_is_within(const char *path, const char *folder);
 

@@ -1,9 +1,9 @@
 #include "core/agent/apply_patch.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "core/agent/io/job.h"
 #include "core/agent/item.h"
 #include "core/patch/apply.h"
@@ -56,12 +56,8 @@ static json_t *describe_changes(const patch *patch)
 /* A sandbox needs the program's real path, and a command may have put another file there. */
 static char *find_own_program(GError **error)
 {
-    g_autofree char *path = g_file_read_link(OWN_PROGRAM, error);
-    struct stat running, found;
-    if (!path)
-        return NULL;
-    if (stat(OWN_PROGRAM, &running) == 0 && stat(path, &found) == 0 &&
-        running.st_dev == found.st_dev && running.st_ino == found.st_ino)
+    g_autofree char *path = g_file_read_link(OWN_PROGRAM, NULL);
+    if (path && file_is_same(OWN_PROGRAM, path))
         return g_steal_pointer(&path);
     error_set(error, "the engine's program has been replaced since it started; start it again");
     return NULL;
@@ -90,7 +86,7 @@ static job *start_attempt(const edit *edit, enum patch_placement placement, cons
     const thread *thread = edit->call->turn->thread;
     bool is_confined = placement == PATCH_SANDBOXED || profile_has_deny_entries(edit->profile);
     g_autofree char *program = is_confined ? find_own_program(error) : g_strdup(OWN_PROGRAM);
-    if (!program)
+    if (is_confined && !program)
         return NULL;
     g_autoptr(permission_profile) profile =
         is_confined ? profile_for(edit, placement, program) : NULL;

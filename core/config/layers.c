@@ -81,6 +81,16 @@ static void anchor_writable_roots(config *config, const json_t *root, const char
     }
 }
 
+/* As a table, a switch in a higher layer merges with a lower one's domains and does not drop them.
+ */
+static void spell_out_proxy_switch(const json_t *root)
+{
+    json_t *features = json_object_get(root, "features");
+    json_t *value = json_object_get(features, "network_proxy");
+    if (json_is_boolean(value))
+        json_object_set_new(features, "network_proxy", json_pack("{sO}", "enabled", value));
+}
+
 static bool check_obsolete_keys(config *config, const toml_file *file, GError **error)
 {
     const json_t *root = file->root;
@@ -115,6 +125,7 @@ static bool add_layer(config *config, struct layer layer, GError **error)
     if (!check_obsolete_keys(config, layer.file, error) ||
         !schema_check(config, layer.file, SCHEMA_CONFIG, error))
         return false;
+    spell_out_proxy_switch(layer.file->root);
     g_autofree char *folder = g_path_get_dirname(layer.file->path);
     anchor_writable_roots(config, layer.file->root,
                           layer.kind == LAYER_SESSION ? config->cwd : folder);

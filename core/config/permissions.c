@@ -1,5 +1,7 @@
 #include "core/config/permissions.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "core/config/named_profile.h"
@@ -25,20 +27,35 @@ static void copy_denials(struct profile *to, const struct profile *from)
     }
 }
 
+/* The paths of the rules that deny, or of the others: each as written, and with links resolved. */
+static GPtrArray *list_paths(const struct profile *profile, bool denied)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GArray) rules = profile_rules(profile);
+    for (size_t i = 0; i < rules->len; i++) {
+        const struct profile_rule *rule = &g_array_index(rules, struct profile_rule, i);
+        if (rule->glob || (rule->access == ACCESS_DENY) != denied)
+            continue;
+        g_ptr_array_add(paths, g_strdup(rule->path));
+        char *real = realpath(rule->path, NULL);
+        if (real)
+            g_ptr_array_add(paths, real);
+    }
+    return paths;
+}
+
 /* A longer entry beats a deny, so a grant inside a denied folder would undo the requirement. */
 static bool check_not_reopened(const struct profile *profile, const struct profile *denials,
                                GError **error)
 {
-    g_autoptr(GArray) grants = profile_rules(profile);
-    g_autoptr(GArray) denied = profile_rules(denials);
+    g_autoptr(GPtrArray) grants = list_paths(profile, false);
+    g_autoptr(GPtrArray) denied = list_paths(denials, true);
     for (size_t i = 0; i < denied->len; i++) {
-        const struct profile_rule *denial = &g_array_index(denied, struct profile_rule, i);
-        for (size_t j = 0; !denial->glob && j < grants->len; j++) {
-            const struct profile_rule *grant = &g_array_index(grants, struct profile_rule, j);
-            if (grant->access != ACCESS_DENY && !g_str_equal(grant->path, denial->path) &&
-                path_is_within(grant->path, denial->path))
+        for (size_t j = 0; j < grants->len; j++) {
+            const char *denial = denied->pdata[i], *grant = grants->pdata[j];
+            if (!g_str_equal(grant, denial) && path_is_within(grant, denial))
                 return error_set(error, "%s is denied, so %s cannot be granted; remove that grant",
-                                 denial->path, grant->path);
+                                 denial, grant);
         }
     }
     return true;
@@ -76,6 +93,7 @@ static void route_network(config *config, struct profile *profile, const json_t 
     json_t *settings = store_keep(config, json_object());
     json_merge(settings, store_lookup(config->store->merged, KEYS("features", "network_proxy")));
     json_merge(settings, network);
+    json_merge(settings, requirements_lookup(config, KEYS("features", "network_proxy")));
     if (config->features.network_proxy) {
         profile->network = NETWORK_PROXY;
         config->proxy_settings = settings;
@@ -102,6 +120,15 @@ static struct profile *build_base(config *config, const struct selection *select
     return profile;
 }
 
+static void take_writes_away(struct profile *profile)
+{
+    profile->network = NETWORK_OFF;
+    for (size_t i = 0; i < profile->entries->len; i++) {
+        struct profile_entry *entry = &g_array_index(profile->entries, struct profile_entry, i);
+        entry->access = MIN(entry->access, ACCESS_READ);
+    }
+}
+
 /* Sets the configuration's profile without freeing the earlier one. */
 static bool build(config *config, const struct selection *selection, GError **error)
 {
@@ -109,6 +136,8 @@ static bool build(config *config, const struct selection *selection, GError **er
     g_autoptr(permission_profile) profile = build_base(config, selection, &network, error);
     if (!profile)
         return false;
+    if (selection->reads_only)
+        take_writes_away(profile);
     profile_add_workspace_root(profile, config->cwd);
     for (size_t i = 0; i < config->store->extra_roots->len; i++)
         profile_add_workspace_root(profile, config->store->extra_roots->pdata[i]);
@@ -117,7 +146,8 @@ static bool build(config *config, const struct selection *selection, GError **er
         return false;
 
     config->origins.profile = selection->origin;
-    config->profile_name = selection->policy && !selection->is_default ? NULL : selection->name;
+    bool is_altered = selection->reads_only || (selection->policy && !selection->is_default);
+    config->profile_name = is_altered ? NULL : selection->name;
     route_network(config, profile, network);
     config->profile = g_steal_pointer(&profile);
     return true;
@@ -280,13 +310,15 @@ static bool use_choice(config *config, struct permissions_choice choice, GError 
     return build(config, &selection, error);
 }
 
-/* What was denied stays denied when the mode has to give way. */
+/* What could not be read stays so when the mode has to give way. */
 static bool fall_back(config *config, const char *mode, const GError *refusal, GError **error)
 {
     struct selection *selection = &config->store->selection;
     store_warn(config, selection->origin, "%s; using '%s'", refusal->message, mode);
-    selection->policy = store_keep(config, sandbox_policy_from_mode(mode, NULL, NULL));
+    selection->reads_only = g_str_equal(mode, "read-only");
     selection->is_default = false;
+    if (!selection->reads_only || config->profile->filesystem != FILESYSTEM_RESTRICTED)
+        selection->policy = store_keep(config, sandbox_policy_from_mode(mode, NULL, NULL));
     g_clear_pointer(&config->profile, profile_free);
     return build(config, selection, error);
 }

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 
@@ -16,13 +15,6 @@ static bool has(const char *folder, const char *name, GFileTest test)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return g_file_test(path, test);
-}
-
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat one, other;
-    return left && right && stat(left, &one) == 0 && stat(right, &other) == 0 &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 /* A sandbox leaves an empty .git in a folder while it runs, which makes no repository. */
@@ -69,7 +61,7 @@ static const char *find_main_checkout(config *config, const char *checkout)
     if (!records || !g_str_has_suffix(store_path(config, "..", records), "/.git/worktrees"))
         return NULL;
     const char *back = read_pointer(config, records, "gitdir", "");
-    if (!back || !is_same_file(store_path(config, "..", back), checkout))
+    if (!back || !file_is_same(store_path(config, "..", back), checkout))
         return NULL;
     return store_path(config, "../../..", records);
 }
@@ -124,7 +116,7 @@ GPtrArray *project_trusted_folders(config *config)
     struct project project = find_project(config);
     for (const char *folder = config->cwd;; folder = store_path(config, "..", folder)) {
         const char *settings = store_path(config, ".codex", folder);
-        if (holds_settings(settings) && !is_same_file(settings, config->home)) {
+        if (holds_settings(settings) && !file_is_same(settings, config->home)) {
             if (is_trusted(config, &project, folder))
                 g_ptr_array_insert(folders, 0, (char *)settings);
             else
@@ -138,16 +130,22 @@ GPtrArray *project_trusted_folders(config *config)
     }
 }
 
-/* Codex compares the keys as text, so one that is spelled otherwise decides nothing. */
-static void warn_of_misspelled_entries(config *config)
+/* Keys are compared as text, so one that names the folder in another way decides nothing. */
+static void warn_of_misspelled_entries(config *config, const char *folder)
 {
     const char *path;
     json_t *entry;
+    struct config_origin unused;
+    if (trust_of(config, folder, &unused) != TRUST_UNDECIDED)
+        return;
     json_object_foreach (json_object_get(config->store->merged, "projects"), path, entry) {
-        if (!g_str_equal(path, config->cwd) &&
-            g_str_equal(store_path(config, path, "/"), config->cwd))
+        const char *meant = store_path(config, path, "/");
+        /* Only distrust is worth a look at the disk: people have hundreds of trusted folders. */
+        bool distrusts = g_strcmp0(json_get_string(entry, "trust_level"), "untrusted") == 0;
+        if (!g_str_equal(path, folder) &&
+            (g_str_equal(meant, folder) || (distrusts && file_is_same(meant, folder))))
             store_warn(config, store_origin(config, KEYS("projects", path)),
-                       "this entry has no effect; write its path exactly as \"%s\"", config->cwd);
+                       "this entry has no effect; write its path exactly as \"%s\"", folder);
     }
 }
 
@@ -158,10 +156,12 @@ void project_settle_trust(config *config)
     config->trust = trust_of(config, config->cwd, origin);
     if (config->trust != TRUST_UNDECIDED || !json_object_get(config->store->merged, "projects"))
         return;
-    warn_of_misspelled_entries(config);
+    struct project project = find_project(config);
+    warn_of_misspelled_entries(config, config->cwd);
+    if (!g_str_equal(project.root, config->cwd))
+        warn_of_misspelled_entries(config, project.root);
 
     /* Codex asks only the main checkout here, and so overlooks a distrusted worktree's root. */
-    struct project project = find_project(config);
     config->trust = trust_of(config, project.root, origin);
     if (config->trust == TRUST_UNTRUSTED)
         return;

@@ -10,8 +10,9 @@
 static const char *const UNENFORCEABLE[] = { "experimental_network", "remote_sandbox_config",
                                              NULL };
 
-static const char *const PINNED[] = { "features", "allow_login_shell", "model_provider",
-                                      "model_providers", NULL };
+/* Pinned features are looked up where they are read, since they have aliases. */
+static const char *const PINNED[] = { "allow_login_shell", "model_provider", "model_providers",
+                                      NULL };
 
 static const char *const LISTS[] = { "allowed_approval_policies", "allowed_approvals_reviewers",
                                      "allowed_sandbox_modes", NULL };
@@ -199,8 +200,6 @@ static bool add_profiles(config *config, GError **error)
 static void pin_values(config *config, const json_t *root)
 {
     g_autoptr(json_t) pins = json_object();
-    json_object_set(pins, "features", json_object_get(root, "feature_requirements"));
-    json_merge(config->store->merged, pins);
     for (const char *const *key = PINNED; *key; key++)
         json_object_set(pins, *key, json_object_get(root, *key));
     json_merge(config->store->merged, pins);

@@ -35,6 +35,7 @@ struct selection {
     const char *name;
     const json_t *policy; /* a SandboxPolicy of the protocol */
     bool is_default;      /* nobody chose it */
+    bool reads_only;      /* the requirements have taken its writes and its network away */
     struct config_origin origin;
 };
 

@@ -25,7 +25,8 @@ struct line {
 /* The file with every line simplified and between newlines, so that memmem finds whole lines. */
 struct view {
     GString *text;
-    GArray *starts; /* of size_t: the newline before each line, and the last newline */
+    GArray *starts;     /* of size_t: the newline before each line, and the last newline */
+    GHashTable *hashes; /* of its lines; made once a search has gone through it in vain */
 };
 
 struct document {
@@ -42,6 +43,7 @@ static void document_clear(struct document *document)
     for (size_t i = 0; i < LIKENESS_COUNT && document->views[i].text; i++) {
         g_string_free(document->views[i].text, true);
         g_array_unref(document->views[i].starts);
+        g_clear_pointer(&document->views[i].hashes, g_hash_table_unref);
     }
     g_array_unref(document->lines);
 }
@@ -88,7 +90,7 @@ static void append_simplified(GString *out, const char *text, size_t length, enu
     g_string_append_c(out, '\n');
 }
 
-static const struct view *view_of(struct document *document, enum likeness likeness)
+static struct view *view_of(struct document *document, enum likeness likeness)
 {
     struct view *view = &document->views[likeness];
     if (view->text)
@@ -104,6 +106,32 @@ static const struct view *view_of(struct document *document, enum likeness liken
     return view;
 }
 
+/* Of the line after the newline at *next, which then moves on to the following newline. */
+static void *hash_line(const char **next)
+{
+    guint hash = 0;
+    while (*++*next != '\n')
+        hash = hash * 33 + (guchar) * *next;
+    return GUINT_TO_POINTER(hash);
+}
+
+/* Without the hashes, each chunk that fits only loosely would cost a search of the whole file. */
+static const char *find_in(struct view *view, size_t offset, const GString *needle)
+{
+    for (const char *next = needle->str; view->hashes && next < needle->str + needle->len - 1;) {
+        if (!g_hash_table_contains(view->hashes, hash_line(&next)))
+            return NULL;
+    }
+    const GString *text = view->text;
+    const char *found = memmem(text->str + offset, text->len - offset, needle->str, needle->len);
+    if (!found && !view->hashes) {
+        view->hashes = g_hash_table_new(NULL, NULL);
+        for (const char *next = text->str; next < text->str + text->len - 1;)
+            g_hash_table_add(view->hashes, hash_line(&next));
+    }
+    return found;
+}
+
 /* Moves the cursor to the first of these lines. */
 static bool seek(struct document *document, const char *const *wanted, size_t count, bool at_end)
 {
@@ -116,10 +144,9 @@ static bool seek(struct document *document, const char *const *wanted, size_t co
             const char *text = file_skip_bom(wanted[i]);
             append_simplified(needle, text, strlen(text), likeness);
         }
-        const struct view *view = view_of(document, likeness);
+        struct view *view = view_of(document, likeness);
         const size_t *starts = &g_array_index(view->starts, size_t, 0);
-        const char *found = memmem(view->text->str + starts[first], view->text->len - starts[first],
-                                   needle->str, needle->len);
+        const char *found = find_in(view, starts[first], needle);
         if (found) {
             for (document->cursor = first; view->text->str + starts[document->cursor] < found;)
                 document->cursor++;

@@ -85,3 +85,11 @@ apply() {
     run -4 permatrix apply-patch < <(printf '*** Begin Patch\n*** Delete File: file\n*** End Patch\0x')
     [ -e file ]
 }
+
+@test "a write that the sandbox refuses has a status of its own" {
+    printf '%s\n' '*** Begin Patch' '*** Delete File: file' '*** End Patch' >../patch
+    CODEX_HOME=$PWD run -5 permatrix sandbox -P :read-only -- "$PERMATRIX" apply-patch <../patch
+    [ -e file ]
+    CODEX_HOME=$PWD run -0 permatrix sandbox -P :workspace -- "$PERMATRIX" apply-patch <../patch
+    [ ! -e file ]
+}

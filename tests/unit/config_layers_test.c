@@ -119,6 +119,8 @@ static const struct config_row trust[] = {
       .want = WORKSPACE },
     { "a final slash", "projects.'@/ws/'.trust_level = 'untrusted'", .want = DEFAULTS,
       .warning = "has no effect" },
+    { "distrust by way of a link", "projects.'@/link'.trust_level = 'untrusted'",
+      .files = { REPOSITORY, "link", "->ws" }, .request.cwd = "@/ws/sub", .warning = "no effect" },
     { "the home is no project", .files = { "ws/.codex/config.toml", NEVER },
       .request.home = "@/ws/.codex", .want = "never user read-only off" },
 };

@@ -110,6 +110,9 @@ static const struct config_row requirements[] = {
       P "filesystem = { ':root' = 'write', '@/a' = 'deny' }", .want = READ_ONLY,
       .requirements = "allowed_sandbox_modes = ['read-only', 'workspace-write']",
       .access = { "deny @/a/x" }, .warning = "'danger-full-access' is not allowed" },
+    { "giving way opens nothing to reading", P "filesystem = { '@/a' = 'write' }\nnetwork.enabled = true",
+      .requirements = "allowed_sandbox_modes = ['read-only']", .want = READ_ONLY, .turn = "{}",
+      .access = { "read @/a/x", "deny @/b" }, .warning = "not allowed" },
     { "disallowed full access under never", "approval_policy = 'never'\nsandbox_mode = "
       "'danger-full-access'", .requirements = "allowed_sandbox_modes = ['read-only']",
       .error = "config.toml:2: the sandbox mode" },
@@ -147,6 +150,8 @@ static const struct config_row requirements[] = {
       .requirements = DENY_READ, .access = { "deny @/secret/x" }, .warning = "not allowed" },
     { "deny_read cannot be reopened", P "filesystem.'@/secret/a' = 'read'",
       .requirements = DENY_READ, .error = "cannot be granted" },
+    { "nor through a link", P "filesystem.'@/link' = 'read'", .requirements = DENY_READ,
+      .files = { "secret/a", "", "link", "->secret/a" }, .error = "cannot be granted" },
 
     { "a model that needs Guardian", "model = 'gateway/m'\nsandbox_mode = 'danger-full-access'",
       .requirements = "auto_review.required_on_models = ['m']",
@@ -220,8 +225,8 @@ static void requirements_pin_values_and_bring_rules(void **state G_GNUC_UNUSED)
 static void the_profile_is_reported_with_its_proxy_settings(void **state G_GNUC_UNUSED)
 {
     g_autoptr(config) config = config_check_row(&(struct config_row){
-        "report",
-        .user = "features.network_proxy = { enabled = true, domains.a = 'deny' }\n" P_WORKSPACE
+        "report", .assign = { "features.network_proxy=true" },
+        .user = "features.network_proxy = { enabled = false, domains.a = 'deny' }\n" P_WORKSPACE
                 "filesystem = { '/a' = 'write', ':tmpdir' = 'read' }\n"
                 "network = { enabled = true, domains.b = 'allow' }" });
     assert_json(config->proxy_settings, "{'enabled':true,'domains':{'a':'deny','b':'allow'}}");

@@ -97,6 +97,7 @@ static void updates_change_only_what_they_name(void **state G_GNUC_UNUSED)
         { "whole lines only", "ab\nb\n", UPDATE("-b\n"), "ab\n" },
         { "an exact match first", " x\nx\n", UPDATE("-x\n"), " x\n" },
         { "context keeps its blanks", "  a \nb \nc", UPDATE(" a\n-b\n+B\n"), "  a \nB\nc\n" },
+        { "exact again after a loose match", "a \n b\nb\n", UPDATE("-a\n@@\n-b\n"), " b\n" },
         { "typography", "a \u2013 \u201cb\u201d\n", UPDATE("-a - \"b\"\n+A\n"), "A\n" },
         { "CRLF", "a\r\nb\nc\r\n", UPDATE("-c\n+C\n+D\n"), "a\r\nb\nC\r\nD\r\n" },
         { "a BOM", "\ufeffa\n", UPDATE("-a\n+A\n"), "\ufeffA\n" },
