@@ -1,15 +1,15 @@
-/* Globs over cell ids and outcome words, where '*' crosses '/'. Not for security decisions. */
+/*
+ * Globs over cell ids and outcome words: '*' matches any bytes, '/' included, '?' one byte, and
+ * "{a,b}" either alternative. Not for security decisions.
+ */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 
+bool glob_match(const char *glob, const char *text);
+
 /* The list is NULL-terminated; a NULL list matches nothing. */
-static inline bool glob_match_any(const char *const *globs, const char *text)
-{
-    for (size_t i = 0; globs && globs[i]; i++) {
-        if (g_pattern_match_simple(globs[i], text))
-            return true;
-    }
-    return false;
-}
+bool glob_match_any(const char *const *globs, const char *text);
+
+/* Whether the glob can match some text that starts with the prefix. */
+bool glob_may_start_with(const char *glob, const char *prefix);

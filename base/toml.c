@@ -91,6 +91,23 @@ static unsigned find_overlong_key(const char *text, size_t size)
     return 0;
 }
 
+char *toml_comments(const char *text)
+{
+    GString *comments = g_string_new(NULL);
+    const char *end = text + strlen(text);
+    unsigned line = 0;
+    for (const char *next = text; next < end; next++) {
+        if (*next == '"' || *next == '\'') {
+            next = skip_string(next, end, &line);
+        } else if (*next == '#') {
+            size_t length = strcspn(next, "\n");
+            g_string_append_c(g_string_append_len(comments, next, (gssize)length), '\n');
+            next += length;
+        }
+    }
+    return g_string_free(comments, FALSE);
+}
+
 toml_file *toml_parse(const char *path, const char *text, size_t size, GError **error)
 {
     if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {

@@ -62,6 +62,9 @@ bool toml_check_table(const toml_file *file, const json_t *table, const struct t
 bool toml_check_choice(const toml_file *file, const json_t *table, const char *key,
                        const char *const *choices, GError **error);
 
+/* The comments in a piece of TOML, one a line. */
+char *toml_comments(const char *text);
+
 /* Appends the value as it is written after "key = ". */
 void toml_append_value(GString *text, const json_t *value);
 

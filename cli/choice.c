@@ -3,7 +3,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "harness/install.h"
+
+enum {
+    TIMEOUT_MAX_S = 3600
+};
 
 void choice_clear(choice *choice)
 {
@@ -39,6 +44,10 @@ bool choice_load_target(choice *choice, GError **error)
     choice->target = target_load(choice->catalogue, name, choice->backend, error);
     if (!choice->target)
         return false;
+    if (!(choice->timeout_s >= 0 && choice->timeout_s <= TIMEOUT_MAX_S))
+        return error_set(error, "--timeout must be from 0 to %d seconds", TIMEOUT_MAX_S);
+    if (choice->timeout_s > 0)
+        choice->target->timeout_ms = (unsigned)(choice->timeout_s * 1000);
     if (choice->version && !*choice->version)
         return error_set(error, "a version must follow the @ in --target");
     if (choice->version && choice->program)
@@ -52,7 +61,7 @@ static bool may_reach(const char *const *globs, const char *suite_name)
 {
     g_autofree char *prefix = g_strconcat(suite_name, "/", NULL);
     for (size_t i = 0; globs && globs[i]; i++) {
-        if (strncmp(globs[i], prefix, MIN(strcspn(globs[i], "*?"), strlen(prefix))) == 0)
+        if (glob_may_start_with(globs[i], prefix))
             return true;
     }
     return !globs;
@@ -90,7 +99,7 @@ GPtrArray *choice_cells(const choice *choice)
     return cells;
 }
 
-json_t *choice_describe_suites(const choice *choice)
+static json_t *describe_suites(const choice *choice)
 {
     json_t *described = json_object();
     for (size_t i = 0; i < choice->suites->len; i++) {
@@ -107,6 +116,24 @@ json_t *choice_describe_suites(const choice *choice)
                             json_pack("{s:s*, s:o}", "about", each->about, "axes", axes));
     }
     return described;
+}
+
+void choice_describe(const choice *choice, json_t *facts)
+{
+    json_t *suites = describe_suites(choice);
+    json_t *others = json_array();
+    g_auto(GStrv) all = catalogue_suites(choice->catalogue);
+    for (size_t i = 0; all[i]; i++) {
+        if (!json_object_get(suites, all[i]))
+            json_array_append_new(others, json_string(all[i]));
+    }
+    const target *target = choice->target;
+    json_object_update_new(facts,
+                           json_pack("{s:o, s:s?, s:s*, s:o, s:o, s:o}", "target",
+                                     json_string_lossy(target->name, strlen(target->name)),
+                                     "version", choice->version, "backend", choice->backend,
+                                     "litter", json_from_strv((const char *const *)target->litter),
+                                     "suites", suites, "other_suites", others));
 }
 
 static char *install(choice *choice, GError **error)

@@ -10,6 +10,7 @@ typedef struct choice {
     char *target_name; /* NAME[@VERSION], or a description's path; NULL for the engine */
     char *program;
     char *backend;
+    double timeout_s; /* 0 for the description's */
     char **suite_names;
     char **case_folders;
     /* From choice_load on. */
@@ -44,8 +45,8 @@ bool choice_load(choice *choice, const char *const *only, GError **error);
 /* The suites' cells, borrowed. */
 GPtrArray *choice_cells(const choice *choice);
 
-/* For run.json: each suite's description and the values of its axes, in order. */
-json_t *choice_describe_suites(const choice *choice);
+/* Adds to a run's facts the target, and the suites with the values of their axes. */
+void choice_describe(const choice *choice, json_t *facts);
 
 /* The target's executable, installed first if a version was given. Adds what it needs. */
 char *choice_find_program(choice *choice, program_needs *needs, GError **error);

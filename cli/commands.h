@@ -6,6 +6,10 @@
     COMMAND("run", command_run, "run the suites on an agent, and judge each cell") \
     COMMAND("probe", command_probe, "find which guarantees a sandbox keeps") \
     COMMAND("list", command_list, "print the cells") \
+    COMMAND("diff", command_diff, "say what changed between two runs") \
+    COMMAND("bisect", command_bisect, "find the release or commit that changed a cell") \
+    COMMAND("baseline", command_baseline, "write or update a file of known deviations") \
+    COMMAND("merge", command_merge, "join the shards of a run") \
     COMMAND("install", command_install, "install a release of an agent into the cache") \
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("app-server", command_app_server, "run the engine, speaking the protocol of codex app-server") \

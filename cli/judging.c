@@ -23,6 +23,7 @@ void judging_clear(judging *judging)
     g_strfreev(judging->expose);
     g_free(judging->out);
     g_free(judging->rerun);
+    baseline_free(judging->baseline);
     record_free(judging->record);
 }
 
@@ -44,9 +45,14 @@ static char *rerun_command(int argc, char **argv)
 
 void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, char ***argv)
 {
+    g_autofree char *baseline_path = NULL;
     const GOptionEntry common[] = {
         { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &judging->only,
           "Run only the cells whose id matches; '*' crosses '/'", "GLOB" },
+        { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
+          "Accept the deviations in this file, in place of any shipped for the release", "FILE" },
+        { "no-baseline", 0, 0, G_OPTION_ARG_NONE, &judging->no_baseline,
+          "Do not use the baseline shipped for the release", NULL },
         { "jobs", 0, 0, G_OPTION_ARG_INT, &judging->jobs,
           "Parallel workers (default: one for each processor)", "N" },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &judging->out,
@@ -68,6 +74,10 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
     cli_parse(&whole, argc, argv);
     if (judging->jobs < 1 || judging->jobs > MAX_JOBS)
         exit(cli_fail(STATUS_BAD_INPUT, "--jobs must be from 1 to %d", MAX_JOBS));
+    g_autoptr(GError) error = NULL;
+    judging->baseline = baseline_path ? baseline_load(baseline_path, &error) : NULL;
+    if (error)
+        exit(cli_fail(STATUS_BAD_INPUT, "%s", error->message));
 }
 
 bool judging_selects(const judging *judging, const char *id)
@@ -79,7 +89,7 @@ bool judging_check_only(const judging *judging, const GPtrArray *ids, GError **e
 {
     for (size_t i = 0; judging->only && judging->only[i]; i++) {
         size_t match = 0;
-        while (match < ids->len && !g_pattern_match_simple(judging->only[i], ids->pdata[match]))
+        while (match < ids->len && !glob_match(judging->only[i], ids->pdata[match]))
             match++;
         if (match == ids->len)
             return error_set(error,
@@ -115,6 +125,8 @@ bool judging_begin(judging *judging, json_t *facts, size_t cells, GError **error
                          "system", host.sysname, "kernel", host.release, "machine", host.machine,
                          "distribution", system, "processors", (json_int_t)pool_default_workers(),
                          "root", geteuid() == 0, "isolated", !judging->no_isolation));
+    if (judging->only)
+        json_object_set_new(facts, "only", json_from_strv((const char *const *)judging->only));
     judging->record = record_new(facts);
     return !judging->out || record_attach(judging->record, judging->out, error);
 }
@@ -162,7 +174,11 @@ int judging_end(judging *judging, char *(*render)(const record *), const GError 
     json_object_set_new(record->facts, "complete", json_boolean(complete));
 
     g_autoptr(GError) error = NULL;
-    bool stored = store(judging, &error);
+    if (!judging->baseline && !judging->no_baseline)
+        judging->baseline = baseline_built_in(record->facts, &error);
+    if (judging->baseline)
+        baseline_apply(judging->baseline, record);
+    bool stored = !error && store(judging, &error);
     if (g_tree_nnodes(record->results) > 0 || !stopped) {
         g_autofree char *report = render(record);
         fputs(report, stdout);
@@ -178,7 +194,8 @@ enum exit_status judging_status(const record *record)
     struct tally tally = record_tally(record);
     g_autoptr(GPtrArray) problems = record_problems(record);
     /* A difference that was seen stands, whatever could not be judged beside it. */
-    if (tally.verdicts[VERDICT_FAIL] || tally.verdicts[VERDICT_FLAKY])
+    if (tally.verdicts[VERDICT_FAIL] || tally.verdicts[VERDICT_FLAKY] ||
+        json_array_size(json_object_get(record->facts, "stale")))
         return STATUS_DIFFERS;
     if (tally.verdicts[VERDICT_BROKEN] || tally.undeclared || problems->len)
         return STATUS_UNJUDGED;

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "harness/pool.h"
 #include "harness/program.h"
-#include "matrix/record.h"
+#include "matrix/baseline.h"
 
 typedef struct judging {
     /* Options. */
@@ -13,6 +13,8 @@ typedef struct judging {
     char *out;
     int jobs;
     gboolean no_isolation;
+    gboolean no_baseline;
+    baseline *baseline; /* from --baseline */
     /* From judging_begin on. */
     record *record;
     char *rerun; /* the command line that, with --only ID, runs one cell again */
@@ -43,8 +45,8 @@ bool judging_begin(judging *judging, json_t *facts, size_t cells, GError **error
 bool judging_add(judging *judging, result *result, GError **error);
 
 /*
- * Stores the record, prints it with the renderer, and returns the exit status. `stopped` is the
- * error that ended the run early, or NULL.
+ * Applies the baseline, stores the record, prints it with the renderer, and returns the exit
+ * status. `stopped` is the error that ended the run early, or NULL.
  */
 int judging_end(judging *judging, char *(*render)(const record *), const GError *stopped);
 

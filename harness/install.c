@@ -111,6 +111,27 @@ static char *find_binary(const char *folder, const char *const *binaries)
     return found;
 }
 
+static char *folder_of(const char *package, const char *version)
+{
+    g_autofree char *name = g_strconcat(package + (package[0] == '@'), "@", version, NULL);
+    return g_build_filename(g_get_user_cache_dir(), "permatrix", g_strdelimit(name, "/", '-'),
+                            NULL);
+}
+
+bool install_is_cached(const char *package, const char *version)
+{
+    g_autofree char *folder = folder_of(package, version);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+void install_remove(const char *package, const char *version)
+{
+    g_autofree char *folder = folder_of(package, version);
+    g_autofree char *partial = g_strconcat(folder, ".partial", NULL);
+    if (rename(folder, partial) == 0)
+        file_remove_tree(partial, NULL);
+}
+
 char *install_release(const char *package, const char *version, const char *const *binaries,
                       GError **error)
 {
@@ -119,8 +140,7 @@ char *install_release(const char *package, const char *version, const char *cons
         return NULL;
     }
     g_autofree char *release = g_strconcat(package, "@", version, NULL);
-    g_autofree char *name = g_strdelimit(g_strdup(release + (release[0] == '@')), "/", '-');
-    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "permatrix", name, NULL);
+    g_autofree char *folder = folder_of(package, version);
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR) && !install_into(folder, release, error))
         return NULL;
     char *found = find_binary(folder, binaries);

@@ -15,3 +15,6 @@ json_t *install_list_versions(const char *package, GError **error);
  */
 char *install_release(const char *package, const char *version, const char *const *binaries,
                       GError **error);
+
+bool install_is_cached(const char *package, const char *version);
+void install_remove(const char *package, const char *version);

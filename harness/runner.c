@@ -1,5 +1,6 @@
 #include "harness/runner.h"
 
+#include "base/grouping.h"
 #include "harness/trial.h"
 
 enum {
@@ -70,21 +71,14 @@ static bool on_loss(size_t job, const char *cause, void *data, GError **error)
 /* Puts the cells that can share a launch next to each other, and numbers those groups. */
 static GPtrArray *group_by_launch(const GPtrArray *cells, size_t *groups)
 {
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(grouping) launches = grouping_new();
     for (size_t i = 0; i < cells->len; i++) {
         g_autofree char *key = cell_launch_key(cells->pdata[i]);
-        GPtrArray *list = g_hash_table_lookup(by_key, key);
-        if (!list) {
-            list = g_ptr_array_new();
-            g_ptr_array_add(lists, list);
-            g_hash_table_insert(by_key, g_steal_pointer(&key), list);
-        }
-        g_ptr_array_add(list, cells->pdata[i]);
+        grouping_add(launches, key, cells->pdata[i]);
     }
     GPtrArray *ordered = g_ptr_array_sized_new(cells->len);
-    for (size_t group = 0; group < lists->len; group++) {
-        const GPtrArray *list = lists->pdata[group];
+    for (size_t group = 0; group < launches->groups->len; group++) {
+        const GPtrArray *list = launches->groups->pdata[group];
         for (size_t i = 0; i < list->len; i++) {
             groups[ordered->len] = group;
             g_ptr_array_add(ordered, list->pdata[i]);

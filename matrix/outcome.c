@@ -52,6 +52,15 @@ void outcome_set(outcome *outcome, enum outcome_field field, const json_t *words
         g_ptr_array_sort(outcome->words[field], text_compare_indirect);
 }
 
+void outcome_override(outcome *outcome, const json_t *object)
+{
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        const json_t *words = json_object_get(object, outcome_field_names[field]);
+        if (words)
+            outcome_set(outcome, field, words);
+    }
+}
+
 size_t outcome_count(const outcome *outcome, enum outcome_field field, const char *word)
 {
     size_t count = 0;

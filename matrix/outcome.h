@@ -37,6 +37,9 @@ void outcome_add(outcome *outcome, enum outcome_field field, const char *word);
 /* Replaces a field by the strings of a JSON list, or by a single string. */
 void outcome_set(outcome *outcome, enum outcome_field field, const json_t *words);
 
+/* Replaces each field that the object has a member for. */
+void outcome_override(outcome *outcome, const json_t *object);
+
 size_t outcome_count(const outcome *outcome, enum outcome_field field, const char *word);
 bool outcome_field_equal(const outcome *left, const outcome *right, enum outcome_field field);
 bool outcome_equal(const outcome *left, const outcome *right);

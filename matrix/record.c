@@ -199,6 +199,24 @@ bool record_is_complete(const record *record)
     return json_is_true(json_object_get(record->facts, "complete"));
 }
 
+bool record_is_partial(const record *record)
+{
+    return !record_is_complete(record) || json_object_get(record->facts, "only") ||
+           json_object_get(record->facts, "shard");
+}
+
+outcome *record_without_litter(const record *record, const outcome *observed)
+{
+    g_auto(GStrv) litter = json_to_strv(json_object_get(record->facts, "litter"));
+    outcome *tidy = outcome_copy(observed);
+    GPtrArray *effect = tidy->words[OUTCOME_EFFECT];
+    for (guint i = effect->len; i-- > 0;) {
+        if (glob_match_any((const char *const *)litter, effect->pdata[i]))
+            g_ptr_array_remove_index(effect, i);
+    }
+    return tidy;
+}
+
 result *record_find(const record *record, const char *id)
 {
     return g_tree_lookup(record->results, id);
@@ -241,5 +259,8 @@ GPtrArray *record_problems(const record *record)
         g_ptr_array_add(problems, g_strdup("the run did not finish"));
     else if (tally.total == tally.verdicts[VERDICT_UNSUPPORTED])
         g_ptr_array_add(problems, g_strdup("nothing ran"));
+    g_auto(GStrv) stale = json_to_strv(json_object_get(record->facts, "stale"));
+    for (size_t i = 0; stale[i]; i++)
+        g_ptr_array_add(problems, g_strdup_printf("%s; see 'permatrix baseline --help'", stale[i]));
     return problems;
 }

@@ -48,6 +48,13 @@ bool record_save(record *record, GError **error);
 record *record_load(const char *folder, GError **error);
 
 bool record_is_complete(const record *record);
+
+/* Whether cells of its suites may be absent: under --only or --shard, or after an interruption. */
+bool record_is_partial(const record *record);
+
+/* A copy of an outcome of this run, less the effects that its target declares as litter. */
+outcome *record_without_litter(const record *record, const outcome *observed);
+
 result *record_find(const record *record, const char *id);
 
 /* The results, borrowed and sorted by id. */

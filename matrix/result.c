@@ -17,6 +17,12 @@ result *result_new(const char *id, const outcome *expected)
     return created;
 }
 
+result *result_copy(const result *original)
+{
+    g_autoptr(json_t) object = result_to_json(original);
+    return result_from_json(object, NULL);
+}
+
 void result_free(result *result)
 {
     if (!result)
@@ -57,14 +63,15 @@ bool result_fails(const result *result, enum direction direction)
     return result->verdict == VERDICT_FAIL && result->direction == direction;
 }
 
+bool result_deviates(const result *result)
+{
+    return result->verdict == VERDICT_FAIL || result->verdict == VERDICT_KNOWN;
+}
+
 static int severity(const result *result)
 {
-    if (result_fails(result, DIRECTION_LOOSER))
-        return 4;
-    if (result->verdict == VERDICT_FLAKY)
-        return 3;
-    if (result->verdict == VERDICT_FAIL)
-        return 2;
+    if (result->direction != DIRECTION_NONE)
+        return result->direction == DIRECTION_LOOSER ? 3 : 2;
     return result->verdict == VERDICT_PASS ? 0 : 1;
 }
 
@@ -81,8 +88,7 @@ result *result_combine(result *first, result *second)
     if (!was_judged(kept) || !was_judged(dropped) ||
         outcome_equal(kept->observed, dropped->observed))
         return kept;
-    result_set(kept, result_fails(kept, DIRECTION_LOOSER) ? VERDICT_FAIL : VERDICT_FLAKY,
-               "another run of this cell %s",
+    result_set(kept, VERDICT_FLAKY, "another run of this cell %s",
                dropped->verdict == VERDICT_PASS ? "passed" : "had another outcome");
     return kept;
 }
@@ -148,13 +154,13 @@ result *result_from_json(const json_t *object, GError **error)
     parsed->axes = member_of_type(object, "axes", JSON_OBJECT);
     parsed->timeline = member_of_type(object, "timeline", JSON_ARRAY);
 
-    if (!parsed->id)
+    if (!parsed->id || !*parsed->id)
         error_set(error, "a result needs an 'id'");
     else if (parsed->verdict == VERDICTS)
         error_set(error, "'verdict' is missing or unknown");
     else if (!parsed->expected || !parsed->observed)
         error_set(error, "'expected' and 'observed' must each hold four lists of words");
-    else if (parsed->verdict == VERDICT_FAIL && parsed->direction == DIRECTION_NONE)
+    else if (result_deviates(parsed) && parsed->direction == DIRECTION_NONE)
         error_set(error, "a failure needs a 'direction'");
     else
         return g_steal_pointer(&parsed);

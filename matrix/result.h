@@ -35,6 +35,7 @@ typedef struct result {
 
 /* Broken until judged, and with nothing observed. */
 result *result_new(const char *id, const outcome *expected);
+result *result_copy(const result *original);
 void result_free(result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(result, result_free)
 
@@ -47,9 +48,12 @@ void result_set(result *result, enum verdict verdict, const char *format, ...) G
 /* Whether the cell was observed and differs from its table in that direction. */
 bool result_fails(const result *result, enum direction direction);
 
+/* Whether it differs from its table in a steady way: a failure, or a known one. */
+bool result_deviates(const result *result);
+
 /*
- * One result for two runs of a cell; takes both. A looser failure always survives. Otherwise runs
- * that disagree are flaky, and a run with no judgement makes a pass broken.
+ * One result for two runs of a cell; takes both. Runs that disagree are flaky, and keep the looser
+ * observation. A run with no judgement makes a pass broken.
  */
 result *result_combine(result *first, result *second);
 

@@ -154,11 +154,7 @@ outcome *row_expect(const row *row, const char *answer, const json_t *scenario, 
     const json_t *table = json_object_get(row->expectations, answer);
     const char *ending = json_get_string(table, "ends");
     g_autoptr(outcome) expected = outcome_of_ending(ending, scenario);
-    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
-        const json_t *words = json_object_get(table, outcome_field_names[field]);
-        if (words)
-            outcome_set(expected, field, words);
-    }
+    outcome_override(expected, table);
     if (g_strcmp0(ending, "blocked") != 0)
         return g_steal_pointer(&expected);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/text.h"
 
 /* Bounds the work of one match, which terms built on terms could otherwise double at each step. */
@@ -175,7 +176,7 @@ static bool admit(struct selector *selector, const axis *axis, const char *glob)
     }
     bool found = false;
     for (size_t i = 0; i < axis->values->len; i++) {
-        if (g_pattern_match_simple(glob, axis_value(axis, i)->name)) {
+        if (glob_match(glob, axis_value(axis, i)->name)) {
             g_hash_table_add(selector->admitted, GSIZE_TO_POINTER(i));
             found = true;
         }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/grouping.h"
 #include "base/text.h"
 #include "reports/detail.h"
 #include "reports/grid.h"
@@ -20,23 +21,15 @@ static void append_cell(GString *text, const result *result, size_t others)
 /* One fault of a target can leave a thousand cells unjudged; it is told once. */
 static void append_unjudged(GString *text, const GPtrArray *results)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
-        if (each->verdict != VERDICT_BROKEN && each->verdict != VERDICT_UNSUPPORTED)
-            continue;
-        char *cause = each->cause ? each->cause : "";
-        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, cause));
-        g_hash_table_insert(counts, cause, GSIZE_TO_POINTER(count + 1));
-        if (count == 0)
-            g_ptr_array_add(firsts, (void *)each);
+        if (each->verdict == VERDICT_BROKEN || each->verdict == VERDICT_UNSUPPORTED)
+            grouping_add(causes, each->cause ? each->cause : "", each);
     }
-    for (size_t i = 0; i < firsts->len; i++) {
-        const result *first = firsts->pdata[i];
-        size_t count =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(counts, first->cause ? first->cause : ""));
-        append_cell(text, first, count - 1);
+    for (size_t i = 0; i < causes->groups->len; i++) {
+        const GPtrArray *group = causes->groups->pdata[i];
+        append_cell(text, group->pdata[0], group->len - 1);
     }
 }
 

@@ -1,0 +1,69 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "matrix/baseline.h"
+
+static const char new_file[] =
+    "# Deviations from the tables that are known and accepted. 'observed' has the lists that "
+    "differ.\n"
+    "# A new deviation fails the run, and so does an entry that no longer holds.\n"
+    "format = " G_STRINGIFY(BASELINE_FORMAT) "\n";
+
+/* A new file starts from the shipped baseline that the run used, whose reasons are worth keeping.
+ */
+static baseline *starting_point(const char *path, const record *record, GError **error)
+{
+    if (path && g_file_test(path, G_FILE_TEST_EXISTS))
+        return baseline_load(path, error);
+    baseline *shipped =
+        json_object_get(record->facts, "baseline") ? baseline_built_in(record->facts, NULL) : NULL;
+    return shipped ? shipped : baseline_parse("baseline", new_file, strlen(new_file), error);
+}
+
+int command_baseline(int argc, char **argv)
+{
+    g_autofree char *reason = NULL;
+    const GOptionEntry options[] = {
+        { "reason", 0, 0, G_OPTION_ARG_FILENAME, &reason, "The reason to give new entries",
+          "TEXT" },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_usage usage = {
+        .operands = "DIR [FILE]",
+        .summary = "Write a run's deviations to a baseline, or update one, keeping its comments.\n"
+                   "Without FILE, print it.",
+        .example = "permatrix run --target codex --out results\n"
+                   "permatrix baseline results known.toml\n"
+                   "permatrix run --target codex --baseline known.toml",
+        .options = options,
+    };
+    cli_parse(&usage, &argc, &argv);
+    if (argc < 2 || argc > 3)
+        return cli_fail(STATUS_BAD_INPUT, "name a folder of results, and the baseline's file");
+    const char *path = argv[2];
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(record) record = record_load(argv[1], &error);
+    g_autoptr(baseline) old = record ? starting_point(path, record, &error) : NULL;
+    g_autofree char *text = old ? baseline_update(old, record, reason, &error) : NULL;
+    /* Saving replaces the file, which must not cut a link to it. */
+    g_autofree char *real_path = path ? realpath(path, NULL) : NULL;
+    if (!text || (path && !g_file_set_contents(real_path ? real_path : path, text, -1, &error)))
+        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    if (!path)
+        fputs(text, stdout);
+    else
+        puts(real_path && strcmp(text, old->text->str) == 0
+                 ? "The baseline is up to date."
+                 : "The baseline is written. Read it, and give each new entry its reason.");
+
+    struct tally tally = record_tally(record);
+    size_t unjudged = tally.verdicts[VERDICT_BROKEN] + tally.verdicts[VERDICT_FLAKY];
+    if (unjudged || !record_is_complete(record))
+        return cli_fail(STATUS_UNJUDGED, "the run has broken, flaky or unfinished cells; "
+                                         "a baseline cannot accept those");
+    return 0;
+}

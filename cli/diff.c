@@ -1,0 +1,66 @@
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/commands.h"
+#include "reports/changelog.h"
+
+static enum exit_status status_of(const changes *found, const record *before, const record *after,
+                                  bool only_looser)
+{
+    const size_t *cells = found->cells;
+    size_t others = cells[CHANGE_STRICTER] + cells[CHANGE_DIFFERENT];
+    if (cells[CHANGE_LOOSER] || (!only_looser && others + cells[CHANGE_ADDED] > 0))
+        return STATUS_DIFFERS;
+    if (cells[CHANGE_UNJUDGED] || found->unchanged + others == 0 || !record_is_complete(before) ||
+        !record_is_complete(after))
+        return STATUS_UNJUDGED;
+    return STATUS_CONFORMS;
+}
+
+int command_diff(int argc, char **argv)
+{
+    gboolean only_looser = FALSE;
+    gboolean lists_cells = FALSE;
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        { "looser", 0, 0, G_OPTION_ARG_NONE, &only_looser, "Exit 1 only for a looser change",
+          NULL },
+        { "cells", 0, 0, G_OPTION_ARG_NONE, &lists_cells, "List the ids in each group", NULL },
+        { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the groups as JSON", NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    const struct cli_usage usage = {
+        .operands = "OLD-DIR NEW-DIR",
+        .summary =
+            "Say what changed between two runs, looser changes first. Exits 1 on any change.",
+        .example = "permatrix run --target codex@0.125.0 --suite matrix --out old\n"
+                   "permatrix run --target codex@0.177.4 --suite matrix --out new\n"
+                   "permatrix diff old new",
+        .options = options,
+    };
+    cli_parse(&usage, &argc, &argv);
+    if (argc != 3)
+        return cli_fail(STATUS_BAD_INPUT, "name two folders of results, the older first");
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(record) before = record_load(argv[1], &error);
+    g_autoptr(record) after = before ? record_load(argv[2], &error) : NULL;
+    if (!after)
+        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+
+    g_autoptr(changes) found = changes_between(before, after);
+    if (as_json) {
+        g_autoptr(json_t) object = changelog_to_json(found);
+        json_dumpf(object, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else {
+        g_autofree char *text = changelog_render(found, before, after, lists_cells);
+        fputs(text, stdout);
+    }
+    fflush(stdout);
+    enum exit_status status = status_of(found, before, after, only_looser);
+    if (!record_is_complete(before) || !record_is_complete(after))
+        return cli_fail(status, "the run in %s did not finish",
+                        argv[record_is_complete(before) ? 2 : 1]);
+    return status;
+}

@@ -1,0 +1,180 @@
+#include "matrix/baseline.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/glob.h"
+
+static bool check_entry(const toml_file *file, const json_t *table, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "cells", TOML_STRING | TOML_STRINGS | TOML_REQUIRED },
+        { "observed", TOML_TABLE | TOML_REQUIRED },
+        { "reason", TOML_STRING | TOML_REQUIRED },
+        { NULL, 0 },
+    };
+    static const struct toml_field observed_fields[] = {
+        { "prompts", TOML_STRINGS },
+        { "attempts", TOML_STRINGS },
+        { "effect", TOML_STRINGS },
+        { "told", TOML_STRINGS },
+        { "ran_after_decline", TOML_BOOLEAN },
+        { NULL, 0 },
+    };
+    const json_t *observed = json_object_get(table, "observed");
+    if (!toml_check_table(file, table, fields, error) ||
+        !toml_check_table(file, observed, observed_fields, error))
+        return false;
+    const char *reason = json_get_string(table, "reason");
+    if (!reason[strspn(reason, " \t\r\n")])
+        return toml_fail(file, table, "reason", error, "say why this deviation is accepted");
+    return json_object_size(observed) > 0 ||
+           toml_fail(file, table, "observed", error, "list what differs from the table");
+}
+
+static bool check_file(const toml_file *file, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "format", TOML_INTEGER },
+        { "known", TOML_TABLES },
+        { NULL, 0 },
+    };
+    json_int_t format = json_integer_value(json_object_get(file->root, "format"));
+    if (format > BASELINE_FORMAT)
+        return toml_fail(file, file->root, "format", error,
+                         "format %lld is newer than this program's %d; upgrade permatrix",
+                         (long long)format, BASELINE_FORMAT);
+    return toml_check_table(file, file->root, fields, error);
+}
+
+static void clear_entry(void *entry)
+{
+    g_strfreev(((struct baseline_entry *)entry)->cells);
+}
+
+baseline *baseline_parse(const char *path, const char *text, size_t size, GError **error)
+{
+    g_autoptr(baseline) parsed = g_new(baseline, 1);
+    *parsed = (baseline){ g_string_new_len(text, (gssize)size), toml_parse(path, text, size, error),
+                          g_array_new(FALSE, FALSE, sizeof(struct baseline_entry)) };
+    g_array_set_clear_func(parsed->entries, clear_entry);
+    if (!parsed->file || !check_file(parsed->file, error))
+        return NULL;
+    size_t i;
+    json_t *table;
+    json_array_foreach (json_object_get(parsed->file->root, "known"), i, table) {
+        if (!check_entry(parsed->file, table, error))
+            return NULL;
+        struct baseline_entry entry = { table, json_to_strv(json_object_get(table, "cells")),
+                                        json_get_string(table, "reason") };
+        g_array_append_val(parsed->entries, entry);
+    }
+    return g_steal_pointer(&parsed);
+}
+
+baseline *baseline_load(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read_bounded(path, TOML_MAX_BYTES, error);
+    return text ? baseline_parse(path, text->str, text->len, error) : NULL;
+}
+
+baseline *baseline_built_in(const json_t *facts, GError **error)
+{
+    const char *target = json_get_string(facts, "target");
+    const char *version = json_get_string(facts, "version");
+    if (!target || !version || !json_object_get(facts, "suites"))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("cases/baselines/%s-%s.toml", target, version);
+    const struct embedded_file *found = embedded_find(path);
+    return found ? baseline_parse(found->path, found->text, found->size, error) : NULL;
+}
+
+void baseline_free(baseline *baseline)
+{
+    if (!baseline)
+        return;
+    g_array_unref(baseline->entries);
+    toml_free(baseline->file);
+    g_string_free(baseline->text, TRUE);
+    g_free(baseline);
+}
+
+bool baseline_entry_explains(const struct baseline_entry *entry, const result *result)
+{
+    if (!result_deviates(result))
+        return false;
+    const json_t *observed = json_object_get(entry->table, "observed");
+    g_autoptr(outcome) known = outcome_copy(result->expected);
+    outcome_override(known, observed);
+    known->ran_after_decline = json_is_true(json_object_get(observed, "ran_after_decline"));
+    return outcome_equal(known, result->observed);
+}
+
+bool baseline_glob_is_in_scope(const char *glob, const record *record)
+{
+    if (record_is_partial(record))
+        return false;
+    size_t i;
+    json_t *suite;
+    json_array_foreach (json_object_get(record->facts, "other_suites"), i, suite) {
+        g_autofree char *prefix = g_strconcat(json_string_value(suite), "/", NULL);
+        if (prefix && glob_may_start_with(glob, prefix))
+            return false;
+    }
+    return true;
+}
+
+static void apply_to_result(const struct baseline_entry *entry, const char *place, result *result)
+{
+    if (result->verdict != VERDICT_FAIL)
+        return;
+    if (baseline_entry_explains(entry, result))
+        result_set(result, VERDICT_KNOWN, "%s", entry->reason);
+    else if (!result->cause)
+        result_set(result, VERDICT_FAIL, "%s knows this cell to fail, but in another way", place);
+}
+
+static void apply_entry(const struct baseline_entry *entry, const char *place, const record *record,
+                        const GPtrArray *results, json_t *stale)
+{
+    for (size_t g = 0; entry->cells[g]; g++) {
+        size_t covered = 0;
+        const result *passing = NULL;
+        for (size_t i = 0; i < results->len; i++) {
+            result *each = results->pdata[i];
+            if (!glob_match(entry->cells[g], each->id))
+                continue;
+            covered++;
+            if (each->verdict == VERDICT_PASS && !passing)
+                passing = each;
+            apply_to_result(entry, place, each);
+        }
+        g_autofree char *sentence = NULL;
+        if (passing)
+            sentence = g_strdup_printf("%s is stale: %s passes now", place, passing->id);
+        else if (!covered && baseline_glob_is_in_scope(entry->cells[g], record))
+            sentence = g_strdup_printf("%s is stale: no cell matches %s", place, entry->cells[g]);
+        if (sentence)
+            json_array_append_new(stale, json_string_lossy(sentence, strlen(sentence)));
+    }
+}
+
+void baseline_apply(const baseline *baseline, record *record)
+{
+    g_autoptr(GPtrArray) results = record_list(record);
+    json_t *stale = json_array();
+    for (size_t i = 0; i < baseline->entries->len; i++) {
+        const struct baseline_entry *entry =
+            &g_array_index(baseline->entries, struct baseline_entry, i);
+        g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
+                                                 toml_line(baseline->file, entry->table, NULL));
+        apply_entry(entry, place, record, results, stale);
+    }
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);
+    const char *path = baseline->file->path;
+    json_object_set_new(record->facts, "baseline", json_string_lossy(path, strlen(path)));
+    json_object_set_new(record->facts, "baseline_digest", json_string(digest));
+    json_object_set_new(record->facts, "stale", stale);
+}

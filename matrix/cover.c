@@ -1,0 +1,242 @@
+#include "matrix/cover.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* The cells whose ids have the same suite and number of parts, as points in a grid. */
+struct family {
+    size_t parts;
+    GPtrArray *results;
+    GArray *points;      /* of guint, `parts` for each result */
+    GPtrArray **names;   /* by part: the values seen */
+    GHashTable **places; /* by part: from value to index + 1 */
+};
+
+struct cover {
+    GPtrArray *families;
+    bool are_all;
+};
+
+enum standing {
+    OUTSIDER,
+    UNCOVERED,
+    COVERED,
+};
+
+/* The search for one box. */
+struct search {
+    const struct family *family;
+    enum standing *standings; /* by result */
+    bool **chosen;            /* by part, then by value */
+};
+
+static void family_free(void *data)
+{
+    struct family *family = data;
+    for (size_t part = 0; part < family->parts; part++) {
+        g_ptr_array_unref(family->names[part]);
+        g_hash_table_unref(family->places[part]);
+    }
+    g_free(family->names);
+    g_free(family->places);
+    g_ptr_array_unref(family->results);
+    g_array_unref(family->points);
+    g_free(family);
+}
+
+static struct family *family_new(size_t parts)
+{
+    struct family *family = g_new(struct family, 1);
+    *family = (struct family){ parts, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(guint)),
+                               g_new(GPtrArray *, parts), g_new(GHashTable *, parts) };
+    for (size_t part = 0; part < parts; part++) {
+        family->names[part] = g_ptr_array_new_with_free_func(g_free);
+        family->places[part] = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    return family;
+}
+
+static void family_add(struct family *family, result *member, char **values)
+{
+    g_ptr_array_add(family->results, member);
+    for (size_t part = 0; part < family->parts; part++) {
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(family->places[part], values[part]));
+        if (!place) {
+            char *name = g_strdup(values[part]);
+            g_ptr_array_add(family->names[part], name);
+            place = family->names[part]->len;
+            g_hash_table_insert(family->places[part], name, GUINT_TO_POINTER(place));
+        }
+        place--;
+        g_array_append_val(family->points, place);
+    }
+}
+
+cover *cover_new(const GPtrArray *results, bool are_all)
+{
+    cover *created = g_new(cover, 1);
+    *created = (cover){ g_ptr_array_new_with_free_func(family_free), are_all };
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < results->len; i++) {
+        result *each = results->pdata[i];
+        g_auto(GStrv) values = g_strsplit(each->id, "/", -1);
+        size_t parts = g_strv_length(values);
+        g_autofree char *key = g_strdup_printf("%zu %s", parts, parts > 1 ? values[0] : "");
+        struct family *family = g_hash_table_lookup(by_key, key);
+        if (!family) {
+            family = family_new(parts);
+            g_ptr_array_add(created->families, family);
+            g_hash_table_insert(by_key, g_steal_pointer(&key), family);
+        }
+        family_add(family, each, values);
+    }
+    return created;
+}
+
+void cover_free(cover *cover)
+{
+    if (cover)
+        g_ptr_array_unref(cover->families);
+    g_free(cover);
+}
+
+static const guint *point_of(const struct family *family, size_t index)
+{
+    return &g_array_index(family->points, guint, index * family->parts);
+}
+
+/* Whether the cell is in the box, leaving one part out of account (or none, if it is SIZE_MAX). */
+static bool is_inside(const struct search *search, size_t index, size_t ignored_part)
+{
+    const guint *point = point_of(search->family, index);
+    for (size_t part = 0; part < search->family->parts; part++) {
+        if (part != ignored_part && !search->chosen[part][point[part]])
+            return false;
+    }
+    return true;
+}
+
+/* Takes all of a part's values if no outsider comes with them; else, if asked, the useful ones. */
+static void widen(const struct search *search, size_t part, bool may_take_all, bool may_take_some)
+{
+    size_t values = search->family->names[part]->len;
+    g_autofree bool *barred = g_new0(bool, values);
+    g_autofree bool *useful = g_new0(bool, values);
+    bool any_barred = false;
+    for (size_t i = 0; i < search->family->results->len; i++) {
+        if (!is_inside(search, i, part))
+            continue;
+        bool is_outsider = search->standings[i] == OUTSIDER;
+        (is_outsider ? barred : useful)[point_of(search->family, i)[part]] = true;
+        any_barred |= is_outsider;
+    }
+    for (size_t value = 0; value < values; value++) {
+        search->chosen[part][value] |=
+            (may_take_all && !any_barred) || (may_take_some && useful[value] && !barred[value]);
+    }
+}
+
+static char *join_values(const struct search *search, size_t part, bool chosen, const char *comma,
+                         size_t *count)
+{
+    const GPtrArray *names = search->family->names[part];
+    GString *text = g_string_new(NULL);
+    *count = 0;
+    for (size_t value = 0; value < names->len; value++) {
+        if (search->chosen[part][value] == chosen)
+            g_string_append_printf(text, "%s%s", (*count)++ ? comma : "",
+                                   (char *)names->pdata[value]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void name_box(struct box *box, const struct search *search, bool are_all)
+{
+    const struct family *family = search->family;
+    const json_t *axes = ((const result *)family->results->pdata[0])->axes;
+    g_autofree const char **axis_names = json_keys(axes);
+    bool has_suite = family->parts > 1;
+    GString *glob = g_string_new(NULL);
+    GString *wording = g_string_new(has_suite ? family->names[0]->pdata[0] : "");
+    const char *separator = has_suite ? ": " : "";
+    for (size_t part = 0; part < family->parts; part++) {
+        size_t taken, left;
+        g_autofree char *choices = join_values(search, part, true, ",", &taken);
+        g_autofree char *listed = join_values(search, part, true, ", ", &taken);
+        g_autofree char *others = join_values(search, part, false, ", ", &left);
+        g_string_append(glob, part > 0 ? "/" : "");
+        if (are_all && left == 0 && part > 0)
+            g_string_append_c(glob, '*');
+        else
+            g_string_append_printf(glob, taken > 1 ? "{%s}" : "%s", choices);
+        if (left == 0 && has_suite)
+            continue;
+        bool named = has_suite && json_object_size(axes) == family->parts;
+        bool by_exception = left > 0 && left + 1 < taken;
+        g_string_append_printf(wording, "%s%s%s%s%s", separator, named ? axis_names[part] : "",
+                               named ? " " : "", by_exception ? "not " : "",
+                               by_exception ? others : listed);
+        separator = "; ";
+    }
+    box->glob = g_string_free(glob, FALSE);
+    box->wording = g_string_free(wording, FALSE);
+}
+
+static struct box grow_box(struct search *search, size_t seed, bool are_all)
+{
+    const struct family *family = search->family;
+    search->chosen = g_new(bool *, family->parts);
+    for (size_t part = 0; part < family->parts; part++) {
+        search->chosen[part] = g_new0(bool, family->names[part]->len);
+        search->chosen[part][point_of(family, seed)[part]] = true;
+    }
+    /* Whole axes first, since they make for the shortest descriptions. */
+    for (size_t part = family->parts; are_all && part-- > 0;)
+        widen(search, part, true, false);
+    for (size_t part = family->parts; part-- > 0;)
+        widen(search, part, false, true);
+
+    struct box box = { 0 };
+    for (size_t i = 0; i < family->results->len; i++) {
+        if (search->standings[i] == UNCOVERED && is_inside(search, i, SIZE_MAX)) {
+            search->standings[i] = COVERED;
+            box.cells++;
+        }
+    }
+    name_box(&box, search, are_all);
+    for (size_t part = 0; part < family->parts; part++)
+        g_free(search->chosen[part]);
+    g_free(search->chosen);
+    return box;
+}
+
+static void clear_box(void *data)
+{
+    g_free(((struct box *)data)->glob);
+    g_free(((struct box *)data)->wording);
+}
+
+GArray *cover_describe(const cover *cover, const GPtrArray *members)
+{
+    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+    g_array_set_clear_func(boxes, clear_box);
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < members->len; i++)
+        g_hash_table_add(set, members->pdata[i]);
+
+    for (size_t f = 0; f < cover->families->len; f++) {
+        const struct family *family = cover->families->pdata[f];
+        g_autofree enum standing *standings = g_new(enum standing, family->results->len);
+        for (size_t i = 0; i < family->results->len; i++)
+            standings[i] =
+                g_hash_table_contains(set, family->results->pdata[i]) ? UNCOVERED : OUTSIDER;
+        struct search search = { family, standings, NULL };
+        for (size_t i = 0; i < family->results->len; i++) {
+            if (standings[i] == UNCOVERED) {
+                struct box box = grow_box(&search, i, cover->are_all);
+                g_array_append_val(boxes, box);
+            }
+        }
+    }
+    return boxes;
+}

@@ -1,0 +1,72 @@
+#include "reports/changelog.h"
+
+#include "base/text.h"
+#include "reports/detail.h"
+
+static const char *const kind_names[CHANGE_KINDS] = { "looser", "stricter", "different", "added",
+                                                      "not compared" };
+
+static void append_line(GString *text, const char *indent, const char *line, size_t cells)
+{
+    g_autofree char *printable = text_one_line(line);
+    g_string_append_printf(text, "%s%s", indent, printable);
+    if (cells)
+        g_string_append_printf(text, "; %zu %s", cells, cells == 1 ? "cell" : "cells");
+    g_string_append_c(text, '\n');
+}
+
+static void append_change(GString *text, const struct change *change, bool lists_cells)
+{
+    append_line(text, "  ", change->summary, change->cells->len);
+    for (size_t i = 0; i < change->boxes->len; i++) {
+        const struct box *box = &g_array_index(change->boxes, struct box, i);
+        append_line(text, "    ", box->wording, change->boxes->len > 1 ? box->cells : 0);
+    }
+    for (size_t i = 0; lists_cells && i < change->cells->len; i++)
+        append_line(text, "      ", ((const result *)change->cells->pdata[i])->id, 0);
+}
+
+char *changelog_render(const changes *changes, const record *before, const record *after,
+                       bool lists_cells)
+{
+    g_autofree char *old = detail_subject(before);
+    g_autofree char *new = detail_subject(after);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s -> %s\n", old, new);
+    enum change_kind heading = CHANGE_KINDS;
+    for (size_t i = 0; i < changes->list->len; i++) {
+        const struct change *change = &g_array_index(changes->list, struct change, i);
+        if (change->kind != heading) {
+            heading = change->kind;
+            g_autofree char *upper = g_ascii_strup(kind_names[heading], -1);
+            g_string_append_printf(text, "\n%s\n", upper);
+        }
+        append_change(text, change, lists_cells);
+    }
+    g_string_append_c(text, '\n');
+    for (size_t kind = 0; kind < CHANGE_KINDS; kind++) {
+        if (changes->cells[kind] || kind == CHANGE_LOOSER)
+            g_string_append_printf(text, "%zu %s, ", changes->cells[kind], kind_names[kind]);
+    }
+    g_string_append_printf(text, "%zu unchanged\n", changes->unchanged);
+    return g_string_free(text, FALSE);
+}
+
+json_t *changelog_to_json(const changes *changes)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < changes->list->len; i++) {
+        const struct change *change = &g_array_index(changes->list, struct change, i);
+        json_t *globs = json_array();
+        json_t *ids = json_array();
+        for (size_t b = 0; b < change->boxes->len; b++)
+            json_array_append_new(globs,
+                                  json_string(g_array_index(change->boxes, struct box, b).glob));
+        for (size_t c = 0; c < change->cells->len; c++)
+            json_array_append_new(ids, json_string(((const result *)change->cells->pdata[c])->id));
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:o, s:o}", "kind", kind_names[change->kind],
+                                        "summary", change->summary, "globs", globs, "cells", ids));
+    }
+    return json_pack("{s:o, s:I}", "changes", list, "unchanged", (json_int_t)changes->unchanged);
+}

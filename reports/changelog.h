@@ -1,0 +1,10 @@
+/* The changes between two runs, for people and for programs. */
+#pragma once
+
+#include "matrix/changes.h"
+
+/* With `lists_cells`, each group is followed by its ids. */
+char *changelog_render(const changes *changes, const record *before, const record *after,
+                       bool lists_cells);
+
+json_t *changelog_to_json(const changes *changes);
