@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+load common
+load targets
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "the engine passes the whole matrix, and the results say so" {
+    run -0 permatrix run --suite matrix --out out
+    contains "$output" "1221 passed, 0 failed, of 1221 cells"
+    same "$(verdicts out)" "1221 pass"
+    same "$(jq -r .id out/results.jsonl)" "$(permatrix list --suite matrix | LC_ALL=C sort)"
+    same "$(jq -c '[.format, .complete, .target, .cells, .host.isolated]' out/run.json)" '[1,true,"engine",1221,true]'
+    same "$(xmllint --xpath 'count(//testcase[not(*)])' out/junit.xml)" 1221
+    same "$(jq -c 'select(.id == "matrix/untrusted/read-only/write-workspace/none/approve") | .observed' out/results.jsonl)" \
+        '{"prompts":["gate"],"attempts":["confined","free"],"effect":["created:workspace/new"],"told":["exit:0"]}'
+}
+
+@test "the engine passes every other suite" {
+    mapfile -t suites < <(permatrix list | cut -d/ -f1 | uniq | grep -vx matrix | sed 's/^/--suite=/')
+    run -0 permatrix run "${suites[@]}"
+}
+
+@test "the matrix passes on the bwrap backend" {
+    run -0 permatrix run --suite matrix --backend bwrap --out out
+    same "$(verdicts out)" "1221 pass"
+}
+
+@test "the landlock backend passes the modes that it can enforce" {
+    run -0 permatrix run --suite matrix --backend landlock --out out
+    same "$(verdicts out)" "709 pass; 512 unsupported"
+    run -3 permatrix run --backend landlock --only 'matrix/never/workspace-write/*'
+    contains "$output" "nothing ran"
+}
+
+@test "the matrix passes for an ordinary user too" {
+    [ "$(id -u)" = 0 ] || skip "the tests above ran as one"
+    folder=$(mktemp -d /tmp/permatrix-test-XXXXXX)
+    chmod 755 "$folder"
+    cp "$PERMATRIX" "$folder"
+    run setpriv --reuid 4321 --regid 4321 --clear-groups "$folder/permatrix" run --suite matrix
+    rm -r "$folder"
+    contains "$output" "1221 passed, 0 failed"
+}
+
+@test "the examples in the manual of cases run" {
+    mkdir my-cases
+    awk '/^# my-cases\//{ file = $2 } /^```/{ file = "" } file { print >file }' "$ROOT/docs/cases.md"
+    run -0 permatrix run --cases my-cases --only '*/{append-profile,read-outside}/*' --only 'publishing/*' --out out
+    same "$(verdicts out)" "101 pass"
+}
+
+@test "bad input is exit 2, and an empty selection exit 3" {
+    mkdir cases
+    printf 'suite = "matrix"\n\n[class.mine]\ncommand = "true"\n' >cases/mine.toml
+    run -2 permatrix run --cases cases
+    contains "$output" "cases/mine.toml:3: no row covers matrix/untrusted/read-only/mine/none"
+    run -2 permatrix run --suite matrx
+    contains "$output" "did you mean 'matrix'?"
+    run -2 permatrix run --target codx
+    contains "$output" "did you mean 'codex'?"
+    run -2 permatrix run --target codex --backend bwrap
+    run -2 permatrix run --shard 0/2
+    run -2 permatrix run --jobs 0
+    run -3 permatrix run --only 'matrix/never/*' --only 'matrix/nevr/*'
+    contains "$output" "'matrix/nevr/*' matches no cell"
+}
+
+@test "--out replaces earlier results and nothing else" {
+    cell=matrix/never/read-only/read/none/none
+    run -0 permatrix run --only 'matrix/never/read-only/*' --out out
+    run -0 permatrix run --only "$cell" --out out
+    same "$(verdicts out)" "1 pass"
+    echo mine >out/notes.txt
+    run -2 permatrix run --only "$cell" --out out
+    contains "$output" "holds notes.txt"
+    mkdir other
+    echo '{"mine": true}' >other/run.json
+    run -2 permatrix run --only "$cell" --out other
+    same "$(cat out/notes.txt other/run.json; verdicts out)" $'mine\n{"mine": true}\n1 pass'
+}
+
+@test "two runs do not write to one folder" {
+    mkdir out
+    run -2 flock out "$PERMATRIX" run --only 'matrix/never/read-only/read/*' --out out
+    contains "$output" "another run is writing"
+}
+
+@test "a terminal gets a progress line" {
+    run -0 script -qec "$(printf %q "$PERMATRIX") run --only 'matrix/never/read-only/*'" /dev/null
+    contains "$output" "of 26 cells, 1 passed"
+}
