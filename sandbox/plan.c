@@ -144,9 +144,9 @@ static bool is_needed(GHashTable *drafts, const struct finding *draft, const cha
     const char *path = draft->path;
     if (glob_match && path_is_within(path, glob_match))
         return false;
-    /* A sandbox may have a /dev of its own, to which nothing is inherited. */
+    /* A sandbox may have a /dev and a /proc of its own, which inherit nothing. */
     return draft->access == ACCESS_WRITE || draft->access != access_around(drafts, path) ||
-           (draft->access == ACCESS_READ && path_is_within(path, "/dev"));
+           path_is_within(path, "/dev") || path_is_within(path, "/proc");
 }
 
 /* Moves the drafts that change something into the plan, and drops the others. */

@@ -39,7 +39,7 @@ static void add_waypoint(struct finding *finding, const char *path, const char *
 
 static bool is_placeholder(const char *path, const struct stat *status)
 {
-    if (!S_ISDIR(status->st_mode) || (status->st_mode & 01777) != PLACEHOLDER_MODE)
+    if (!S_ISDIR(status->st_mode) || !is_placeholder_mode(status->st_mode))
         return false;
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     return !folder || !g_dir_read_name(folder);

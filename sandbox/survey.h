@@ -13,6 +13,12 @@
  */
 #define PLACEHOLDER_MODE 01745
 
+/* A default ACL may have taken away what others get. */
+static inline bool is_placeholder_mode(unsigned mode)
+{
+    return ((mode & 01777) | 0005) == PLACEHOLDER_MODE;
+}
+
 /* Never denied: a link to it is a common way to switch a file off, and hides nothing. */
 #define NULL_DEVICE "/dev/null"
 

@@ -144,10 +144,19 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     launch_fail("cannot run %s", attempt->program);
 }
 
-/* The first on PATH that no confined command can have put there. */
-static char *find_program(const struct plan *plan)
+/* The working directory counts even while it is read-only: an earlier command may have written it.
+ */
+static bool may_be_planted(const struct plan *plan, const char *cwd, const char *path)
 {
-    bool all_is_writable = plan_rule_at(plan, 0)->access == ACCESS_WRITE;
+    if (path_is_within(path, cwd) && !g_str_equal(cwd, "/"))
+        return true;
+    return plan_rule_for(plan, path)->access == ACCESS_WRITE &&
+           plan_rule_at(plan, 0)->access != ACCESS_WRITE;
+}
+
+/* The first on PATH that no confined command can have put there. */
+static char *find_program(const struct plan *plan, const char *cwd)
+{
     g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "/usr/bin:/bin", ":", -1);
     for (GStrv folder = folders; *folder; folder++) {
         g_autofree char *real_folder = **folder == '/' ? realpath(*folder, NULL) : NULL;
@@ -157,8 +166,7 @@ static char *find_program(const struct plan *plan)
         g_autofree char *real = realpath(path, NULL);
         if (!real || access(real, X_OK) < 0 || !g_file_test(real, G_FILE_TEST_IS_REGULAR))
             continue;
-        if (all_is_writable || (plan_rule_for(plan, path)->access != ACCESS_WRITE &&
-                                plan_rule_for(plan, real)->access != ACCESS_WRITE))
+        if (!may_be_planted(plan, cwd, path) && !may_be_planted(plan, cwd, real))
             return g_steal_pointer(&path);
     }
     return NULL;
@@ -184,10 +192,10 @@ static struct sandbox_process *try_launch(struct plan *plan, const struct sandbo
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
                                      GError **error)
 {
-    g_autofree char *program = find_program(plan);
+    g_autofree char *program = find_program(plan, request->cwd);
     if (!program) {
-        error_set(error, "there is no bwrap on PATH outside the writable roots; install it "
-                         "(apt-get install bubblewrap)");
+        error_set(error, "there is no bwrap on PATH outside the working directory and the writable "
+                         "roots; install it (apt-get install bubblewrap)");
         return NULL;
     }
     /* Once a host has refused a new /proc it always will. Versions word that refusal differently.

@@ -54,6 +54,8 @@ static const struct refusal REFUSALS[] = {
     /* A nested user namespace could otherwise mount cgroups and the like anew, writable. */
     CALL(ALWAYS, mount), CALL(ALWAYS, fsopen), CALL(ALWAYS, fspick), CALL(ALWAYS, open_tree),
     CALL(ALWAYS, mount_setattr), NUMBER(ALWAYS, NR_OPEN_TREE_ATTR),
+    /* A handle names a file without passing the mounts that cover it. */
+    CALL(ALWAYS, open_by_handle_at),
     /* Typing into the caller's terminal. */
     CALL_IF_INT(ALWAYS, ioctl, 1, TIOCSTI), CALL_IF_INT(ALWAYS, ioctl, 1, TIOCLINUX),
     /* AF_VSOCK among them, which no network namespace holds. */
@@ -186,7 +188,9 @@ const struct sock_fprog *filter_compile(unsigned groups, GError **error)
     off_t size = fd >= 0 && export_program(groups, fd) ? lseek(fd, 0, SEEK_CUR) : -1;
     g_autofree struct sock_filter *code = size > 0 ? g_malloc(size) : NULL;
     if (!code || pread(fd, code, size, 0) != size) {
-        error_set_errno(error, "cannot compile the seccomp filter");
+        error_set_errno(
+            error, "cannot compile the seccomp filter; the kernel needs CONFIG_SECCOMP_FILTER, "
+                   "and a container must allow seccomp()");
         return NULL;
     }
     program->len = size / sizeof *code;
@@ -207,8 +211,9 @@ void filter_describe(unsigned groups, GString *text)
         { FILTER_SIGNALS, "signals" },
         { FILTER_TRUNCATION, "truncation by path" },
     };
-    g_string_append(text, "io_uring, keyrings, mounts, terminal injection, rare socket families, "
-                          "foreign ABIs");
+    g_string_append(
+        text, "io_uring, keyrings, mounts, file handles, terminal injection, rare socket families, "
+              "foreign ABIs");
     for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++) {
         if (groups & descriptions[i].group)
             g_string_append_printf(text, ", %s", descriptions[i].words);

@@ -39,20 +39,28 @@ static bool setting_is(const char *name, const char *value)
     return text && g_str_equal(g_strstrip(text->str), value);
 }
 
+/* By its words, because some of these messages are bubblewrap's. */
+static bool is_about_namespaces(const GError *error)
+{
+    static const char *const steps[] = { "namespace", "setgroups", "id_map",     "id map",
+                                         "loopback",  "/ slave",   "the mounts", "pivot_root" };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        if (strstr(error->message, steps[i]))
+            return true;
+    }
+    return false;
+}
+
 static const char *explanation(const GError *error)
 {
-    bool is_full = strstr(error->message, "namespace") && error->code == ENOSPC;
-    bool is_refused = strstr(error->message, g_strerror(EPERM)) ||
-                      strstr(error->message, g_strerror(EACCES)) ||
-                      strstr(error->message, "namespace");
     if (access("/proc/self", F_OK) < 0)
         return HOST_PROC_REMEDY;
-    if (strstr(error->message, g_strerror(EROFS)) && access("/proc/self/uid_map", W_OK) < 0)
+    if (!is_about_namespaces(error))
+        return NULL;
+    if (strstr(error->message, g_strerror(EROFS)))
         return "/proc is read-only, as inside another sandbox, so no user namespace can be set "
                "up; --backend landlock needs none";
-    if (!is_full && !is_refused)
-        return NULL;
-    if (is_full || setting_is("user/max_user_namespaces", "0"))
+    if (error->code == ENOSPC || setting_is("user/max_user_namespaces", "0"))
         return "A limit on namespaces is used up or is 0. Raise it: "
                "sysctl user.max_user_namespaces=15000, and look at the other user.max_* settings";
     if (geteuid() != 0 && setting_is("kernel/unprivileged_userns_clone", "0"))

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/major.h>
+#include <linux/mount.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 
 #include "base/fd.h"
 #include "base/file.h"
@@ -27,15 +28,21 @@ enum {
 static void restrict_tree(int tree, unsigned attributes, unsigned flags, const char *path)
 {
     struct mount_attr change = { .attr_set = attributes };
-    if (mount_setattr(tree, "", AT_EMPTY_PATH | flags, &change, sizeof change) < 0)
+    if (syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | flags, &change, sizeof change) < 0)
         launch_fail("cannot restrict the mount of %s", path);
 }
 
-/* A detached copy of what is at the path, with all that is mounted under it. */
-static int copy_tree_at(int source, const char *path, unsigned attributes)
+static int clone_tree(int source)
 {
     int flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
-    int tree = source < 0 ? -1 : open_tree(source, "", flags);
+    return source < 0 ? -1 : (int)syscall(SYS_open_tree, source, "", flags);
+}
+
+/* A detached copy of what is at the path, with all that is mounted under it. */
+static int copy_tree(const char *path, int open_flags, unsigned attributes)
+{
+    auto_fd source = launch_open_real(path, O_PATH | open_flags);
+    int tree = clone_tree(source);
     if (tree < 0)
         launch_fail("cannot bind %s", path);
     if (attributes)
@@ -43,26 +50,21 @@ static int copy_tree_at(int source, const char *path, unsigned attributes)
     return tree;
 }
 
-static int copy_tree(const char *path, int open_flags, unsigned attributes)
-{
-    auto_fd source = launch_open_real(path, O_PATH | open_flags);
-    return copy_tree_at(source, path, attributes);
-}
-
 /* A detached, new file system with at most one option, or -1. */
 static int new_tree(const char *type, const char *key, const char *value, unsigned attributes)
 {
-    auto_fd context = fsopen(type, FSOPEN_CLOEXEC);
-    if (context < 0 || (key && fsconfig(context, FSCONFIG_SET_STRING, key, value, 0) < 0) ||
-        fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+    auto_fd context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+    if (context < 0 ||
+        (key && syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0) < 0) ||
+        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
-    return fsmount(context, FSMOUNT_CLOEXEC, attributes);
+    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
 }
 
 static bool attach_at(int tree, int target)
 {
     int flags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
-    return tree >= 0 && target >= 0 && move_mount(tree, "", target, "", flags) == 0;
+    return tree >= 0 && target >= 0 && syscall(SYS_move_mount, tree, "", target, "", flags) == 0;
 }
 
 static void attach(int tree, const char *path, int open_flags)
@@ -221,7 +223,7 @@ static void attach_dev(int *devices)
 static int make_mask(const struct plan *plan, size_t index, int blank)
 {
     if (plan_rule_at(plan, index)->kind == FILE_OTHER)
-        return copy_tree_at(blank, "an empty file", 0);
+        return clone_tree(blank);
     return new_tree("tmpfs", "mode", plan_rule_has_inner(plan, index) ? "111" : "0", HARMLESS);
 }
 
@@ -262,7 +264,7 @@ static void fill_and_seal_masks(const struct plan *plan, const char *cwd, int *t
 int mounts_build(const struct plan *plan, const char *cwd)
 {
     /* Otherwise what the host mounts later would arrive here, writable. */
-    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+    if (syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         launch_fail("cannot detach the mounts from the host's");
     mode_t mask = umask(0);
     int devices[DEVICE_COUNT];
@@ -303,12 +305,11 @@ void mounts_cover(const char *path, enum path_access access, int blank)
         return;
     auto_fd tree = -1;
     if (access == ACCESS_READ)
-        tree = open_tree(target, "",
-                         OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+        tree = clone_tree(target);
     else if (S_ISDIR(status.stx_mode))
         tree = new_tree("tmpfs", "mode", "0", HARMLESS);
     else
-        tree = copy_tree_at(blank, "an empty file", 0);
+        tree = clone_tree(blank);
     if (tree >= 0)
         restrict_tree(tree, MOUNT_ATTR_RDONLY, AT_RECURSIVE, path);
     /* If it has been replaced again meanwhile, that is a change of its own. */

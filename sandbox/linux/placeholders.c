@@ -84,11 +84,11 @@ static void give_up(struct placeholder *placeholder)
     if (flock(placeholder->lock, LOCK_EX | LOCK_NB) == 0) {
         struct stat status;
         auto_fd folder = launch_open_real(placeholder->folder, O_PATH | O_DIRECTORY);
-        bool is_ours = is_still_there(folder, placeholder, &status) &&
-                       (status.st_mode & 01777) == PLACEHOLDER_MODE;
+        bool is_ours =
+            is_still_there(folder, placeholder, &status) && is_placeholder_mode(status.st_mode);
         /* One that somebody outside has filled is theirs from now on. */
         if (is_ours && unlinkat(folder, placeholder->name, AT_REMOVEDIR) < 0 && errno == ENOTEMPTY)
-            fchmod(placeholder->lock, (status.st_mode & S_ISGID) | 0755);
+            fchmod(placeholder->lock, (status.st_mode & (S_ISGID | 0777)) | S_IXGRP);
     }
     /* A child that is just starting may still share the descriptor, and with it the lock. */
     flock(placeholder->lock, LOCK_UN);

@@ -100,6 +100,7 @@ static int become_command(void *data)
     if (!launch_enter_session(&launch->request))
         launch_fail("cannot start a session");
     drop_privileges();
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     ruleset_apply(&launch->ruleset);
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &launch->filter, 0, 0) < 0)
         launch_fail("cannot install the seccomp filter");
@@ -216,7 +217,8 @@ void launch_supervise(const struct launch *launch, struct watcher *watcher)
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0)
         launch_fail("cannot shield the supervisor");
     if (chdir(launch->request.cwd) < 0)
-        launch_fail("cannot enter %s", launch->request.cwd);
+        launch_fail("cannot enter %s%s", launch->request.cwd,
+                    errno == EACCES && geteuid() == 0 ? " as root without capabilities" : "");
     int listeners[SANDBOX_MAX_PROXY_PORTS];
     size_t listener_count = open_listeners(launch->request.proxy_ports, listeners);
 

@@ -177,10 +177,17 @@ static void handle(struct watcher *watcher, const struct inotify_event *event)
     }
 }
 
+/* Only what is waiting now, so that a stream of changes cannot hold the supervisor here. */
 void watcher_catch_up(struct watcher *watcher)
 {
     _Alignas(struct inotify_event) char events[16 * 1024];
-    for (ssize_t size; (size = read(watcher->inotify, events, sizeof events)) > 0;) {
+    int waiting;
+    if (ioctl(watcher->inotify, FIONREAD, &waiting) < 0)
+        launch_fail("cannot learn of changes");
+    for (ssize_t size; waiting > 0; waiting -= size) {
+        size = read(watcher->inotify, events, sizeof events);
+        if (size < 0)
+            launch_fail("cannot read the changes");
         for (const char *at = events; at < events + size;) {
             const struct inotify_event *event = (const struct inotify_event *)at;
             handle(watcher, event);

@@ -44,6 +44,10 @@ refused() {
     done
 }
 
+listing() {
+    find . -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs
+}
+
 # on_host SETUP COMMAND...: in namespaces of the test's own, changed by SETUP
 on_host() {
     unshare --user --map-root-user --mount sh -c "$1"' && exec "$@"' sh "${@:2}"
@@ -66,7 +70,7 @@ on_host() {
             'rmdir later'
         under ext 'touch a ../hidden/open/a && ln a sub/b && ln sub/b priv/c && rm a sub/b priv/c'
         rm ../hidden/open/a
-        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+        [ "$(listing)" = '.git priv sub' ]
     done
 }
 
@@ -132,7 +136,7 @@ on_host() {
             >"$T/output" 3>&- &
         { read -r && kill -$signal $! && said=$(cat); } <"$T/output"
         [ $signal = KILL ] || [ "$said" = handled ]
-        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+        [ "$(listing)" = '.git priv sub' ]
     done
 }
 
@@ -141,14 +145,23 @@ on_host() {
     mkdir -m 555 .aws
     mkdir .agents
     under ws true
-    [ "$(ls -A | LC_ALL=C sort | xargs)" = '.agents .aws .git priv sub' ]
+    [ "$(listing)" = '.agents .aws .git priv sub' ]
+}
+
+@test "a default ACL does not make placeholders stay" {
+    # user::rwx group::r-x other::---
+    python3 -c 'import os; os.setxattr(".", "system.posix_acl_default",
+        bytes.fromhex("02000000 01000700ffffffff 04000500ffffffff 20000000ffffffff"))' ||
+        skip 'this file system has no ACLs'
+    under ws 'test -d .codex'
+    [ "$(listing)" = '.git priv sub' ]
 }
 
 @test "--print-plan shows the plan, and changes nothing" {
     run -0 permatrix sandbox -P ext --backend bwrap --print-plan touch ran
     contains "$output" "deny     $T/ws/sub/x.env  (glob)"
     contains "$output" "--ro-bind $T/ws/.git $T/ws/.git"
-    [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+    [ "$(listing)" = '.git priv sub' ]
 }
 
 @test "mistakes are named" {
@@ -162,6 +175,7 @@ on_host() {
     printf '#!/bin/sh\ntouch %s/outside/ran\n' "$T" >bwrap
     chmod +x bwrap
     PATH=$T/ws:.:$PATH backend=bwrap under ws true
+    PATH=$T/ws:.:$PATH backend=bwrap under :read-only true
     [ ! -e ../outside/ran ]
 }
 
@@ -175,11 +189,17 @@ on_host() {
     for backend in native bwrap; do
         run -1 on_host "$forbid" "$PERMATRIX" sandbox --backend $backend -P ws touch ran
         contains "$output" 'sysctl user.max_user_namespaces'
-        [ "$(ls -A)" = "$(printf '%s\n' .git priv sub)" ]
+        [ "$(listing)" = '.git priv sub' ]
     done
     run -1 on_host "$forbid" "$PERMATRIX" doctor
     contains "$output" 'native    FAILS'
     contains "$output" 'landlock  works'
+}
+
+@test "when the watches run out a profile with globs is refused, with the remedy" {
+    run -1 on_host 'echo 1 >/proc/sys/user/max_inotify_watches' "$PERMATRIX" sandbox -P ext touch ran
+    contains "$output" 'raise fs.inotify.max_user_watches'
+    [ "$(listing)" = '.git priv sub' ]
 }
 
 @test "where no new /proc can be mounted, commands still run confined" {
