@@ -123,6 +123,13 @@ test-cli: all
 	@ci/packages check test
 	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure tests/cli
 
+# Installs real agents from npm. AGENT_TESTS=FILE... picks some.
+AGENT_TESTS ?= tests/agents
+.PHONY: test-agents
+test-agents: all
+	@ci/packages check test agents
+	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure $(AGENT_TESTS)
+
 # FILES=... narrows either to some files.
 lint format:
 	@INCLUDES='$(INCLUDES)' ci/lint $(if $(filter format,$@),--fix) $(FILES)

@@ -120,7 +120,8 @@ static int by_importance(const void *left_data, const void *right_data)
 
 static void add_groups(changes *found, const struct comparison *comparison, const GPtrArray *all)
 {
-    g_autoptr(cover) cover = cover_new(all, true);
+    bool are_all = !record_is_partial(comparison->before) || !record_is_partial(comparison->after);
+    g_autoptr(cover) cover = cover_new(all, are_all);
     for (size_t g = 0; g < comparison->groups->groups->len; g++) {
         GPtrArray *cells = comparison->groups->groups->pdata[g];
         struct change change = { CHANGE_UNJUDGED, g_strdup(comparison->groups->keys->pdata[g]),

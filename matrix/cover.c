@@ -169,7 +169,7 @@ static void name_box(struct box *box, const struct search *search, bool are_all)
             g_string_append_c(glob, '*');
         else
             g_string_append_printf(glob, taken > 1 ? "{%s}" : "%s", choices);
-        if (left == 0 && has_suite)
+        if (left == 0 && has_suite && (are_all || taken > 1 || part == 0))
             continue;
         bool named = has_suite && json_object_size(axes) == family->parts;
         bool by_exception = left > 0 && left + 1 < taken;
