@@ -46,8 +46,16 @@ static json_t *initialize(struct server *server, const json_t *params, GError **
                      rpc_text(server->home), "platformFamily", "unix", "platformOs", "linux");
 }
 
-static bool check_capabilities(const struct server *server, const json_t *params, GError **error)
+/* Other unknown members are passed over, but these would narrow what a command may reach. */
+static bool check_choices(const struct server *server, const json_t *params, GError **error)
 {
+    static const char *const unsupported[] = { "environments", "runtimeWorkspaceRoots" };
+    for (size_t i = 0; i < G_N_ELEMENTS(unsupported); i++) {
+        const json_t *value = json_object_get(params, unsupported[i]);
+        if (value && !json_is_null(value))
+            return error_set(error, "this engine does not support %s; use cwd and sandboxPolicy",
+                             unsupported[i]);
+    }
     return server->experimental ||
            !json_object_get(json_object_get(params, "approvalPolicy"), "granular") ||
            error_set(error, "a granular approvalPolicy requires the experimentalApi capability");
@@ -70,7 +78,7 @@ static json_t *start_thread(struct server *server, const json_t *params, GError 
         error_set(error, "%d threads are open; end some with thread/unsubscribe", MAX_THREADS);
         return NULL;
     }
-    if (!check_capabilities(server, params, error))
+    if (!check_choices(server, params, error))
         return NULL;
     thread *started = thread_start(&server->engine, server->request, params, error);
     if (!started)
@@ -97,7 +105,7 @@ static json_t *unsubscribe(struct server *server, const json_t *params, GError *
 static json_t *start_turn(struct server *server, const json_t *params, GError **error)
 {
     thread *thread = find_thread(server, params, error);
-    if (!thread || !check_capabilities(server, params, error))
+    if (!thread || !check_choices(server, params, error))
         return NULL;
     const struct turn *turn = turn_start(thread, params, error);
     thread_send_warnings(thread);

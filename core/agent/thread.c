@@ -1,5 +1,6 @@
 #include "core/agent/thread.h"
 
+#include "base/version.h"
 #include "core/agent/command.h"
 #include "core/approval/cache.h"
 #include "core/gate/configured.h"
@@ -52,9 +53,11 @@ json_t *thread_describe(const thread *thread)
     g_autoptr(json_t) shared =
         json_pack("{so so so}", "cwd", rpc_text(config->cwd), "model", rpc_text(config->model),
                   "modelProvider", rpc_text(config->provider.id));
-    json_t *summary = json_pack("{ss sb sn ss sI s{ss} s[]}", "id", thread->id, "ephemeral", true,
-                                "path", "preview", "", "createdAt", rpc_now_ms() / 1000, "status",
-                                "type", "idle", "turns");
+    json_int_t now = rpc_now_ms() / 1000;
+    json_t *summary = json_pack(
+        "{ss ss sn sb ss sI sI ss ss s{ss} s[]}", "id", thread->id, "sessionId", thread->id,
+        "projectId", "ephemeral", true, "preview", "", "createdAt", now, "updatedAt", now,
+        "cliVersion", PERMATRIX_VERSION, "source", "appServer", "status", "type", "idle", "turns");
     json_t *result = json_pack(
         "{so so ss so so?}", "thread", summary, "approvalPolicy",
         approval_policy_to_json(&config->approval_policy), "approvalsReviewer",

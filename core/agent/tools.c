@@ -165,7 +165,7 @@ static char *run_call(struct turn *turn, const json_t *item)
         return g_strconcat("unsupported call: ", json_get_string(item, "name"), NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) arguments = read_arguments(tool, item, &error);
-    if (!arguments)
+    if (error)
         return g_strconcat("failed to parse function arguments: ", error->message, NULL);
     const struct tool_call call = { turn, tools_call_id(item), arguments };
     char *refusal = tool->hook_name ? consult_hooks(tool, &call) : NULL;

@@ -5,6 +5,16 @@
 
 #include "base/error.h"
 
+/* AddressSanitizer crashes in vfork unless it is told which stack is in use. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#define STACK_WILL_BE(stack) __sanitizer_start_switch_fiber(NULL, (stack).ss_sp, (stack).ss_size)
+#define STACK_WAS(bottom, size) __sanitizer_finish_switch_fiber(NULL, (const void **)(bottom), size)
+#else
+#define STACK_WILL_BE(stack)
+#define STACK_WAS(bottom, size)
+#endif
+
 enum {
     /* As much as a main thread has, since the parsers recurse. Only touched pages cost memory. */
     STACK_BYTES = 8 * 1024 * 1024,
@@ -26,14 +36,18 @@ static struct task *resumed;
 static void enter(void)
 {
     struct task *task = resumed;
+    STACK_WAS(&task->loop.uc_stack.ss_sp, &task->loop.uc_stack.ss_size);
     task->body(task, task->data);
     task->finished = true;
+    STACK_WILL_BE(task->loop.uc_stack);
 }
 
 static void resume(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     struct task *task = resumed = data;
+    STACK_WILL_BE(task->own.uc_stack);
     swapcontext(&task->loop, &task->own);
+    STACK_WAS(NULL, NULL);
     if (!task->finished)
         return;
     event_free(task->resume);
@@ -75,7 +89,9 @@ struct event_base *task_loop(const struct task *task)
 
 void task_wait_regardless(struct task *task)
 {
+    STACK_WILL_BE(task->loop.uc_stack);
     swapcontext(&task->own, &task->loop);
+    STACK_WAS(NULL, NULL);
 }
 
 bool task_wait(struct task *task, gint64 deadline)

@@ -57,6 +57,7 @@ class Protocol(EngineTest):
         thread = self.new_thread()
         go = [{"type": "text", "text": "go"}]
         self.assertIn("sometimes", self.refusal("thread/start", approvalPolicy="sometimes"))
+        self.assertIn("environments", self.refusal("thread/start", environments=[]))
         self.assertIn("not found", self.refusal("turn/start", threadId="x", input=go))
         self.assertIn("input", self.refusal("turn/start", threadId=thread))
         self.assertIn("input[0]", self.refusal("turn/start", threadId=thread, input=[{"type": "image"}]))
