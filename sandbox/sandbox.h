@@ -7,7 +7,6 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 #include "sandbox/profile.h"
 
@@ -66,8 +65,6 @@ struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
                                       const struct profile *profile,
                                       const struct sandbox_request *request, GError **error);
 
-pid_t sandbox_process_pid(const struct sandbox_process *process);
-
 /* Becomes readable once the command has ended. Borrowed. */
 int sandbox_process_fd(const struct sandbox_process *process);
 
@@ -91,7 +88,7 @@ struct sandbox_exit {
     const char *cause; /* why the sandbox itself had to kill it, or NULL. The process owns this */
 };
 
-/* Reaps the command and removes its placeholders. Blocks unless the descriptor is readable. */
+/* Reaps the command and removes its placeholders. Brief once the descriptor is readable. */
 struct sandbox_exit sandbox_process_wait(struct sandbox_process *process);
 
 /* Kills and waits first, unless the process has been waited for. */

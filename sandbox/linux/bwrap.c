@@ -27,7 +27,7 @@ enum {
 
 /* struct launch on its way to the inner stage. On a command line its environment would be public.
  */
-#define LAUNCH_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "@ay(tt))"
+#define LAUNCH_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "(tt))"
 
 struct attempt {
     const char *program;
@@ -35,20 +35,16 @@ struct attempt {
     int complaints;
 };
 
-static GVariant *fixed_array(const char *type, const void *items, size_t count, size_t size)
-{
-    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), items, count, size);
-}
-
 static int pack_launch(const struct launch *launch)
 {
     const struct sandbox_request *request = &launch->request;
     g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new_variant(g_variant_new(
         LAUNCH_FORMAT("^aay", "^ay"), request->argv, request->envp, request->cwd,
         request->controlling_terminal,
-        fixed_array("q", request->proxy_ports, SANDBOX_MAX_PROXY_PORTS, sizeof(uint16_t)),
+        g_variant_new_fixed_array(G_VARIANT_TYPE_UINT16, request->proxy_ports,
+                                  SANDBOX_MAX_PROXY_PORTS, sizeof(uint16_t)),
         launch->ruleset.abi, launch->ruleset.writable_sockets, launch->ruleset.writable,
-        fixed_array("y", launch->filter.filter, launch->filter.len * sizeof(struct sock_filter), 1),
+
         (guint64)launch->open_files.rlim_cur, (guint64)launch->open_files.rlim_max)));
     auto_fd fd = memfd_create("launch", MFD_CLOEXEC);
     if (fd < 0 || !fd_write_all(fd, g_variant_get_data(packed), g_variant_get_size(packed)))
@@ -68,16 +64,14 @@ static struct launch unpack_launch(void)
     struct launch launch = { .ruleset.readable = nothing };
     struct sandbox_request *request = &launch.request;
     gboolean terminal, sockets;
-    GVariant *ports, *filter;
+    GVariant *ports;
     guint64 soft, hard;
     g_variant_get(packed, LAUNCH_FORMAT("^a&ay", "^&ay"), &request->argv, &request->envp,
                   &request->cwd, &terminal, &ports, &launch.ruleset.abi, &sockets,
-                  &launch.ruleset.writable, &filter, &soft, &hard);
+                  &launch.ruleset.writable, &soft, &hard);
     request->controlling_terminal = terminal;
     memcpy(request->proxy_ports, g_variant_get_data(ports), sizeof request->proxy_ports);
     launch.ruleset.writable_sockets = sockets;
-    launch.filter.len = g_variant_get_size(filter) / sizeof(struct sock_filter);
-    launch.filter.filter = g_memdup2(g_variant_get_data(filter), g_variant_get_size(filter));
     launch.open_files = (struct rlimit){ soft, hard };
     return launch;
 }
@@ -139,6 +133,7 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
         if (open("/dev/null", O_RDONLY) < 0)
             launch_fail("cannot open /dev/null");
     }
+    launch_await_go_ahead();
     /* With the launcher's environment: the command's LD_PRELOAD must not act outside. */
     execv(attempt->program, (char **)words->pdata);
     launch_fail("cannot run %s", attempt->program);

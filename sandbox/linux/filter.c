@@ -178,24 +178,23 @@ static bool export_program(unsigned groups, int fd)
     return result == 0;
 }
 
-const struct sock_fprog *filter_compile(unsigned groups, GError **error)
+const struct filter *filter_compile(unsigned groups, GError **error)
 {
-    static struct sock_fprog compiled[FILTER_CHECKPOINT + 1];
-    struct sock_fprog *program = &compiled[groups];
-    if (program->filter)
-        return program;
+    static struct filter *compiled[FILTER_CHECKPOINT + 1];
+    if (compiled[groups])
+        return compiled[groups];
+    g_autofree struct filter *filter = g_new0(struct filter, 1);
     auto_fd fd = memfd_create("filter", MFD_CLOEXEC);
-    off_t size = fd >= 0 && export_program(groups, fd) ? lseek(fd, 0, SEEK_CUR) : -1;
-    g_autofree struct sock_filter *code = size > 0 ? g_malloc(size) : NULL;
-    if (!code || pread(fd, code, size, 0) != size) {
-        error_set_errno(
-            error, "cannot compile the seccomp filter; the kernel needs CONFIG_SECCOMP_FILTER, "
-                   "and a container must allow seccomp()");
+    ssize_t size = -1;
+    if (fd >= 0 && export_program(groups, fd))
+        size = pread(fd, filter->code, sizeof filter->code, 0);
+    if (size <= 0 || size == sizeof filter->code) {
+        error_set_errno(error, "cannot compile the seccomp filter; the kernel needs "
+                               "CONFIG_SECCOMP_FILTER, and a container must allow seccomp()");
         return NULL;
     }
-    program->len = size / sizeof *code;
-    program->filter = g_steal_pointer(&code);
-    return program;
+    filter->length = size / sizeof *filter->code;
+    return compiled[groups] = g_steal_pointer(&filter);
 }
 
 void filter_describe(unsigned groups, GString *text)

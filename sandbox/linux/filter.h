@@ -16,8 +16,17 @@ enum filter_group {
     FILTER_CHECKPOINT = 1 << 6, /* alone: a filter that refuses nothing, for watcher.h */
 };
 
+enum {
+    FILTER_MAX_LENGTH = 512
+};
+
+struct filter {
+    unsigned short length;
+    struct sock_filter code[FILTER_MAX_LENGTH];
+};
+
 /* Compiled once for each set of groups, and kept for the life of the process. */
-const struct sock_fprog *filter_compile(unsigned groups, GError **error);
+const struct filter *filter_compile(unsigned groups, GError **error);
 
 /* Appends what the filter refuses, as one line without its end. */
 void filter_describe(unsigned groups, GString *text);

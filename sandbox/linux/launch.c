@@ -55,6 +55,13 @@ bool launch_arrange_descriptors(const int *fds, int count)
     return true;
 }
 
+void launch_await_go_ahead(void)
+{
+    char first;
+    if (recv(CONTROL_FD, &first, 1, MSG_PEEK) < 1)
+        _exit(1);
+}
+
 bool launch_enter_session(const struct sandbox_request *request)
 {
     if (setsid() < 0 || (request->controlling_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0))

@@ -11,9 +11,9 @@
 #pragma once
 
 #include <limits.h>
-#include <linux/filter.h>
 #include <sys/resource.h>
 
+#include "sandbox/linux/filter.h"
 #include "sandbox/linux/ruleset.h"
 #include "sandbox/sandbox.h"
 
@@ -21,8 +21,15 @@ enum {
     CONTROL_FD = 3
 };
 
-/* To the launcher: FAILED; or STARTED, with the listeners, then ENDED or FAILED. From it: signal
- * numbers. */
+/*
+ * The launcher's first message, which also says that the placeholders are there. It makes both
+ * while the child is busy with its namespaces. After this it sends only signal numbers.
+ */
+struct go_ahead {
+    struct filter refusals, checkpoint;
+};
+
+/* To the launcher: FAILED; or STARTED, with the listeners, and then ENDED or FAILED. */
 struct report {
     enum {
         REPORT_FAILED,
@@ -37,8 +44,6 @@ struct report {
 struct launch {
     struct sandbox_request request;
     struct ruleset ruleset;
-    struct sock_fprog filter;
-    struct sock_fprog checkpoint; /* only with a watcher */
     struct rlimit open_files;
 };
 
@@ -51,6 +56,9 @@ int launch_open_real(const char *path, int flags);
 
 /* Makes fds[i] descriptor i, and closes all others. */
 bool launch_arrange_descriptors(const int *fds, int count);
+
+/* Waits for the go-ahead, and leaves it for the supervisor. Exits if the launcher gives up. */
+void launch_await_go_ahead(void);
 
 struct watcher;
 

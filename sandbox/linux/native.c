@@ -11,7 +11,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/linux/filter.h"
 #include "sandbox/linux/host.h"
 #include "sandbox/linux/mounts.h"
 #include "sandbox/linux/process.h"
@@ -35,8 +34,11 @@ static void map_to_itself(const char *path, unsigned id)
     write_setting(path, line);
 }
 
-static void raise_loopback(void)
+/* The slowest step, so it is not part of the clone, for which the launcher would wait. */
+static void leave_network(void)
 {
+    if (unshare(CLONE_NEWNET) < 0)
+        launch_fail("cannot create a network namespace");
     struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
     auto_fd fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
@@ -50,19 +52,11 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     int changes = plan->survey->changes;
     const int fds[] = { stdio[0], stdio[1],
                         stdio[2], [CONTROL_FD] = control, [CHANGES_FD] = changes };
-    struct launch complete = *launch;
-    if (plan->expects_changes) {
-        const struct sock_fprog *checkpoint = filter_compile(FILTER_CHECKPOINT, error);
-        if (!checkpoint)
-            return -1;
-        complete.checkpoint = *checkpoint;
-    }
     uid_t uid = geteuid();
     gid_t gid = getegid();
-    bool offline = plan->network != NETWORK_ON;
+
     unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | SIGCHLD;
-    pid_t pid =
-        (pid_t)syscall(SYS_clone, flags | (offline ? CLONE_NEWNET : 0), NULL, NULL, NULL, 0);
+    pid_t pid = (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, 0);
     if (pid < 0)
         error_set_errno(error, "cannot create namespaces");
     if (pid != 0)
@@ -73,12 +67,13 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     write_setting("/proc/self/setgroups", "deny");
     map_to_itself("/proc/self/uid_map", uid);
     map_to_itself("/proc/self/gid_map", gid);
-    if (offline)
-        raise_loopback();
+    if (plan->network != NETWORK_ON)
+        leave_network();
+    launch_await_go_ahead();
     int blank = mounts_build(plan, launch->request.cwd);
     if (!plan->expects_changes)
-        launch_supervise(&complete, NULL);
-    launch_supervise(&complete, watcher_new(plan, changes < 0 ? -1 : CHANGES_FD, blank));
+        launch_supervise(launch, NULL);
+    launch_supervise(launch, watcher_new(plan, changes < 0 ? -1 : CHANGES_FD, blank));
 }
 
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,

@@ -43,17 +43,28 @@ static bool is_still_there(int folder, const struct placeholder *placeholder, st
            named.st_dev == locked->st_dev && named.st_ino == locked->st_ino;
 }
 
-/* After a refused mkdir. The owner of a folder could give itself the right to write. */
-static bool command_cannot_make_it_either(int folder)
+/* The owner of a folder could give itself the right to write. */
+static bool is_out_of_reach(const char *folder)
 {
-    int cause = errno;
     struct stat status;
-    bool foreign = cause == EACCES && fstat(folder, &status) == 0 && status.st_uid != geteuid();
-    errno = cause;
-    return foreign || cause == EROFS || cause == EPERM;
+    if (access(folder, W_OK) == 0)
+        return false;
+    return errno == EROFS || errno == EPERM ||
+           (errno == EACCES && stat(folder, &status) == 0 && status.st_uid != geteuid());
 }
 
-/* Leaves the lock at -1 if no placeholder is needed. Sets errno on failure. */
+void placeholders_drop_needless(struct plan *plan)
+{
+    for (size_t i = plan->rules->len; i-- > 0;) {
+        const struct plan_rule *rule = plan_rule_at(plan, i);
+        g_autofree char *folder =
+            rule->kind == FILE_MISSING ? g_path_get_dirname(rule->path) : NULL;
+        if (folder && is_out_of_reach(folder))
+            g_array_remove_index(plan->rules, i);
+    }
+}
+
+/* Sets errno on failure. */
 static bool hold(struct placeholder *placeholder)
 {
     auto_fd folder = launch_open_real(placeholder->folder, O_PATH | O_DIRECTORY);
@@ -62,7 +73,7 @@ static bool hold(struct placeholder *placeholder)
     /* It takes another round only when a sandbox that is ending removes the folder meanwhile. */
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
         if (mkdirat(folder, placeholder->name, PLACEHOLDER_MODE) < 0 && errno != EEXIST)
-            return command_cannot_make_it_either(folder);
+            return false;
         placeholder->lock =
             openat(folder, placeholder->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (placeholder->lock < 0 && errno != ENOENT)
@@ -108,25 +119,22 @@ static void placeholder_clear(void *data)
     g_free(placeholder->name);
 }
 
-static bool hold_all(GArray *held, struct plan *plan, GError **error)
+static bool hold_all(GArray *held, const struct plan *plan, GError **error)
 {
-    for (size_t i = plan->rules->len; i-- > 0;) {
+    for (size_t i = 0; i < plan->rules->len; i++) {
         const struct plan_rule *rule = plan_rule_at(plan, i);
         if (rule->kind != FILE_MISSING)
             continue;
         struct placeholder placeholder = { g_path_get_dirname(rule->path),
                                            g_path_get_basename(rule->path), -1 };
         g_array_append_val(held, placeholder);
-        struct placeholder *added = &g_array_index(held, struct placeholder, held->len - 1);
-        if (!hold(added))
+        if (!hold(&g_array_index(held, struct placeholder, held->len - 1)))
             return error_set_errno(error, "cannot reserve the missing path %s", rule->path);
-        if (added->lock < 0)
-            g_array_remove_index(plan->rules, i);
     }
     return true;
 }
 
-struct placeholders *placeholders_hold(struct plan *plan, GError **error)
+struct placeholders *placeholders_hold(const struct plan *plan, GError **error)
 {
     struct placeholders *placeholders = g_new0(struct placeholders, 1);
     placeholders->held = g_array_new(false, false, sizeof(struct placeholder));

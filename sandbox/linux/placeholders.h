@@ -9,11 +9,11 @@
 
 struct placeholders;
 
-/*
- * Makes or adopts one for each missing path of the plan. A rule is dropped if its path cannot be
- * made by the command either.
- */
-struct placeholders *placeholders_hold(struct plan *plan, GError **error);
+/* Drops the rules for missing paths that the command could not make anyway. */
+void placeholders_drop_needless(struct plan *plan);
+
+/* Makes or adopts one for each missing path of the plan. */
+struct placeholders *placeholders_hold(const struct plan *plan, GError **error);
 
 /*
  * Starts a process that cleans up if this one is killed: it hangs up the sandbox's control socket,

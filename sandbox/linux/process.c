@@ -16,13 +16,13 @@
 #include "sandbox/linux/placeholders.h"
 
 enum {
-    START_TIMEOUT_MS = 60 * 1000
+    START_TIMEOUT_MS = 30 * 1000
 };
 
 struct sandbox_process {
-    pid_t pid; /* 0 once reaped */
-    int pidfd;
-    int control; /* -1 for an unconfined command */
+    pid_t pid;   /* 0 once reaped */
+    int pidfd;   /* of an unconfined command, or -1 */
+    int control; /* of a confined one, or -1 */
     int listeners[SANDBOX_MAX_PROXY_PORTS];
     struct placeholders *placeholders;
     struct sandbox_exit exit;
@@ -171,7 +171,12 @@ static bool await_start(struct sandbox_process *process, GError **error)
     struct msghdr message = {
         .msg_iov = &data, .msg_iovlen = 1, .msg_control = space, .msg_controllen = sizeof space
     };
-    if (recvmsg(process->control, &message, MSG_CMSG_CLOEXEC) <= 0)
+    /* A reset only says that the child left a message unread. Its report follows. */
+    ssize_t size;
+    while ((size = recvmsg(process->control, &message, MSG_CMSG_CLOEXEC)) < 0 &&
+           errno == ECONNRESET) {
+    }
+    if (size <= 0)
         return error_set(error, "the sandbox ended before it ran the command");
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     if (header)
@@ -179,6 +184,28 @@ static bool await_start(struct sandbox_process *process, GError **error)
     if (report.kind != REPORT_STARTED)
         g_set_error_literal(error, PERMATRIX_ERROR, report.value, report.message);
     return report.kind == REPORT_STARTED;
+}
+
+static bool send_go_ahead(struct sandbox_process *process, const struct plan *plan,
+                          enum isolation isolation, GError **error)
+{
+    const struct filter *refusals = filter_compile(filter_groups(plan, isolation), error);
+    if (!refusals)
+        return false;
+    struct go_ahead message = { .refusals = *refusals };
+    if (plan->expects_changes) {
+        const struct filter *checkpoint = filter_compile(FILTER_CHECKPOINT, error);
+        if (!checkpoint)
+            return false;
+        message.checkpoint = *checkpoint;
+    }
+    process->placeholders = placeholders_hold(plan, error);
+    if (!process->placeholders)
+        return false;
+    /* If the child has failed already, its report says why. */
+    send(process->control, &message, sizeof message, MSG_NOSIGNAL);
+    placeholders_guard(process->placeholders, process->control);
+    return true;
 }
 
 static bool start_confined(struct sandbox_process *process, const struct plan *plan,
@@ -189,17 +216,18 @@ static bool start_confined(struct sandbox_process *process, const struct plan *p
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set_errno(error, "cannot make the control socket");
     process->control = ends[0];
+    enum isolation isolation = launch->ruleset.stands_alone ? ISOLATION_NONE : ISOLATION_NAMESPACES;
     sigset_t mask = block_signals();
     pid_t pid = start(plan, launch, ends[1], context, error);
     close(ends[1]);
-    if (pid > 0)
-        placeholders_guard(process->placeholders, process->control);
+    bool sent = pid > 0 && send_go_ahead(process, plan, isolation, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (pid < 0)
         return false;
     process->pid = pid;
-    if (watch(process, error) && await_start(process, error))
+    if (sent && await_start(process, error))
         return true;
+    kill(-pid, SIGKILL);
     kill(pid, SIGKILL);
     return false;
 }
@@ -212,17 +240,14 @@ struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_r
     static const char *const HOST_DEVICES[] = { "/dev/null",   "/dev/zero",    "/dev/full",
                                                 "/dev/random", "/dev/urandom", "/dev/tty",
                                                 NULL };
-    const struct sock_fprog *filter = filter_compile(filter_groups(plan, isolation), error);
-    if (!filter || !check_streams(request->stdio, error))
+    if (!check_streams(request->stdio, error))
         return NULL;
-    struct launch launch = { *request, .filter = *filter, .open_files = raise_open_files_limit() };
+    struct launch launch = { *request, .open_files = raise_open_files_limit() };
     if (plan->network != NETWORK_PROXY)
         launch.request.proxy_ports[0] = 0;
 
     g_autoptr(sandbox_process) process = process_new();
-    process->placeholders = placeholders_hold(plan, error);
-    if (!process->placeholders)
-        return NULL;
+    placeholders_drop_needless(plan);
     bool alone = isolation == ISOLATION_NONE;
     g_autofree const char **readable = paths_with(plan, ACCESS_READ, NULL);
     g_autofree const char **writable =
@@ -236,14 +261,9 @@ struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_r
     return g_steal_pointer(&process);
 }
 
-pid_t sandbox_process_pid(const struct sandbox_process *process)
-{
-    return process->pid;
-}
-
 int sandbox_process_fd(const struct sandbox_process *process)
 {
-    return process->pidfd;
+    return process->control >= 0 ? process->control : process->pidfd;
 }
 
 int sandbox_process_take_listener(struct sandbox_process *process, size_t index)
@@ -280,7 +300,6 @@ static int await_end(struct sandbox_process *process)
             process->exit.traffic_failed = report.traffic_failed;
             return report.value;
         }
-        /* A reset only says that the supervisor left a signal unread. Its report follows. */
     } while (size > 0 || (size < 0 && (errno == EINTR || errno == ECONNRESET)));
     return -1;
 }

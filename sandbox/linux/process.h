@@ -16,7 +16,7 @@ enum isolation {
 typedef pid_t process_starter(const struct plan *plan, const struct launch *launch, int control,
                               void *context, GError **error);
 
-/* Holds the placeholders, calls start, and waits until the command runs. */
+/* Calls start, holds the placeholders, and waits until the command runs. */
 struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_request *request,
                                        enum isolation isolation, process_starter *start,
                                        void *context, GError **error);

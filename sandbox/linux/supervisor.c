@@ -74,6 +74,7 @@ static void drop_privileges(void)
 struct command {
     const struct launch *launch;
     struct watcher *watcher;
+    struct go_ahead filters;
     pid_t pid;
     int checkpoint; /* the seccomp listener, or -1 */
 };
@@ -82,10 +83,11 @@ struct command {
  * A process can have only one listener above it. Where a container has taken that, the watcher
  * works without a checkpoint, and so a moment late.
  */
-static int install_checkpoint(const struct sock_fprog *filter)
+static int install_checkpoint(struct filter *filter)
 {
+    struct sock_fprog program = { filter->length, filter->code };
     int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                SECCOMP_FILTER_FLAG_NEW_LISTENER, filter);
+                                SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
     if (listener >= 0)
         watcher_tune_listener(listener);
     else if (errno != EBUSY)
@@ -102,11 +104,13 @@ static int become_command(void *data)
     drop_privileges();
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     ruleset_apply(&launch->ruleset);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &launch->filter, 0, 0) < 0)
+    struct sock_fprog refusals = { command->filters.refusals.length,
+                                   command->filters.refusals.code };
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &refusals, 0, 0) < 0)
         launch_fail("cannot install the seccomp filter");
     /* From here to exec nothing may open a file, for nobody is there to answer yet. */
     if (command->watcher)
-        command->checkpoint = install_checkpoint(&launch->checkpoint);
+        command->checkpoint = install_checkpoint(&command->filters.checkpoint);
     launch_execute(launch);
 }
 
@@ -233,6 +237,8 @@ void launch_supervise(const struct launch *launch, struct watcher *watcher)
         launch_fail("cannot watch for signals");
 
     struct command command = { launch, watcher, .checkpoint = -1 };
+    if (recv(CONTROL_FD, &command.filters, sizeof command.filters, 0) != sizeof command.filters)
+        _exit(1);
     start_command(&command);
     struct report report = { .kind = REPORT_STARTED };
     send_report(&report, listeners, listener_count);
