@@ -223,6 +223,8 @@ static bool read_patch(patch *patch, GError **error)
         reader.next++;
         reader.end--;
     }
+    if (lines->len == 1 && strchr(reader.lines[0], '\r'))
+        return error_set(error, "invalid patch: its lines end with CR alone; use LF or CRLF");
     if (!is_marker(skip_blanks(reader.lines[reader.next++]), BEGIN_PATCH))
         return error_set(error,
                          "invalid patch: The first line of the patch must be '" BEGIN_PATCH "'");

@@ -42,6 +42,7 @@ static void patches_name_their_targets_or_their_fault(void **state G_GNUC_UNUSED
           "</w/a>" },
         { "<<'EOF'\n" PATCH(ADD("a")) "EOF\n", "</w/a>" },
         { "", "first line" },
+        { "*** Begin Patch\r*** End Patch\r", "CR alone" },
         { "*** Begin Patch", "last line" },
         { "*** Begin Patch\n" ADD("a"), "last line" },
         { PATCH(ADD("a")) PATCH(ADD("b")), "line 4, '*** End Patch' is not a valid hunk header" },
@@ -160,6 +161,49 @@ static void a_random_edit_gives_the_file_it_describes(void **state G_GNUC_UNUSED
     }
 }
 
+/* Worth most under a sanitizer. Whatever parses must name only absolute, folded paths. */
+static void shuffled_fragments_never_yield_a_loose_path(void **state G_GNUC_UNUSED)
+{
+    static const char *const fragments[] = {
+        "*** Add File: ",
+        "*** Delete File: ",
+        "*** Update File: f\n",
+        "*** Move to: ",
+        "\n",
+        "\n",
+        "*** End of File\n",
+        "@@\n",
+        "@@ a\n",
+        "+a\n",
+        "-a\n",
+        " a\n",
+        "../",
+        "//",
+        "x\n",
+        "\r",
+        "\xe2",
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    g_autoptr(GString) content = g_string_new("a\n\n a\r\na");
+    size_t changes = 0;
+    for (int round = 0; round < 20000; round++) {
+        g_autoptr(GString) text = g_string_new("*** Begin Patch\n");
+        g_string_append(text, fragments[g_rand_int_range(random, 0, 3)]);
+        for (int left = g_rand_int_range(random, 0, 7); left > 0; left--)
+            g_string_append(text, fragments[g_rand_int_range(random, 0, G_N_ELEMENTS(fragments))]);
+        g_autoptr(patch) patch =
+            patch_parse(g_string_append(text, "*** End Patch")->str, "/w", NULL);
+        for (size_t i = 0; patch && i < patch->changes->len; i++, changes++) {
+            const struct patch_change *change =
+                &g_array_index(patch->changes, struct patch_change, i);
+            g_autofree char *folder = g_strconcat(change->path, "/", NULL);
+            assert_true(*folder == '/' && !strstr(folder, "/../") && !strstr(change->path, "//"));
+            g_autoptr(GString) updated = patch_update_content(change, content, NULL);
+        }
+    }
+    assert_true(changes > 1000);
+}
+
 static char *decide(const char *text, const char *policy_name, enum builtin_profile builtin,
                     const char *twist)
 {
@@ -218,6 +262,7 @@ int main(void)
         cmocka_unit_test(only_one_form_of_script_is_a_patch),
         cmocka_unit_test(updates_change_only_what_they_name),
         cmocka_unit_test(a_random_edit_gives_the_file_it_describes),
+        cmocka_unit_test(shuffled_fragments_never_yield_a_loose_path),
         cmocka_unit_test(targets_and_policy_decide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
