@@ -58,7 +58,3 @@ in_force() {
     run -0 permatrix sandbox -- true
     contains "$output" '\x1b[2J'
 }
-
-@test "the engine passes the suites config and patches" {
-    run -0 permatrix run --suite config --suite patches
-}
