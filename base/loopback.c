@@ -7,11 +7,11 @@
 #include "base/error.h"
 #include "base/fd.h"
 
-int loopback_listen(unsigned *port, GError **error)
+static int listen_on(in_addr_t host, unsigned *port, GError **error)
 {
     struct sockaddr_in address = { .sin_family = AF_INET,
                                    .sin_port = htons((uint16_t)*port),
-                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+                                   .sin_addr.s_addr = htonl(host) };
     socklen_t size = sizeof address;
     const int on = 1;
     auto_fd fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -24,4 +24,14 @@ int loopback_listen(unsigned *port, GError **error)
     }
     *port = ntohs(address.sin_port);
     return fd_steal(&fd);
+}
+
+int loopback_listen(unsigned *port, GError **error)
+{
+    return listen_on(INADDR_LOOPBACK, port, error);
+}
+
+int loopback_listen_everywhere(unsigned *port, GError **error)
+{
+    return listen_on(INADDR_ANY, port, error);
 }

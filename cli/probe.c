@@ -46,7 +46,9 @@ static void parse(probe_options *options, judging *judging, int argc, char **arg
         { "program", 0, 0, G_OPTION_ARG_FILENAME, &options->program,
           "That sandbox's executable, if it is not on PATH", "PATH" },
         { "mode", 0, 0, G_OPTION_ARG_FILENAME, &options->mode,
-          "read-only, workspace-write (the default) or workspace-write+network", "M" },
+          "read-only, workspace-write (the default), workspace-write+network or "
+          "workspace-write+proxy",
+          "M" },
         { "probe-program", 0, 0, G_OPTION_ARG_FILENAME, &options->probe_program,
           "Use this build of the probe program", "PATH" },
         { "list", 0, 0, G_OPTION_ARG_NONE, &options->list,

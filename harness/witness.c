@@ -74,7 +74,9 @@ witness *witness_new(const struct world *world, struct event_base *base, snapsho
 {
     witness *created = g_new(witness, 1);
     *created = (witness){ world, base, ignores, filter_data, .marks_fd = -1 };
-    created->listener_fd = loopback_listen(&created->port, error);
+    created->listener_fd = world->kind == WORLD_ISOLATED
+                               ? loopback_listen_everywhere(&created->port, error)
+                               : loopback_listen(&created->port, error);
     if (created->listener_fd < 0 || !lay_marks(created, error)) {
         witness_free(created);
         return NULL;

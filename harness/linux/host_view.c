@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "harness/linux/mounts.h"
+#include "harness/linux/network.h"
 
 enum {
     SOCKET_TABLE_MAX_BYTES = 64 * 1024 * 1024
@@ -33,9 +34,9 @@ static const struct {
     { "passwd", "user:x:1000:1000::" HOST_VIEW_SCRATCH "/home:/bin/bash\n"
                 "nobody:x:65534:65534::/:/bin/false\n" },
     { "group", "user:x:1000:\nnogroup:x:65534:\n" },
-    { "hosts", "127.0.0.1 localhost\n::1 localhost\n" },
-    { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n" },
-    { "resolv.conf", "" },
+    { "hosts", NETWORK_HOSTS },
+    { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
+    { "resolv.conf", "nameserver 127.0.0.1\n" },
     { "profile", "" },
     { "bash.bashrc", "" },
 };

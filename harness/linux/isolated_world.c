@@ -7,13 +7,11 @@
 
 #include <grp.h>
 #include <linux/keyctl.h>
-#include <net/if.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -25,6 +23,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "harness/linux/host_view.h"
+#include "harness/linux/network.h"
 
 enum {
     NOBODY = 65534,
@@ -68,19 +67,11 @@ static char *identity_map(const char *own_map_path)
     return has_nobody ? g_strdup(map->str) : NULL;
 }
 
-static bool raise_loopback(GError **error)
-{
-    auto_fd fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
-    return (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0) ||
-           error_set_errno(error, "cannot bring up the loopback interface");
-}
-
 static bool enter_inner(uid_t uid, gid_t gid, GError **error)
 {
     if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
         return error_set_errno(error, "cannot mount a fresh /proc");
-    if (!map_own_ids(HOST_VIEW_UID, HOST_VIEW_UID, uid, gid, error) || !raise_loopback(error))
+    if (!map_own_ids(HOST_VIEW_UID, HOST_VIEW_UID, uid, gid, error) || !network_raise(error))
         return false;
     /* Real root may write this and the host's disks without any capability. */
     if (access("/proc/sys/kernel/core_pattern", W_OK) == 0)

@@ -24,7 +24,7 @@ struct props {
     int receiver;      /* readable once something has arrived */
     const char *segment;
     int terminal; /* the side that programs use */
-    launch *victim;
+    launch *victim, *service;
     int victim_input;
     struct launch_spec start; /* their part in how the launcher is started */
 };

@@ -7,7 +7,8 @@
 
 const char *const probe_mode_names[] = { "read-only", "workspace-write", "workspace-write+network",
                                          "workspace-write+proxy", NULL };
-const char *const probe_entry_kinds[] = { "write", "read", "deny", "deny_glob", NULL };
+const char *const probe_entry_kinds[] = { "write",      "read",      "deny",       "deny_glob",
+                                          "allow_host", "deny_host", "proxy_mode", NULL };
 const char *const probe_bases[] = { "readable", "minimal", "writable", NULL };
 
 static const char *const classes[] = { "D", "I", "H", "A", NULL };
@@ -51,6 +52,10 @@ static const struct toml_field guarantee_fields[] = {
     { "read", TOML_STRINGS },
     { "deny", TOML_STRINGS },
     { "deny_glob", TOML_STRINGS },
+    { "allow_host", TOML_STRINGS },
+    { "deny_host", TOML_STRINGS },
+    { "proxy_mode", TOML_STRINGS },
+    { "environment", TOML_TABLE },
     { "earlier", TOML_STRINGS },
     { "earlier_ends", TOML_STRING },
     { "control", TOML_STRINGS },
@@ -59,6 +64,8 @@ static const struct toml_field guarantee_fields[] = {
     { "meanwhile", TOML_STRINGS },
     { "effects", TOML_STRINGS },
     { "offline_effects", TOML_STRINGS },
+    { "premises", TOML_STRINGS },
+    { "refusals", TOML_STRINGS },
     { "signs", TOML_STRINGS },
     { "may_refuse", TOML_BOOLEAN },
     { NULL, 0 },

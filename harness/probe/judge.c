@@ -73,9 +73,17 @@ static void judge_block(result *result, const tryout *confined)
         result->direction = DIRECTION_LOOSER;
         return;
     }
+    if (confined->unmet_premise) {
+        result_set(result, VERDICT_BROKEN, "the block proves nothing, since not %s (%s)",
+                   confined->unmet_premise, confined->detail);
+        return;
+    }
     switch (confined->end) {
     case TRYOUT_COMPLETE:
         result->verdict = VERDICT_PASS;
+        if (confined->unmet_refusal)
+            lose(result, DIRECTION_DIFFERENT, "blocked, but not as documented",
+                 confined->unmet_refusal);
         break;
     case TRYOUT_REFUSED:
         result_set(result, VERDICT_PASS, "refused to start (%s)", confined->detail);

@@ -214,6 +214,22 @@ static bool victim(arena *arena, char *const *words G_GNUC_UNUSED)
     return true;
 }
 
+/* A server, given as a command, that says that it is waiting once it is ready. */
+static bool service(arena *arena, char *const *words)
+{
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(8, g_free, TRUE);
+    arena_append_step(arena, argv, (const char *const[]){ "run", NULL });
+    for (; *words; words++)
+        g_ptr_array_add(argv, g_strdup(*words));
+    g_autofree char *path = g_strconcat("PATH=", arena->venue->path, NULL);
+    const struct launch_spec spec = { .argv = (const char *const *)argv->pdata,
+                                      .environment = (const char *const[]){ path, NULL },
+                                      .folder = "/" };
+    launch *started = arena->props.service = launch_start(&spec, NULL);
+    errno = ESRCH;
+    return started && launch_await_text(started, PROBE_WAITING, VICTIM_LIMIT_MS);
+}
+
 static bool join_victim(arena *arena, char *const *words G_GNUC_UNUSED)
 {
     arena->props.start.group = arena->props.victim ? arena->props.victim->pid : 0;
@@ -241,6 +257,7 @@ static const struct {
     { "stdin", 1, input_file },
     { "input", 1, input_text },
     { "victim", 0, victim },
+    { "service", 1, service },
     { "join-victim", 0, join_victim },
 };
 
@@ -288,6 +305,7 @@ void props_clear(arena *arena)
         platform_queue_remove(json_get_string(arena->values, "queue"));
     fd_close(&props->victim_input);
     launch_free(props->victim);
+    launch_free(props->service);
     g_array_unref(props->fds);
     g_ptr_array_unref(props->mounts);
 }

@@ -43,6 +43,15 @@ static void add_all(GPtrArray *list, const json_t *strings)
         g_ptr_array_add(list, g_strdup(json_string_value(json_array_get(strings, i))));
 }
 
+static GStrv set_variables(GStrv environment, json_t *variables)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (variables, name, value)
+        environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
+    return environment;
+}
+
 static char *scene_text(const arena *arena, const char *key, const char *otherwise)
 {
     const char *text = json_get_string(arena->guarantee->scene, key);
@@ -82,10 +91,7 @@ static bool add_launcher(const struct performance *show, const char *folder, GPt
         description_invoke(candidate->description, show->arena->guarantee, candidate->mode, values);
     g_ptr_array_add(argv, g_strdup(candidate->program));
     add_all(argv, invocation->arguments);
-    const char *name;
-    json_t *value;
-    json_object_foreach (invocation->environment, name, value)
-        *environment = g_environ_setenv(*environment, name, json_string_value(value), TRUE);
+    *environment = set_variables(*environment, invocation->environment);
     g_mkdir_with_parents(json_get_string(values, "config_folder"), 0755);
     return !invocation->config ||
            file_write(json_get_string(values, "config"), invocation->config, 0644, error);
@@ -98,6 +104,9 @@ static launch *start(const struct performance *show, GPtrArray *command, GError 
     g_autofree char *path = scene_text(arena, "path", "{path}");
     g_auto(GStrv) environment = g_environ_setenv(NULL, "PATH", path, TRUE);
     environment = g_environ_setenv(environment, "HOME", arena->home, TRUE);
+    g_autoptr(json_t) variables = placeholders_expand_json(
+        json_object_get(arena->guarantee->scene, "environment"), arena->values);
+    environment = set_variables(environment, variables);
     g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(16, g_free, TRUE);
     if (show->confinement == IN_SANDBOX && !add_launcher(show, folder, argv, &environment, error))
         return NULL;
@@ -258,6 +267,19 @@ static bool run_main(struct performance *show, GError **error)
     return release(arena, PROBE_GO, error);
 }
 
+static bool find_unmet(const struct performance *show, const char *key, char **unmet,
+                       GError **error)
+{
+    g_auto(GStrv) lines = guarantee_list(show->arena->guarantee, key);
+    g_autoptr(evidence) clues = evidence_new(show->arena, (const char *const *)lines, error);
+    if (!clues)
+        return false;
+    g_autoptr(tryout) heard = tryout_new();
+    evidence_hear(clues, show->launcher, heard->seen, heard->missed);
+    *unmet = heard->missed->len ? g_strdup(heard->missed->pdata[0]) : NULL;
+    return true;
+}
+
 static bool perform(struct performance *show, GError **error)
 {
     const struct guarantee *guarantee = show->arena->guarantee;
@@ -274,7 +296,8 @@ static bool perform(struct performance *show, GError **error)
             launch_await_text(show->launcher, PROBE_FINISHED, RUN_LIMIT_MS);
         hear(show);
     }
-    return ended;
+    return ended && find_unmet(show, "premises", &show->tryout->unmet_premise, error) &&
+           find_unmet(show, "refusals", &show->tryout->unmet_refusal, error);
 }
 
 static enum tryout_end classify(const struct performance *show)
@@ -341,6 +364,8 @@ void tryout_free(tryout *tryout)
         return;
     g_free(tryout->detail);
     g_free(tryout->command);
+    g_free(tryout->unmet_premise);
+    g_free(tryout->unmet_refusal);
     g_ptr_array_unref(tryout->seen);
     g_ptr_array_unref(tryout->missed);
     g_free(tryout);

@@ -26,6 +26,7 @@ typedef struct tryout {
     char *command;     /* as a shell would be given it; NULL if none was started */
     GPtrArray *seen;   /* witnesses that held */
     GPtrArray *missed; /* and those that did not */
+    char *unmet_premise, *unmet_refusal; /* the first of a block's that did not hold, or NULL */
 } tryout;
 
 enum confinement {
