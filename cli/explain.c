@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/config_options.h"
 #include "core/agent/shell.h"
-#include "core/gate/account.h"
+#include "core/explain/account.h"
 #include "core/gate/configured.h"
 #include "core/patch/patch.h"
 #include "sandbox/sandbox.h"
@@ -73,7 +73,7 @@ static json_t *explain(const config *config, const struct gate_request *request,
     context.client_asks_humans = true;
     context.no_sandbox_backend = sandbox_backend_is_none(sandbox_backend_find(NULL, NULL));
     g_autoptr(gate_verdict) verdict = gate_explain(&context, request);
-    return gate_account(config, verdict);
+    return explain_account(config, verdict);
 }
 
 int command_explain(int argc, char **argv)
@@ -127,7 +127,7 @@ int command_explain(int argc, char **argv)
         json_dumpf(account, stdout, JSON_COMPACT);
         putchar('\n');
     } else {
-        g_autofree char *text = gate_account_text(account);
+        g_autofree char *text = explain_account_text(account);
         fputs(text, stdout);
     }
     return 0;

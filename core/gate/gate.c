@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "core/gate/program.h"
 #include "core/gate/survey.h"
 #include "core/gate/wording.h"
 #include "core/rules/amend.h"
+#include "core/shell/plain.h"
 
 bool escalation_from_name(const char *name, enum escalation *escalation, GError **error)
 {
@@ -127,29 +129,50 @@ static const struct segment *segment_at(const struct survey *survey, size_t inde
 
 static bool needs_question(const struct segment *segment, bool asks_for_all)
 {
-    return segment->is_dangerous || (asks_for_all && segment->allowed_words == 0);
+    return segment->dangerous_words > 0 || (asks_for_all && segment->allowed_words == 0);
 }
 
-/* Whether the prefix, as an allow rule, would do away with every question. */
-static bool would_settle(const char *const *prefix, const struct survey *survey, bool asks_for_all,
-                         const char *cwd)
+/* Nothing is proposed that could not be saved, or would not be honoured. */
+static bool could_be_allowed_by(const struct segment *segment, const char *const *prefix)
 {
-    g_autoptr(ruleset) rules = ruleset_new();
-    ruleset_allow(rules, prefix, &(struct rule_origin){ 0 });
-    const struct prefix_rule *rule = ruleset_prefix_rules(rules)->pdata[0];
+    return !segment->cannot_be_allowed && !amendment_is_banned(prefix) &&
+           g_strv_length((char **)prefix) >= segment->dangerous_words;
+}
+
+static bool would_be_allowed(const struct segment *segment, const struct gate_context *context,
+                             const struct gate_request *request)
+{
+    const char *const *prefix = request->prefix_rule;
+    const char *program = segment->argv[0];
+    if (!could_be_allowed_by(segment, prefix))
+        return false;
+    for (size_t i = 1; prefix[i]; i++) {
+        if (g_strcmp0(prefix[i], segment->argv[i]) != 0)
+            return false;
+    }
+    return strcmp(prefix[0], program) == 0 ||
+           (strcmp(prefix[0], shell_base_name(program)) == 0 &&
+            !program_is_replaceable(context->profile, program, request->cwd));
+}
+
+/* Whether the model's prefix, as an allow rule, would do away with every question. */
+static bool would_settle(const struct gate_context *context, const struct gate_request *request,
+                         const struct survey *survey, bool asks_for_all)
+{
+    const char *const *prefix = request->prefix_rule;
+    if (!prefix || !prefix[0] || survey->engine.any_matched)
+        return false;
     for (size_t i = 0; i < survey->segments->len; i++) {
         const struct segment *segment = segment_at(survey, i);
-        if (needs_question(segment, asks_for_all) &&
-            (segment->cannot_be_allowed || !ruleset_rule_matches(rules, rule, segment->argv, cwd)))
+        if (needs_question(segment, asks_for_all) && !would_be_allowed(segment, context, request))
             return false;
     }
     return true;
 }
 
-/* Nothing is proposed that could not be saved, or would not be honoured. */
 static GStrv propose_segment(const struct segment *segment)
 {
-    if (segment->cannot_be_allowed || amendment_is_banned(segment->argv))
+    if (!could_be_allowed_by(segment, segment->argv))
         return NULL;
     return g_strdupv((char **)segment->argv);
 }
@@ -160,10 +183,8 @@ static GStrv propose(const struct gate_context *context, const struct gate_reque
     if (survey->engine.rule || !approval_policy_asks_about_sandbox(&context->policy))
         return NULL;
     bool asks_for_all = fallback_cause(context, request) || lacks_sandbox(context);
-    const char *const *prefix = request->prefix_rule;
-    if (prefix && prefix[0] && !amendment_is_banned(prefix) && !survey->engine.any_matched &&
-        would_settle(prefix, survey, asks_for_all, request->cwd))
-        return g_strdupv((char **)prefix);
+    if (would_settle(context, request, survey, asks_for_all))
+        return g_strdupv((char **)request->prefix_rule);
     for (size_t i = 0; i < survey->segments->len; i++) {
         if (needs_question(segment_at(survey, i), asks_for_all))
             return propose_segment(segment_at(survey, i));

@@ -112,8 +112,3 @@ bool approval_policy_asks_about_rules(const struct approval_policy *policy)
 {
     return policy->kind == APPROVAL_GRANULAR ? policy->rules : policy->kind != APPROVAL_NEVER;
 }
-
-bool approval_policy_admits_guardian(const struct approval_policy *policy)
-{
-    return policy->kind == APPROVAL_ON_REQUEST || policy->kind == APPROVAL_GRANULAR;
-}

@@ -32,6 +32,3 @@ const char *approval_policy_name(const struct approval_policy *policy);
 /* Whether the policy lets a person be asked about leaving the sandbox; about a prompt rule. */
 bool approval_policy_asks_about_sandbox(const struct approval_policy *policy);
 bool approval_policy_asks_about_rules(const struct approval_policy *policy);
-
-/* Whether Guardian, where it is the reviewer, gets this policy's questions. */
-bool approval_policy_admits_guardian(const struct approval_policy *policy);

@@ -100,7 +100,7 @@ static void read_as_codex_does(struct surveyor *surveyor, const char *const *arg
         enum danger danger = is_parsed ? codex_script_danger(script) : codex_danger(argv);
         survey->codex.any_unmatched = true;
         note_danger(&survey->codex, danger);
-        segment.is_dangerous = danger != DANGER_NONE;
+        segment.dangerous_words = danger ? 1 : 0;
         if (danger)
             trace(surveyor, danger == DANGER_TOO_DEEP ? STEP_TOO_DEEP : STEP_FORCED_REMOVAL, argv,
                   SIZE_MAX, NULL);
@@ -183,7 +183,7 @@ static void visit(const struct sighting *sighting, void *data)
         if (sighting->reach <= segment->allowed_words)
             break;
         bool is_removal = sighting->kind == SIGHTING_FORCED_REMOVAL;
-        segment->is_dangerous = true;
+        segment->dangerous_words = MAX(segment->dangerous_words, sighting->reach);
         note_danger(&surveyor->survey->engine,
                     is_removal ? DANGER_FORCED_REMOVAL : DANGER_TOO_DEEP);
         trace(surveyor, is_removal ? STEP_FOUND_REMOVAL : STEP_FOUND_TOO_DEEP, sighting->argv,

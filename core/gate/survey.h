@@ -14,10 +14,10 @@ struct findings {
 
 struct segment {
     const char *const *argv;
-    size_t allowed_words; /* the longest allow rule that still counts; 0 if there is none */
-    bool by_base_name;    /* how its rules matched */
-    bool is_checked;      /* its program has been looked at */
-    bool is_dangerous;
+    size_t allowed_words;   /* the longest allow rule that still counts; 0 if there is none */
+    bool by_base_name;      /* how its rules matched */
+    bool is_checked;        /* its program has been looked at */
+    size_t dangerous_words; /* how long an allow rule must be to excuse it; 0 if it is harmless */
     bool cannot_be_allowed; /* not even by a rule that spells it out */
 };
 

@@ -272,7 +272,7 @@ static bool read_command(struct parser *parser)
             parser_accept(parser, keyword);
         return read_compound(parser, read);
     }
-    if (at_list_end(parser) || *parser->next == '\n')
+    if (!prefix[0] && (at_list_end(parser) || *parser->next == '\n'))
         return is_prefixed;
     bool is_function = false;
     return parser_read_simple_command(parser, prefix, &is_function) &&

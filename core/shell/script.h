@@ -29,7 +29,7 @@ struct shell_command {
 enum shell_syntax {
     SYNTAX_PORTABLE,
     SYNTAX_BASH_ONLY,   /* another shell would divide it into commands differently */
-    SYNTAX_ERROR,       /* the list holds only what was understood */
+    SYNTAX_ERROR,       /* or a construct that bash reads unpredictably: the list may have gaps */
     SYNTAX_TOO_COMPLEX, /* likewise: it nests too deeply, or used up the budget */
 };
 

@@ -104,24 +104,6 @@ static bool read_array(struct parser *parser)
     return true;
 }
 
-/* Reads an assignment if one comes next. A word such as "a[1 2]" is skipped like one. */
-static bool read_assignment(struct parser *parser, bool *is_assignment)
-{
-    struct parser ahead = *parser;
-    if (!accept_name(&ahead))
-        return true;
-    bool has_subscript = parser_accept(&ahead, "[");
-    if (has_subscript && !parser_skip_subscript(&ahead))
-        return false;
-    if (has_subscript)
-        parser_note(parser, SYNTAX_BASH_ONLY);
-    *is_assignment = parser_accept(&ahead, "=") || parser_accept(&ahead, "+=") || has_subscript;
-    if (!*is_assignment)
-        return true;
-    parser->next = ahead.next;
-    return (!parser_accept(parser, "(") || read_array(parser)) && parser_skip_word(parser);
-}
-
 static void add_plain_word(struct parser *parser, struct draft *draft, const char *start)
 {
     if (draft->plain_words_ended)
@@ -139,10 +121,9 @@ static void add_plain_word(struct parser *parser, struct draft *draft, const cha
     }
 }
 
-static bool read_argument(struct parser *parser, struct draft *draft)
+/* Goes on with the word that began at start. */
+static bool read_argument(struct parser *parser, struct draft *draft, const char *start)
 {
-    const char *start = parser->next;
-    g_string_truncate(draft->word, 0);
     if (!parser_read_word(parser, draft->word))
         return false;
     /* As in "declare list=(a b)". */
@@ -157,6 +138,27 @@ static bool read_argument(struct parser *parser, struct draft *draft)
         return false;
     add_plain_word(parser, draft, start);
     return true;
+}
+
+/* Before the program's name a word may be an assignment, and brackets hold blanks: "a[1 + 1]=b". */
+static bool read_leading_word(struct parser *parser, struct draft *draft)
+{
+    const char *start = parser->next;
+    if (!accept_name(parser))
+        return read_argument(parser, draft, start);
+    bool has_subscript = parser_accept(parser, "[");
+    if (has_subscript) {
+        parser_note(parser, SYNTAX_BASH_ONLY);
+        if (!parser_skip_subscript(parser))
+            return false;
+    }
+    if (parser_accept(parser, "=") || parser_accept(parser, "+="))
+        return (!parser_accept(parser, "(") || read_array(parser)) && parser_skip_word(parser);
+    if (has_subscript)
+        g_string_append_c(draft->word, SHELL_UNKNOWN);
+    else
+        parser->next = start;
+    return read_argument(parser, draft, start);
 }
 
 static void add_command(struct parser *parser, struct draft *draft)
@@ -188,11 +190,9 @@ static bool read_element(struct parser *parser, struct draft *draft)
             draft->plain_words_ended = true;
         return parser_read_redirection(parser, &draft->input);
     }
-    bool is_assignment = false;
-    if (!parser_at_word(parser) ||
-        (!draft->has_program && !read_assignment(parser, &is_assignment)))
-        return false;
-    return is_assignment || read_argument(parser, draft);
+    g_string_truncate(draft->word, 0);
+    return draft->has_program ? read_argument(parser, draft, parser->next)
+                              : read_leading_word(parser, draft);
 }
 
 bool parser_read_simple_command(struct parser *parser, const char *const *prefix, bool *is_function)
@@ -207,12 +207,13 @@ bool parser_read_simple_command(struct parser *parser, const char *const *prefix
         g_ptr_array_add(draft.plain_words, (char *)*prefix);
     }
     size_t elements = 0;
-    do {
+    for (; parser_at_word(parser) || parser_at_redirection(parser); parser_skip_blanks(parser)) {
         if (!read_element(parser, &draft))
             return false;
         elements++;
-        parser_skip_blanks(parser);
-    } while (parser_at_word(parser) || parser_at_redirection(parser));
+    }
+    if (elements == 0 && draft.words->len == 0)
+        return false;
 
     *is_function = elements == 1 && draft.has_program && parser_accept(parser, "(");
     if (*is_function) {

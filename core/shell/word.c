@@ -213,12 +213,26 @@ bool parser_skip_subscript(struct parser *parser)
     return parser_nest(parser, skip_square_brackets);
 }
 
+/*
+ * bash tells arithmetic from a subshell by counting parentheses, and miscounts those in a
+ * substitution's comments, here-documents and case patterns. It then runs the text as commands.
+ */
+static bool may_mislead_bash(const char *text, size_t length)
+{
+    const char *inner = memmem(text, length, "$(", 2);
+    size_t rest = inner ? length - (inner - text) : 0;
+    return inner && (memchr(inner, '#', rest) || memmem(inner, rest, "<<", 2) ||
+                     memmem(inner, rest, "case", 4));
+}
+
 bool parser_accept_arithmetic(struct parser *parser)
 {
     struct parser ahead = *parser;
     if (!parser_accept(&ahead, "(("))
         return false;
     if (parser_nest(&ahead, skip_parentheses) && parser_accept(&ahead, ")")) {
+        if (may_mislead_bash(parser->next, ahead.next - parser->next))
+            parser_note(parser, SYNTAX_ERROR);
         parser->next = ahead.next;
         return true;
     }
@@ -305,15 +319,16 @@ static bool read_piece(struct parser *parser, GString *word)
         parser->next++;
         return parser_read_quoted(parser, '"', word);
     case '\\':
-        if (parser->next[1])
-            parser->next++;
-        else
+        if (*++parser->next) {
+            append_literal(word, *parser->next++);
+        } else { /* bash keeps a final backslash in some scripts and drops it in others */
+            g_string_append_c(word, SHELL_OPTIONAL);
             parser_defeat_codex(parser);
-        append_literal(word, *parser->next++);
+        }
         return true;
     case '<':
     case '>':
-        g_string_append_c(word, SHELL_UNKNOWN);
+        g_string_append_c(word, SHELL_OPTIONAL);
         return accept_process_substitution(parser) && parser_read_substitution(parser);
     case '$':
     case '`':

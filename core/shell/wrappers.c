@@ -88,7 +88,7 @@ static const struct wrapper WRAPPERS[] = {
     { "taskset", "acp.", "all-tasks cpu-list", 1, .tail = TAIL_COMMAND },
     { "tcsh", "c!f", "", .tail = TAIL_COMMAND_OR_SHELL },
     { "time",
-      "apqvf:o:", "append portability quiet verbose format: output:", .takes_assignments = true },
+      "apqvf:o:", "append portability quiet verbose format: output:", .tail = TAIL_COMMAND },
     { "timeout", "fpvk:s:", "foreground preserve-status verbose kill-after: signal:", 1,
       .tail = TAIL_COMMAND },
     { "toybox", "", "", .tail = TAIL_COMMAND },
@@ -213,7 +213,8 @@ static void unwrap_listed(const struct wrapper *wrapper, const char *const *argv
         if (has_options && strcmp(word, "--") == 0) {
             has_options = false;
             next++;
-        } else if (word[0] == '-' && (has_options || !word[1] || operands > 0)) {
+        } else if (word[0] == '-' &&
+                   (word[1] ? has_options : wrapper->takes_assignments || operands > 0)) {
             if (!read_option(wrapper, argv, count, &next, found))
                 return;
         } else if (operands > 0 || (wrapper->takes_assignments && strchr(word, '='))) {

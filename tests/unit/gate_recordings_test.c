@@ -109,6 +109,21 @@ static void check_commands(const char *recording, size_t at_least)
 static void codex_reading_agrees_with_the_recorded_commands(G_GNUC_UNUSED void **state)
 {
     check_commands("codex-0.177.4-commands.jsonl", 133);
+    check_commands("codex-0.177.4-more-commands.jsonl", 450);
+}
+
+/* Codex's grammar has faults of its own that we do not reproduce. */
+static void the_engine_asks_where_codex_reading_is_wrong(G_GNUC_UNUSED void **state)
+{
+    g_auto(GStrv) lines = recording_lines("codex-0.177.4-unpredicted-commands.jsonl");
+    auto_gate_world world;
+    gate_world_init(&world, &(struct gate_case){ 0 });
+    assert_non_null(lines[0]);
+    for (size_t i = 0; lines[i]; i++) {
+        g_autoptr(json_t) row = json_loads(lines[i], 0, NULL);
+        world.request.script = json_get_string(row, "command");
+        assert_outcomes(&world, "ask confined", NULL);
+    }
 }
 
 int main(void)
@@ -116,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_matrix_has_its_recorded_decisions),
         cmocka_unit_test(codex_reading_agrees_with_the_recorded_commands),
+        cmocka_unit_test(the_engine_asks_where_codex_reading_is_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ void gate_world_init(struct gate_world *world, const struct gate_case *row)
         .additional_permissions_enabled = true,
     };
     world->request = (struct gate_request){
-        .shell = row->shell ? row->shell : "/bin/bash",
+        .shell = "/bin/bash",
         .script = row->script,
         .cwd = cwd,
         .escalation = row->escalation,

@@ -5,9 +5,9 @@
 
 #define GATE_WORKSPACE "/permatrix-absent/workspace"
 
-/* A member left zero means on-request, workspace-write, no escalation, no rules and /bin/bash. */
+/* A member left zero means on-request, workspace-write, no escalation and no rules. */
 struct gate_case {
-    const char *script, *rules, *policy, *mode, *cwd, *shell;
+    const char *script, *rules, *policy, *mode, *cwd;
     enum escalation escalation;
 };
 

@@ -4,7 +4,7 @@
 #include "core/config/config.h"
 #include "core/gate/gate.h"
 
-json_t *gate_account(const config *config, const struct gate_verdict *verdict);
+json_t *explain_account(const config *config, const struct gate_verdict *verdict);
 
 /* The same facts as lines that are harmless to a terminal. */
-char *gate_account_text(const json_t *account);
+char *explain_account_text(const json_t *account);

@@ -1,8 +1,9 @@
-#include "core/gate/account.h"
+#include "core/explain/account.h"
 
 #include <string.h>
 
 #include "base/text.h"
+#include "core/approval/guardian.h"
 #include "core/config/sandbox_policy.h"
 
 static const char *const CAUSES[] = {
@@ -46,11 +47,6 @@ static json_t *rule_json(const struct prefix_rule *rule)
                      rule->origin.through_symlink);
 }
 
-static bool has_guardian(const config *config)
-{
-    return config->auto_review && approval_policy_admits_guardian(&config->approval_policy);
-}
-
 /* In the order in which they get the question. */
 static json_t *approvers_json(const config *config, enum gate_action action)
 {
@@ -64,7 +60,7 @@ static json_t *approvers_json(const config *config, enum gate_action action)
         }
     }
     if (action == GATE_ASK || action == GATE_ASK_HUMAN) {
-        bool is_reviewed = action == GATE_ASK && has_guardian(config);
+        bool is_reviewed = action == GATE_ASK && guardian_is_routed(config);
         json_array_append_new(approvers, json_string(is_reviewed ? "guardian" : "user"));
     }
     return approvers;
@@ -77,7 +73,7 @@ static json_t *reading_json(const config *config, const struct gate_reading *rea
     static const char *const retries[] = { "never", "ask", "unasked" };
     bool may_run = reading->action != GATE_REFUSE;
     enum approver approver = reading->action == GATE_RUN ? APPROVER_NOBODY
-                             : reading->action == GATE_ASK && has_guardian(config)
+                             : reading->action == GATE_ASK && guardian_is_routed(config)
                                  ? APPROVER_GUARDIAN
                                  : APPROVER_USER;
     bool is_sandboxed = reading->placement != PLACEMENT_UNSANDBOXED;
@@ -158,7 +154,7 @@ static void add_steps(json_t *account, const GArray *steps)
                                               segments, "found", hidden, "withdrawn", withdrawn));
 }
 
-json_t *gate_account(const config *config, const struct gate_verdict *verdict)
+json_t *explain_account(const config *config, const struct gate_verdict *verdict)
 {
     json_t *account = reading_json(config, &verdict->engine);
     const char *profile =

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/gate/account.h"
+#include "core/explain/account.h"
 
 enum {
     LABEL_WIDTH = 13,
@@ -174,7 +174,7 @@ static void add_codex(GString *text, const json_t *account)
         add_line(text, "Codex", "the same");
 }
 
-char *gate_account_text(const json_t *account)
+char *explain_account_text(const json_t *account)
 {
     GString *text = g_string_new(NULL);
     add_command(text, "Command", json_object_get(account, "argv"));
