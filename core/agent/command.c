@@ -157,7 +157,7 @@ bool command_start(command *command, const struct profile *profile, GError **err
         return false;
     if (profile && profile_confines(profile))
         command->profile = profile_copy(profile);
-    if (command->profile && profile->network == NETWORK_PROXY &&
+    if (command->profile && command->profile->network == NETWORK_PROXY &&
         !(command->network = network_start(command, error)))
         return false;
 

@@ -93,7 +93,7 @@ class Model:
         with peer, peer.makefile("rb") as stream:
             try:
                 while head := b"".join(iter(lambda: stream.readline().replace(b"\r\n", b"\n").lstrip(b"\n"), b"")):
-                    size = int(re.search(rb"Content-Length: (\d+)", head)[1])
+                    size = int(re.search(rb"(?i)Content-Length: (\d+)", head)[1])
                     for piece in self.next_reply(head.decode(), json.loads(stream.read(size))):
                         peer.sendall(piece)
                         if isinstance(piece, Close):
