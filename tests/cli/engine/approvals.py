@@ -103,11 +103,11 @@ class Grants(EngineTest):
         self.assertEqual(self.asked[0]["permissions"]["fileSystem"]["write"], [str(self.outside)])
 
     def test_a_granted_path_cannot_be_turned_into_a_link(self):
-        wish = call("request_permissions", permissions={"file_system": {"write": ["later"]}})
-        given = {"permissions": {"fileSystem": {"write": [str(self.workspace / "later")]}}, "scope": "session"}
+        wish = call("request_permissions", permissions={"file_system": {"write": ["../later"]}})
+        given = {"permissions": {"fileSystem": {"write": [str(self.root / "later")]}}, "scope": "session"}
         self.play(wish, answers=[given])
-        (self.workspace / "later").symlink_to(self.outside)
-        self.play(shell("touch later/a"), thread=self.thread)
+        (self.root / "later").symlink_to(self.outside)
+        self.play(shell("touch ../later/a"), thread=self.thread)
         self.assert_told("code 1")
         self.assert_outside()
 
