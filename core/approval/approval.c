@@ -108,7 +108,8 @@ static answer find_answer(struct approval_context *context, struct task *task,
         return refused(ANSWER_DECLINED, text);
     if (question->kind == QUESTION_HUMAN)
         return ask_user(context, task, question);
-    if (verdict == HOOK_ALLOWS)
+    /* The user's condition for a grant was that Guardian sees every action. */
+    if (verdict == HOOK_ALLOWS && !context->strict_review)
         return approved_by(APPROVER_HOOK);
 
     if (context->strict_review || guardian_is_routed(context->config)) {
