@@ -6,7 +6,7 @@
 
 struct sandbox_backend {
     const char *name;
-    /* Pure. Fails, naming the part, rather than enforce less than the plan asks. */
+    /* Pure. Fails, naming the part, rather than enforce less than the plan asks. NULL takes all. */
     bool (*accepts)(const struct plan *plan, GError **error);
     /* Appends the means by which it would enforce the plan on this host. */
     void (*describe)(const struct plan *plan, GString *text);

@@ -59,7 +59,7 @@ static struct plan *plan_for(const struct sandbox_backend *backend, const struct
 {
     struct survey *survey = survey_new(profile, extent, error);
     g_autoptr(sandbox_plan) plan = survey ? plan_new(survey, profile->network, error) : NULL;
-    if (plan && backend->accepts(plan, error))
+    if (plan && (!backend->accepts || backend->accepts(plan, error)))
         return g_steal_pointer(&plan);
     g_prefix_error(error, "the %s backend cannot enforce this profile: ", backend->name);
     return NULL;

@@ -15,19 +15,25 @@
 #include "base/text.h"
 #include "sandbox/linux/bwrap_arguments.h"
 #include "sandbox/linux/host.h"
+#include "sandbox/linux/mounts.h"
 #include "sandbox/linux/process.h"
 
 /* Until the inner stage runs, descriptor 2 collects bubblewrap's own complaints. */
 enum {
     STDERR_FD = CONTROL_FD + 1,
-    LAUNCH_FD,
+    ORDERS_FD,
     PROGRAM_FD,
     FIRST_EMPTY_FD
 };
 
-/* struct launch on its way to the inner stage. On a command line its environment would be public.
- */
-#define LAUNCH_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "(tt))"
+/* What the inner stage is told. On a command line the command's environment would be public. */
+#define ORDERS_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "ttb" strings ")"
+
+struct orders {
+    struct launch launch;
+    bool finishes_mounts;
+    const char *const *symlinks;
+};
 
 struct attempt {
     const char *program;
@@ -35,45 +41,51 @@ struct attempt {
     int complaints;
 };
 
-static int pack_launch(const struct launch *launch)
+static int pack_orders(const struct plan *plan, const struct launch *launch)
 {
+    g_autofree const char **symlinks = g_new0(const char *, plan->pins->len + 1);
+    for (size_t i = 0, count = 0; i < plan->pins->len; i++) {
+        const struct plan_pin *pin = &g_array_index(plan->pins, struct plan_pin, i);
+        if (pin->is_symlink)
+            symlinks[count++] = pin->path;
+    }
     const struct sandbox_request *request = &launch->request;
+    GVariant *ports = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT16, request->proxy_ports,
+                                                SANDBOX_MAX_PROXY_PORTS, sizeof(uint16_t));
     g_autoptr(GVariant) packed = g_variant_ref_sink(g_variant_new_variant(g_variant_new(
-        LAUNCH_FORMAT("^aay", "^ay"), request->argv, request->envp, request->cwd,
-        request->controlling_terminal,
-        g_variant_new_fixed_array(G_VARIANT_TYPE_UINT16, request->proxy_ports,
-                                  SANDBOX_MAX_PROXY_PORTS, sizeof(uint16_t)),
-        launch->ruleset.abi, launch->ruleset.writable_sockets, launch->ruleset.writable,
-
-        (guint64)launch->open_files.rlim_cur, (guint64)launch->open_files.rlim_max)));
-    auto_fd fd = memfd_create("launch", MFD_CLOEXEC);
+        ORDERS_FORMAT("^aay", "^ay"), request->argv, request->envp, request->cwd,
+        request->controlling_terminal, ports, launch->ruleset.abi, launch->ruleset.writable_sockets,
+        launch->ruleset.writable, (guint64)launch->open_files.rlim_cur,
+        (guint64)launch->open_files.rlim_max, bwrap_leaves_work(plan), symlinks)));
+    auto_fd fd = memfd_create("orders", MFD_CLOEXEC);
     if (fd < 0 || !fd_write_all(fd, g_variant_get_data(packed), g_variant_get_size(packed)))
         return -1;
     return fd_steal(&fd);
 }
 
 /* The result lives as long as the process. */
-static struct launch unpack_launch(void)
+static struct orders unpack_orders(void)
 {
     static const char *const nothing[] = { NULL };
-    GMappedFile *file = g_mapped_file_new_from_fd(LAUNCH_FD, false, NULL);
+    GMappedFile *file = g_mapped_file_new_from_fd(ORDERS_FD, false, NULL);
     if (!file)
-        launch_fail("cannot read the launch");
+        launch_fail("cannot read the launcher's orders");
     GVariant *packed = g_variant_get_variant(
         g_variant_new_from_bytes(G_VARIANT_TYPE_VARIANT, g_mapped_file_get_bytes(file), false));
     struct launch launch = { .ruleset.readable = nothing };
     struct sandbox_request *request = &launch.request;
-    gboolean terminal, sockets;
+    gboolean terminal, sockets, finishes_mounts;
+    const char **symlinks;
     GVariant *ports;
     guint64 soft, hard;
-    g_variant_get(packed, LAUNCH_FORMAT("^a&ay", "^&ay"), &request->argv, &request->envp,
+    g_variant_get(packed, ORDERS_FORMAT("^a&ay", "^&ay"), &request->argv, &request->envp,
                   &request->cwd, &terminal, &ports, &launch.ruleset.abi, &sockets,
-                  &launch.ruleset.writable, &soft, &hard);
+                  &launch.ruleset.writable, &soft, &hard, &finishes_mounts, &symlinks);
     request->controlling_terminal = terminal;
     memcpy(request->proxy_ports, g_variant_get_data(ports), sizeof request->proxy_ports);
     launch.ruleset.writable_sockets = sockets;
     launch.open_files = (struct rlimit){ soft, hard };
-    return launch;
+    return (struct orders){ launch, finishes_mounts, symlinks };
 }
 
 void sandbox_run_inner(void)
@@ -83,11 +95,13 @@ void sandbox_run_inner(void)
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    const struct launch launch = unpack_launch();
+    const struct orders orders = unpack_orders();
+    if (orders.finishes_mounts)
+        mounts_finish_bwrap(orders.symlinks);
     const int fds[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FD, CONTROL_FD };
     if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         launch_fail("cannot arrange the descriptors");
-    launch_supervise(&launch, NULL);
+    launch_supervise(&orders.launch, NULL);
 }
 
 /* NULL-terminated. Counts the descriptors of empty files that it names. */
@@ -116,7 +130,7 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     const struct attempt *attempt = context;
     int empty_count = 0;
     g_autoptr(GPtrArray) words = command_line(plan, launch->request.cwd, attempt, &empty_count);
-    auto_fd packed = pack_launch(launch);
+    auto_fd packed = pack_orders(plan, launch);
     auto_fd self = open("/proc/self/exe", O_PATH | O_CLOEXEC);
     pid_t pid = packed < 0 || self < 0 ? -1 : fork();
     if (pid < 0)
@@ -211,19 +225,6 @@ static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_req
     return process;
 }
 
-static bool accepts(const struct plan *plan, GError **error)
-{
-    for (size_t i = 0; i < plan->pins->len; i++) {
-        const struct plan_pin *pin = &g_array_index(plan->pins, struct plan_pin, i);
-        if (pin->is_symlink)
-            return error_set(error,
-                             "bubblewrap cannot keep the symlink %s from being replaced; put the "
-                             "real file or folder there, or use --backend native",
-                             pin->path);
-    }
-    return true;
-}
-
 static void describe(const struct plan *plan, GString *text)
 {
     g_autoptr(GPtrArray) words = bwrap_arguments(plan, "/", PROC_FRESH);
@@ -235,5 +236,8 @@ static void describe(const struct plan *plan, GString *text)
 }
 
 const struct sandbox_backend BWRAP_BACKEND = {
-    "bwrap", accepts, describe, host_list_namespace_limits, spawn, SURVEY_ONCE,
+    .name = "bwrap",
+    .describe = describe,
+    .list_limits = host_list_namespace_limits,
+    .spawn = spawn,
 };

@@ -1,6 +1,7 @@
 #include "sandbox/linux/bwrap_arguments.h"
 
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "sandbox/linux/mounts.h"
@@ -20,9 +21,10 @@ static void add_pins(GPtrArray *arguments, const struct plan *plan, size_t index
     const struct plan_rule *rule = plan_rule_at(plan, index);
     size_t before = arguments->len;
     for (size_t i = 0; i < plan->pins->len; i++) {
-        const char *path = g_array_index(plan->pins, struct plan_pin, i).path;
-        if (path_is_within(path, rule->path) && plan_rule_for(plan, path) == rule)
-            add(arguments, "--bind", path, path, NULL);
+        const struct plan_pin *pin = &g_array_index(plan->pins, struct plan_pin, i);
+        if (!pin->is_symlink && path_is_within(pin->path, rule->path) &&
+            plan_rule_for(plan, pin->path) == rule)
+            add(arguments, "--bind", pin->path, pin->path, NULL);
     }
     if (arguments->len > before && index > 0)
         add(arguments, "--bind", rule->path, rule->path, NULL);
@@ -52,11 +54,23 @@ static void add_rule(GPtrArray *arguments, const struct plan *plan, size_t index
     }
 }
 
+/* Only root owns the device nodes. Some hosts deny these capabilities to everybody else. */
+bool bwrap_leaves_work(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->pins->len; i++) {
+        if (g_array_index(plan->pins, struct plan_pin, i).is_symlink)
+            return true;
+    }
+    return geteuid() == 0;
+}
+
 GPtrArray *bwrap_arguments(const struct plan *plan, const char *cwd, enum proc_mount proc)
 {
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
     add(arguments, "--as-pid-1", "--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop",
         "ALL", NULL);
+    if (bwrap_leaves_work(plan))
+        add(arguments, "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_SETPCAP", NULL);
     if (plan->network != NETWORK_ON)
         add(arguments, "--unshare-net", NULL);
     add_rule(arguments, plan, 0);

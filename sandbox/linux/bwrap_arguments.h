@@ -1,4 +1,4 @@
-/* A plan as options of bubblewrap. Pure. It uses none that is newer than version 0.5. */
+/* A plan as options of bubblewrap. It uses none that is newer than version 0.5. */
 #pragma once
 
 #include "sandbox/plan.h"
@@ -10,5 +10,8 @@ enum proc_mount {
 
 /* Stands in the list for a descriptor of an empty file, of which each use needs its own. */
 #define BWRAP_EMPTY_FD "EMPTY"
+
+/* Whether the inner stage has to call mounts_finish_bwrap, for which it gets capabilities. */
+bool bwrap_leaves_work(const struct plan *plan);
 
 GPtrArray *bwrap_arguments(const struct plan *plan, const char *cwd, enum proc_mount proc);

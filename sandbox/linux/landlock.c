@@ -56,5 +56,9 @@ static void describe(const struct plan *plan, GString *text)
 }
 
 const struct sandbox_backend LANDLOCK_BACKEND = {
-    "landlock", accepts, describe, host_list_landlock_limits, spawn, SURVEY_ONCE,
+    .name = "landlock",
+    .accepts = accepts,
+    .describe = describe,
+    .list_limits = host_list_landlock_limits,
+    .spawn = spawn,
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/major.h>
 #include <linux/mount.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -131,6 +132,12 @@ static void copy_devices(int *devices)
     }
 }
 
+static void pin(const char *path)
+{
+    auto_fd tree = copy_tree(path, O_NOFOLLOW, 0);
+    attach(tree, path, O_NOFOLLOW);
+}
+
 /*
  * A name cannot be renamed or removed while it is a mount point anywhere in the namespace. These
  * mounts go on the original tree, which the writable copies then cover, so that moving files in
@@ -138,11 +145,8 @@ static void copy_devices(int *devices)
  */
 static void attach_pins(const struct plan *plan)
 {
-    for (size_t i = 0; i < plan->pins->len; i++) {
-        const char *path = g_array_index(plan->pins, struct plan_pin, i).path;
-        auto_fd tree = copy_tree(path, O_NOFOLLOW, 0);
-        attach(tree, path, O_NOFOLLOW);
-    }
+    for (size_t i = 0; i < plan->pins->len; i++)
+        pin(g_array_index(plan->pins, struct plan_pin, i).path);
 }
 
 /*
@@ -282,6 +286,22 @@ int mounts_build(const struct plan *plan, const char *cwd)
     fill_and_seal_masks(plan, cwd, trees);
     umask(mask);
     return blank;
+}
+
+void mounts_finish_bwrap(const char *const *symlinks)
+{
+    /* Bubblewrap's own mount namespace may belong to an outer user namespace. */
+    if (unshare(CLONE_NEWNS) < 0)
+        launch_fail("cannot take the mounts over from bubblewrap");
+    for (; *symlinks; symlinks++)
+        pin(*symlinks);
+    for (size_t i = 0; i < DEVICE_COUNT; i++) {
+        struct statx status;
+        auto_fd device = launch_open_real(DEVICES[i], O_PATH);
+        if (device >= 0 && statx(device, "", AT_EMPTY_PATH, 0, &status) == 0 &&
+            (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+            restrict_tree(device, MOUNT_ATTR_RDONLY, 0, DEVICES[i]);
+    }
 }
 
 static bool is_covered(int target, const struct statx *status, enum path_access access)

@@ -1,4 +1,4 @@
-/* The native backend's view of the file system, built in place in a new mount namespace. */
+/* The command's view of the file system, built in place in a new mount namespace. */
 #pragma once
 
 #include "sandbox/plan.h"
@@ -9,6 +9,9 @@
  */
 int mounts_build(const struct plan *plan, const char *cwd);
 void mounts_cover(const char *path, enum path_access access, int blank);
+
+/* Does what bubblewrap cannot: pins symlinks, and makes the device nodes read-only. */
+void mounts_finish_bwrap(const char *const *symlinks);
 
 /* Whether a sandbox with its own /proc leaves the rule out: it could only show the host's. */
 bool mounts_skip_rule(const struct plan_rule *rule);

@@ -91,11 +91,6 @@ static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_req
     return process;
 }
 
-static bool accepts(const struct plan *plan G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-    return true;
-}
-
 static void describe(const struct plan *plan, GString *text)
 {
     g_string_append_printf(text, "private  users, mounts, processes, IPC, %s/dev, /proc\n",
@@ -106,5 +101,9 @@ static void describe(const struct plan *plan, GString *text)
 }
 
 const struct sandbox_backend NATIVE_BACKEND = {
-    "native", accepts, describe, host_list_namespace_limits, spawn, SURVEY_AND_WATCH,
+    .name = "native",
+    .describe = describe,
+    .list_limits = host_list_namespace_limits,
+    .spawn = spawn,
+    .survey_extent = SURVEY_AND_WATCH,
 };

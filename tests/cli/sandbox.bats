@@ -88,13 +88,35 @@ on_host() {
     done
 }
 
-@test "a protected symlink is held by native, and refused by bwrap" {
+@test "a protected symlink and its target are both held" {
     ln -s sub .agents
-    under ws 'ls .agents/locked'
-    refused ws 'touch .agents/new' 'touch sub/new' 'rm .agents'
-    backend=bwrap run -1 under ws 'touch ran'
-    contains "$output" "symlink $T/ws/.agents"
-    [ ! -e ran ]
+    for backend in native bwrap; do
+        under ws 'ls .agents/locked && grep -Eq "^CapPrm:.0+$" /proc/self/status'
+        refused ws 'touch .agents/new' 'touch sub/new' 'rm .agents'
+    done
+}
+
+@test "not even root can change the host's device nodes" {
+    for backend in native bwrap; do
+        run -0 on_host true "$PERMATRIX" sandbox --backend $backend grep ' /dev/null ' /proc/self/mountinfo
+        contains "$output" '/dev/null ro,'
+    done
+}
+
+@test "a replaced secret stays denied even while the supervisor lags" {
+    mkfifo "$T/input" "$T/output"
+    "$PERMATRIX" sandbox -P ext sh -c 'echo; read -r _; cat sub/x.env' <"$T/input" >"$T/output" 3>&- &
+    {
+        read -r
+        supervisor=$(pgrep -o -P $!)
+        kill -STOP "$supervisor"
+        echo new >draft && mv draft sub/x.env
+        echo >&5
+        sleep 0.2
+        kill -CONT "$supervisor"
+        said=$(cat)
+    } 5>"$T/input" <"$T/output"
+    [ "$said" = '' ]
 }
 
 @test "landlock refuses by name what it cannot enforce" {
