@@ -77,7 +77,7 @@ class Processes(EngineTest):
 
     def test_a_terminal_takes_input_and_control_characters(self):
         for mode in MODES:
-            script = "read -r a; echo got-$a >/dev/tty; touch holding; exec sleep 600"
+            script = "read -r a; echo got-$a >/dev/tty; : >holding; exec sleep 600"
             self.play(shell(script, tty=True, yield_time_ms=0), type_into("it\n"), mode=mode)
             self.wait_until_held()
             self.play(type_into("\x03", yield_time_ms=30000), type_into(""), thread=self.thread, mode=mode)
