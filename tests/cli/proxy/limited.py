@@ -86,7 +86,7 @@ class Limited(ProxyCase):
     def test_the_origins_certificate_is_verified(self):
         origin = self.origin(port=443, tls=True, address="0.0.0.0")
         request, trusting = b"GET / HTTP/1.1\r\n\r\n", self.limited(allow=["*"])
-        for proxy, host, cause in ((self.limited(trust=False), "a.test", b"self-signed"),
+        for proxy, host, cause in ((self.limited(trust=False), "a.test", b"local issuer"),
                                    (trusting, "other.test", b"hostname mismatch"),
                                    (trusting, "192.88.99.2", b"IP address mismatch")):
             response = self.inside(proxy, request, host)

@@ -100,7 +100,7 @@ class Proxy:
             [PERMATRIX, "proxy", "--http", "127.0.0.1:0", "--socks", "127.0.0.1:0", *arguments],
             stdout=subprocess.PIPE,
             stderr=self.log_file,
-            env=os.environ | ({"SSL_CERT_FILE": str(LAB / "origin.pem")} if trust else {}),
+            env=os.environ | ({"SSL_CERT_FILE": str(LAB / "ca.pem")} if trust else {}),
         )
         exports = self.process.stdout.read1().decode()
         case.assertTrue(exports, self.log())
