@@ -26,6 +26,14 @@ converse() {
     converse load
 }
 
+@test "a sandboxed command gets the proxy, and loses the network with it" {
+    converse confined
+}
+
+@test "the engine asks about unlisted hosts, and cleans up" {
+    converse asking
+}
+
 @test "bad settings are refused with their cause" {
     while IFS='|' read -r option cause; do
         run -2 in_lab "$PERMATRIX" proxy "$option"

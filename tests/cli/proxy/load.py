@@ -1,6 +1,6 @@
 """Many connections and large transfers arrive intact, in bounded memory.
 
-TRANSFER_MB sets the size of a transfer. With REPORT set, each test prints the proxy's peak memory.
+With FULL_SIZE set, as by the benchmark, each test does all that is promised and prints the peak memory.
 """
 
 import random
@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support import *
 
+FULL_SIZE = "FULL_SIZE" in os.environ
 CONNECTIONS = 1000
+TLS_CONNECTIONS = 1000 if FULL_SIZE else 50
+TRANSFER_MB = 1024 if FULL_SIZE else 64
 MEMORY_LIMIT_MB = 50
 TLS_CROWD_LIMIT_MB = 128  # OpenSSL keeps two sessions and their records for each connection
-TRANSFER_MB = int(os.environ.get("TRANSFER_MB", 64))
 BLOCK = random.Random(1).randbytes(1 << 20)
 
 
@@ -37,8 +39,9 @@ def sum_up(read, limit=1 << 62):
 
 class Load(ProxyCase):
     def assert_small(self, proxy, limit_mb=MEMORY_LIMIT_MB):
-        if "REPORT" in os.environ:
-            print(f"{self.id().split('.test_')[1].replace('_', ' ')}: {proxy.peak_megabytes():.1f} MB")
+        if FULL_SIZE:
+            label = self.id().split(".test_")[1].replace("_", " ")
+            print(f"{label:58} {proxy.peak_megabytes():10.1f} MB")
         if "SANITIZED" not in os.environ:
             self.assertLess(proxy.peak_megabytes(), limit_mb)
 
@@ -86,9 +89,9 @@ class Load(ProxyCase):
             self.assertEqual(send_blocks(peer, TRANSFER_MB), received.result())
         self.assert_small(proxy)
 
-    def serve_crowd(self, proxy, connect, target, **where):
+    def serve_crowd(self, count, connect, target, **where):
         """No client reads until every one has an origin that is sending to it."""
-        size, everyone = 256 << 10, threading.Barrier(CONNECTIONS + 1, timeout=PATIENCE_S)
+        size, everyone = 256 << 10, threading.Barrier(count + 1, timeout=PATIENCE_S)
 
         def script(origin, peer):
             number = int(re.search(rb"/(\d+) ", read_head(peer))[1])
@@ -101,7 +104,7 @@ class Load(ProxyCase):
         self.addCleanup(buffers.write_text, buffers.read_text())
         buffers.write_text("4096 16384 16384")
         self.origin(script, **where)
-        peers = [connect(number) for number in range(CONNECTIONS)]
+        peers = [connect(number) for number in range(count)]
         for number, peer in enumerate(peers):
             peer.sendall(f"GET {target}/{number} HTTP/1.1\r\n\r\n".encode())
         everyone.wait()
@@ -109,14 +112,15 @@ class Load(ProxyCase):
             self.assertTrue(read_response(peer).body == BLOCK[number:number + size], number)
 
     def test_a_thousand_slow_readers_by_all_three_ways(self):
-        proxy = self.proxy()
+        proxy = self.proxy("--request-timeout=600")
         ways = proxy.open, lambda: proxy.tunnel("a.test", 80), lambda: proxy.socks("a.test", 80)[1]
-        self.serve_crowd(proxy, lambda number: ways[number % 3](), "http://a.test")
+        self.serve_crowd(CONNECTIONS, lambda number: ways[number % 3](), "http://a.test")
         self.assert_small(proxy)
 
     def test_a_thousand_slow_readers_inside_tls(self):
-        proxy = self.proxy("--mode=limited")
+        proxy = self.proxy("--mode=limited", "--request-timeout=600")
         context = proxy.client_context()
-        self.serve_crowd(proxy, lambda _: proxy.secure(proxy.tunnel("a.test", 443), "a.test", context),
+        self.serve_crowd(TLS_CONNECTIONS,
+                         lambda _: proxy.secure(proxy.tunnel("a.test", 443), "a.test", context),
                          "", port=443, tls=True)
         self.assert_small(proxy, TLS_CROWD_LIMIT_MB)

@@ -1,10 +1,6 @@
 """Who gets through, by each of the three ways in, and what the others are told."""
 
 import json
-import os
-import signal
-import socket
-import subprocess
 
 from support import *
 

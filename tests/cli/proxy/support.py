@@ -5,6 +5,7 @@ import os
 import re
 import select
 import shlex
+import signal
 import socket
 import ssl
 import subprocess
@@ -49,6 +50,18 @@ def read_response(peer, method="GET"):
     response.begin()
     response.body = response.read()
     return response
+
+
+def proxy_of(pid):
+    return int(subprocess.check_output(["pgrep", "-P", str(pid), "-x", "permatrix-proxy"]))
+
+
+def end_process(pid, signal_number, awaited=None):
+    """Signals one process, and waits until it, or another, has ended."""
+    watched = os.pidfd_open(awaited or pid)
+    os.kill(pid, signal_number)
+    assert select.select([watched], [], [], PATIENCE_S)[0]
+    os.close(watched)
 
 
 def answer_ok(origin, peer):
@@ -107,8 +120,7 @@ class Proxy:
         self.env = dict(shlex.split(line)[1].split("=", 1) for line in exports.splitlines())
         self.port = int(self.env["HTTP_PROXY"].rsplit(":", 1)[1])
         self.socks_port = int(self.env["ALL_PROXY"].rsplit(":", 1)[1])
-        pid = self.process.pid
-        self.server_pid = int(subprocess.check_output(["pgrep", "-P", str(pid)]))
+        self.server_pid = proxy_of(self.process.pid)
 
     def log(self):
         return Path(self.log_file.name).read_text()
@@ -154,11 +166,8 @@ class Proxy:
         """Fails if the server has crashed, or a sanitizer has had anything to say."""
         if self.process.poll() is None:
             # The server then ends by itself, and checks for leaks if it is built to.
-            server = os.pidfd_open(self.server_pid)
-            self.process.kill()
+            end_process(self.process.pid, signal.SIGKILL, awaited=self.server_pid)
             self.process.communicate()
-            self.case.assertTrue(select.select([server], [], [], PATIENCE_S)[0])
-            os.close(server)
             for line in self.log().splitlines():
                 self.case.assertRegex(line, "^permatrix-proxy: (blocked|bad request)", self.log())
         else:
