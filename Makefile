@@ -134,7 +134,11 @@ test-agents: all
 lint format:
 	@INCLUDES='$(INCLUDES)' ci/lint $(if $(filter format,$@),--fix) $(FILES)
 
-bench: all
+$(BUILD)/bench/%: $(BUILD)/obj/ci/bench/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS)
+
+bench: all $(BUILD)/bench/rules_timer
 	@ci/packages check bench
 	@set -e; for script in $(if $(BENCH),$(BENCH:%=ci/bench/%),$(filter-out %.bash %.c %.js %.py,$(wildcard ci/bench/*))); do \
 		PERMATRIX='$(abspath $(BUILD))/permatrix' $$script; done

@@ -64,9 +64,17 @@ static json_t *explain(const config *config, const struct gate_request *request,
                   "this script is a patch, which is judged by its paths and not as a command");
         return NULL;
     }
-    g_autoptr(ruleset) rules = gate_load_rules(config, files, error);
-    if (!rules)
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(ruleset) rules = gate_load_rules(config, files, &failure);
+    if (!rules) {
+        /* An error with an errno is about reading the file, not about what it says. */
+        error_set(
+            error, "%s%s", failure->message,
+            failure->code
+                ? ""
+                : "\nThe engine would not start. Codex would drop every file's rules and go on.");
         return NULL;
+    }
     g_auto(GStrv) environment = config_environment(config, (const char *const *)environ);
     struct gate_context context = gate_context_for(config, rules);
     context.search_path = g_environ_getenv(environment, "PATH");

@@ -3,12 +3,17 @@
 
 Both are JSON lines, with the script in "command". The policy is on-request, the mode
 workspace-write, and every question is declined. No script runs, because the login profile notes
-whether the shell is confined and exits. Start it in a network namespace of its own.
+whether the shell is confined and exits. Codex has no network but its own loopback.
 """
 
+import ctypes
+import fcntl
 import http.server
 import json
+import os
 import pathlib
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -131,7 +136,19 @@ def outcome(question: Json | None, told: str) -> Json:
     sys.exit(f"neither run nor refused: {told}")
 
 
+def leave_network() -> None:
+    new_user_and_network, set_flags, up = 0x50000000, 0x8914, 1
+    maps = {"setgroups": "deny", "uid_map": f"1000 {os.getuid()} 1", "gid_map": f"1000 {os.getgid()} 1"}
+    if ctypes.CDLL(None).unshare(new_user_and_network) != 0:
+        sys.exit("cannot make a network namespace")
+    for name, text in maps.items():
+        pathlib.Path("/proc/self", name).write_text(text)
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
 def main() -> None:
+    leave_network()
     scripts = [json.loads(line)["command"] for line in sys.stdin]
     with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
         codex = Codex(sys.argv[1], pathlib.Path(sys.argv[2]).read_text(), pathlib.Path(home))
