@@ -135,5 +135,11 @@ struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
     if (!profile || !profile_confines(profile))
         return spawn_unconfined(&complete, error);
 
+    /* A sandbox's own /dev/shm would hide a working directory that the profile lets it read. */
+    g_autoptr(permission_profile) widened = NULL;
+    if (g_str_has_prefix(cwd, "/dev/shm/") && profile_access(profile, cwd) == ACCESS_READ) {
+        profile = widened = profile_copy(profile);
+        profile_add_path(widened, cwd, ACCESS_READ);
+    }
     return spawn_confined(backend, profile, &complete, error);
 }

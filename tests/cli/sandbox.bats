@@ -119,6 +119,14 @@ on_host() {
     [ "$said" = '' ]
 }
 
+@test "a working directory in /dev/shm is readable, and the rest of it is private" {
+    for backend in native bwrap; do
+        run -1 on_host 'mount -t tmpfs shm /dev/shm && cd /dev/shm && mkdir ws other && cd ws' \
+            "$PERMATRIX" sandbox --backend $backend sh -c 'ls /dev/shm; touch new 2>&-'
+        [ "$output" = ws ]
+    done
+}
+
 @test "landlock refuses by name what it cannot enforce" {
     backend=landlock run -1 under ws 'touch ran'
     contains "$output" "Landlock cannot keep $T/ws/.agents read-only"
