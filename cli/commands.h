@@ -16,6 +16,7 @@
     COMMAND("sandbox", command_sandbox, "run a command under a permission profile") \
     COMMAND("proxy", command_proxy, "run the network proxy, which decides by domain") \
     COMMAND("explain", command_explain, "show what each layer would make of a script") \
+    COMMAND("audit", command_audit, "find the mistakes in your config.toml and rules") \
     COMMAND("execpolicy", command_execpolicy, "check which rules match a command, as Codex does") \
     COMMAND("apply-patch", command_apply_patch, "apply a patch as the engine does in its sandbox") \
     COMMAND("version", command_version, "print the version") \

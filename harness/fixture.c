@@ -39,7 +39,7 @@ json_t *fixture_expand(json_t *value, const json_t *values)
             json_array_append_new(copy, fixture_expand(json_array_get(value, i), values));
         return copy;
     }
-    if (!json_is_object(value))
+    if (!json_is_object(value) || json_is_true(json_object_get(value, "verbatim")))
         return json_incref(value);
     json_t *copy = json_object();
     const char *key;

@@ -38,15 +38,19 @@ const char *const scenario_launch_keys[] = { "config", "args",         "leading_
                                              "env",    "capabilities", NULL };
 
 static const struct toml_field call_fields[] = {
-    { "command", TOML_STRING },  { "patch", TOML_STRING },  { "tool", TOML_STRING },
-    { "arguments", TOML_TABLE }, { "starts", TOML_STRING }, { NULL, 0 },
+    { "command", TOML_STRING },
+    { "patch", TOML_STRING },
+    { "tool", TOML_STRING },
+    { "arguments", TOML_TABLE },
+    { "starts", TOML_STRING },
+    { "verbatim", TOML_BOOLEAN },
+    { NULL, 0 },
 };
 
 static const struct toml_field file_fields[] = {
-    { "text", TOML_STRING },        { "toml", TOML_TABLE },
-    { "json", TOML_TABLE },         { "link", TOML_STRING },
-    { "folder", TOML_BOOLEAN },     { "absent", TOML_BOOLEAN },
-    { "executable", TOML_BOOLEAN }, { NULL, 0 },
+    { "text", TOML_STRING },        { "toml", TOML_TABLE },       { "json", TOML_TABLE },
+    { "link", TOML_STRING },        { "folder", TOML_BOOLEAN },   { "absent", TOML_BOOLEAN },
+    { "executable", TOML_BOOLEAN }, { "verbatim", TOML_BOOLEAN }, { NULL, 0 },
 };
 
 static bool check_call(const toml_file *file, const json_t *call, GError **error)

@@ -146,8 +146,7 @@ static sl_value *global_hash(sl_vm *vm, const struct sl_arguments *arguments)
     const sl_value *string = sl_expect(vm, arguments->at[0], SL_STRING);
     uint32_t hash = 0;
     sl_spend(vm, string->length);
-    SL_EACH_CHARACTER(string)
-    {
+    SL_EACH_CHARACTER (string) {
         gunichar unit = g_utf8_get_char(at);
         if (unit > 0xffff) {
             hash = hash * 31 + 0xd800 + ((unit - 0x10000) >> 10);

@@ -81,8 +81,8 @@ static void write_quoted(sl_vm *vm, struct sl_text *text, const sl_value *string
         if (string->text[i] & 0x80)
             sl_fail(vm, "repr of bytes beyond ASCII is not implemented");
     sl_text_add_literal(vm, text, string->kind == SL_BYTES ? "b\"" : "\"");
-    SL_EACH_CHARACTER(string)
-    write_escaped(vm, text, g_utf8_get_char(at));
+    SL_EACH_CHARACTER (string)
+        write_escaped(vm, text, g_utf8_get_char(at));
     sl_text_add_literal(vm, text, "\"");
 }
 

@@ -147,7 +147,8 @@ static void resolve_children(sl_vm *vm, struct scope *scope, struct sl_node *nod
     scope->loops -= node->kind == SL_NODE_FOR;
 }
 
-static void resolve(sl_vm *vm, struct scope *scope, struct sl_node *node)
+/* Kept out of resolve_all, so that the many empty lists cost no call. */
+G_GNUC_NO_INLINE static void resolve(sl_vm *vm, struct scope *scope, struct sl_node *node)
 {
     vm->line = node->line;
     if ((node->kind == SL_NODE_BREAK || node->kind == SL_NODE_CONTINUE) && scope->loops == 0)

@@ -13,8 +13,8 @@ static size_t count_characters(sl_vm *vm, const sl_value *string, character_test
 {
     size_t count = 0;
     sl_spend(vm, string->length);
-    SL_EACH_CHARACTER(string)
-    count += test(vm, g_utf8_get_char(at));
+    SL_EACH_CHARACTER (string)
+        count += test(vm, g_utf8_get_char(at));
     return count;
 }
 
@@ -58,8 +58,7 @@ static sl_value *string_isupper(sl_vm *vm, const struct sl_arguments *arguments)
 static sl_value *string_istitle(sl_vm *vm, const struct sl_arguments *arguments)
 {
     bool in_word = false, has_word = false;
-    SL_EACH_CHARACTER(arguments->receiver)
-    {
+    SL_EACH_CHARACTER (arguments->receiver) {
         gunichar character = g_utf8_get_char(at);
         sl_spend(vm, 1);
         if ((in_word ? sl_is_upper : sl_is_lower)(vm, character))
@@ -73,8 +72,8 @@ static sl_value *string_istitle(sl_vm *vm, const struct sl_arguments *arguments)
 static sl_value *string_capitalize(sl_vm *vm, const struct sl_arguments *arguments)
 {
     struct sl_text text = { 0 };
-    SL_EACH_CHARACTER(arguments->receiver)
-    (text.size == 0 ? sl_write_upper : sl_write_lower)(vm, &text, g_utf8_get_char(at));
+    SL_EACH_CHARACTER (arguments->receiver)
+        (text.size == 0 ? sl_write_upper : sl_write_lower)(vm, &text, g_utf8_get_char(at));
     return sl_string_from_text(vm, &text);
 }
 
@@ -82,8 +81,7 @@ static sl_value *string_title(sl_vm *vm, const struct sl_arguments *arguments)
 {
     struct sl_text text = { 0 };
     bool in_word = false;
-    SL_EACH_CHARACTER(arguments->receiver)
-    {
+    SL_EACH_CHARACTER (arguments->receiver) {
         gunichar character = g_utf8_get_char(at);
         (in_word ? sl_write_lower : sl_write_upper)(vm, &text, character);
         in_word = sl_is_letter(vm, character);
@@ -106,8 +104,7 @@ static bool is_cased(sl_vm *vm, const char *at)
 static sl_value *string_lower(sl_vm *vm, const struct sl_arguments *arguments)
 {
     struct sl_text text = { 0 };
-    SL_EACH_CHARACTER(arguments->receiver)
-    {
+    SL_EACH_CHARACTER (arguments->receiver) {
         gunichar character = g_utf8_get_char(at);
         if (character == CAPITAL_SIGMA && text.size > 0 && is_cased(vm, g_utf8_prev_char(at)) &&
             !is_cased(vm, g_utf8_next_char(at)))
@@ -120,16 +117,16 @@ static sl_value *string_lower(sl_vm *vm, const struct sl_arguments *arguments)
 static sl_value *string_upper(sl_vm *vm, const struct sl_arguments *arguments)
 {
     struct sl_text text = { 0 };
-    SL_EACH_CHARACTER(arguments->receiver)
-    sl_write_upper(vm, &text, g_utf8_get_char(at));
+    SL_EACH_CHARACTER (arguments->receiver)
+        sl_write_upper(vm, &text, g_utf8_get_char(at));
     return sl_string_from_text(vm, &text);
 }
 
 static sl_value *string_elems(sl_vm *vm, const struct sl_arguments *arguments)
 {
     sl_value *characters = sl_sequence(vm, SL_ITERATOR, arguments->receiver->length);
-    SL_EACH_CHARACTER(arguments->receiver)
-    sl_append(vm, characters, sl_string(vm, at, g_utf8_next_char(at) - at));
+    SL_EACH_CHARACTER (arguments->receiver)
+        sl_append(vm, characters, sl_string(vm, at, g_utf8_next_char(at) - at));
     return characters;
 }
 

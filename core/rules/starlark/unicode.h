@@ -16,5 +16,6 @@ void sl_write_lower(sl_vm *vm, struct sl_text *text, gunichar character);
 void sl_write_upper(sl_vm *vm, struct sl_text *text, gunichar character);
 
 /* The string's characters in turn, with a variable `at` that points at the current one. */
-#define SL_EACH_CHARACTER(string) \
-    for (const char *at = (string)->text; at < (string)->text + (string)->size; at = g_utf8_next_char(at))
+#define SL_EACH_CHARACTER(string)                                                                  \
+    for (const char *at = (string)->text; at < (string)->text + (string)->size;                    \
+         at = g_utf8_next_char(at))

@@ -1,0 +1,11 @@
+/* Asks a real agent what becomes of an audit's examples. None of them is run. */
+#pragma once
+
+#include "cli/choice.h"
+#include "core/audit/audit.h"
+
+/*
+ * Fills in what was observed for the audit's trials down to `lowest`. Fails if the target left any
+ * of them unanswered. The choice's target must be loaded.
+ */
+bool audit_prove(audit *audit, choice *choice, enum severity lowest, GError **error);

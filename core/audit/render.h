@@ -1,0 +1,8 @@
+/* An audit's findings down to a severity, as text, JSON or SARIF 2.1.0. None holds a secret. */
+#pragma once
+
+#include "core/audit/audit.h"
+
+char *audit_render_text(const audit *audit, enum severity lowest);
+char *audit_render_json(const audit *audit, enum severity lowest);
+char *audit_render_sarif(const audit *audit, enum severity lowest);
