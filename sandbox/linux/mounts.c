@@ -94,18 +94,29 @@ static void make_mount_point(const char *path, enum file_kind kind)
         mkdir(path, 0755);
 }
 
+static bool is_private_device(const char *path)
+{
+    for (size_t i = 0; i < DEVICE_COUNT; i++) {
+        if (strcmp(path, DEVICES[i]) == 0)
+            return true;
+    }
+    return strcmp(path, "/dev") == 0 || path_is_within(path, "/dev/pts");
+}
+
 bool mounts_skip_rule(const struct plan_rule *rule)
 {
-    return rule->access != ACCESS_DENY && path_is_within(rule->path, "/proc");
+    return (rule->access != ACCESS_DENY && path_is_within(rule->path, "/proc")) ||
+           (rule->access == ACCESS_READ && is_private_device(rule->path));
 }
 
 static void copy_granted(const struct plan *plan, int *trees)
 {
     for (size_t i = 1; i < plan->rules->len; i++) {
         const struct plan_rule *rule = plan_rule_at(plan, i);
-        unsigned attributes = path_is_within(rule->path, "/dev") ? MOUNT_ATTR_NOSUID : HARMLESS;
-        if (rule->access == ACCESS_READ)
-            attributes |= MOUNT_ATTR_RDONLY;
+        /* No mount makes a device read-only, so it takes a write entry to open one at all. */
+        unsigned attributes = HARMLESS | MOUNT_ATTR_RDONLY;
+        if (rule->access == ACCESS_WRITE)
+            attributes = path_is_within(rule->path, "/dev") ? MOUNT_ATTR_NOSUID : HARMLESS;
         bool granted = rule->access != ACCESS_DENY && !mounts_skip_rule(rule);
         trees[i] = granted ? copy_tree(rule->path, 0, attributes) : -1;
     }

@@ -13,5 +13,5 @@ void mounts_cover(const char *path, enum path_access access, int blank);
 /* Does what bubblewrap cannot: pins symlinks, and makes the device nodes read-only. */
 void mounts_finish_bwrap(const char *const *symlinks);
 
-/* Whether a sandbox with its own /proc leaves the rule out: it could only show the host's. */
+/* Whether the rule is left out, because the sandbox's own /proc or /dev takes its place. */
 bool mounts_skip_rule(const struct plan_rule *rule);

@@ -127,6 +127,17 @@ on_host() {
     done
 }
 
+@test "a device opens for writing only by a write entry" {
+    local node='mount -t tmpfs shm /dev/shm && touch /dev/shm/node && mount --bind /dev/zero /dev/shm/node'
+    printf '[permissions.%s.filesystem]\n":root" = "read"\n"/dev" = "read"\n"/dev/shm/node" = "%s"\n' \
+        read read write write >>"$CODEX_HOME/config.toml"
+    for backend in native bwrap; do
+        run -0 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P write tee /dev/null /dev/shm/node <<<x
+        run -1 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P read tee /dev/shm/node <<<x
+        contains "$output" 'tee: /dev/shm/node: Permission denied'
+    done
+}
+
 @test "landlock refuses by name what it cannot enforce" {
     backend=landlock run -1 under ws 'touch ran'
     contains "$output" "Landlock cannot keep $T/ws/.agents read-only"
