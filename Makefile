@@ -130,6 +130,20 @@ test-agents: all
 	@ci/packages check test agents
 	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure $(AGENT_TESTS)
 
+# Opens the HTML report in Chromium, through a driver from npm.
+.PHONY: browser-driver test-browser docs
+browser-driver:
+	@ci/packages check browser
+	@npm install --silent --no-audit --no-fund --prefix $(BUILD)/browser playwright-core@1.64.1
+
+test-browser: all browser-driver
+	NODE_PATH=$(BUILD)/browser/node_modules PERMATRIX='$(abspath $(BUILD))/permatrix' \
+		node --test tests/browser/report.test.js
+
+# The pages that are generated; a test fails while they are stale.
+docs: all
+	$(BUILD)/permatrix list --manual >docs/behaviour.md
+
 # FILES=... narrows either to some files.
 lint format:
 	@INCLUDES='$(INCLUDES)' ci/lint $(if $(filter format,$@),--fix) $(FILES)

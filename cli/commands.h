@@ -6,6 +6,7 @@
     COMMAND("run", command_run, "run the suites on an agent, and judge each cell") \
     COMMAND("probe", command_probe, "find which guarantees a sandbox keeps") \
     COMMAND("list", command_list, "print the cells") \
+    COMMAND("report", command_report, "print results as HTML, Markdown or JUnit") \
     COMMAND("diff", command_diff, "say what changed between two runs") \
     COMMAND("bisect", command_bisect, "find the release or commit that changed a cell") \
     COMMAND("baseline", command_baseline, "write or update a file of known deviations") \

@@ -159,7 +159,9 @@ static bool store(const judging *judging, GError **error)
     if (!judging->out)
         return true;
     g_autofree char *path = g_build_filename(judging->out, "junit.xml", NULL);
-    g_autofree char *xml = junit_render(judging->record);
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_add(runs, judging->record);
+    g_autofree char *xml = junit_render(runs);
     return record_save(judging->record, error) &&
            g_file_set_contents_full(path, xml, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
@@ -191,13 +193,8 @@ int judging_end(judging *judging, char *(*render)(const record *), const GError 
 
 enum exit_status judging_status(const record *record)
 {
-    struct tally tally = record_tally(record);
-    g_autoptr(GPtrArray) problems = record_problems(record);
-    /* A difference that was seen stands, whatever could not be judged beside it. */
-    if (tally.verdicts[VERDICT_FAIL] || tally.verdicts[VERDICT_FLAKY] ||
-        json_array_size(json_object_get(record->facts, "stale")))
-        return STATUS_DIFFERS;
-    if (tally.verdicts[VERDICT_BROKEN] || tally.undeclared || problems->len)
-        return STATUS_UNJUDGED;
-    return STATUS_CONFORMS;
+    enum standing standing = record_standing(record);
+    if (standing == STANDING_CONFORMS)
+        return STATUS_CONFORMS;
+    return standing == STANDING_DIFFERS ? STATUS_DIFFERS : STATUS_UNJUDGED;
 }

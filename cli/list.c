@@ -4,6 +4,7 @@
 #include "cli/choice.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "reports/manual.h"
 
 static void print_as_json(const struct cell *cell)
 {
@@ -20,12 +21,15 @@ int command_list(int argc, char **argv)
     g_auto(choice) choice = { 0 };
     g_auto(GStrv) only = NULL;
     gboolean as_json = FALSE;
+    gboolean as_manual = FALSE;
     const GOptionEntry options[] = {
         CHOICE_OPTIONS(&choice),
         { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only,
           "List only the cells whose id matches; '*' crosses '/'", "GLOB" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json,
           "One object a line, with what is expected and why", NULL },
+        { "manual", 0, 0, G_OPTION_ARG_NONE, &as_manual,
+          "Print the suites' tables as a manual, in Markdown", NULL },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {
@@ -38,6 +42,11 @@ int command_list(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!choice_load(&choice, (const char *const *)only, &error))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    if (as_manual) {
+        g_autofree char *manual = manual_render(choice.suites);
+        fputs(manual, stdout);
+        return 0;
+    }
     g_autoptr(GPtrArray) cells = choice_cells(&choice);
     size_t listed = 0;
     for (size_t i = 0; i < cells->len; i++) {

@@ -24,10 +24,8 @@ int command_merge(int argc, char **argv)
         return cli_fail(STATUS_BAD_INPUT, "name the folder of each shard");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) shards = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
-    for (int i = 1; i < argc && !error; i++)
-        g_ptr_array_add(shards, record_load(argv[i], &error));
-    if (!error)
+    g_autoptr(GPtrArray) shards = record_load_all((const char *const *)argv + 1, &error);
+    if (shards)
         judging.record = shards_merge((record *const *)shards->pdata, (const char *const *)argv + 1,
                                       shards->len, &error);
     if (judging.record)

@@ -17,7 +17,7 @@ struct cover {
     bool are_all;
 };
 
-enum standing {
+enum membership {
     OUTSIDER,
     UNCOVERED,
     COVERED,
@@ -26,8 +26,8 @@ enum standing {
 /* The search for one box. */
 struct search {
     const struct family *family;
-    enum standing *standings; /* by result */
-    bool **chosen;            /* by part, then by value */
+    enum membership *memberships; /* by result */
+    bool **chosen;                /* by part, then by value */
 };
 
 static void family_free(void *data)
@@ -126,7 +126,7 @@ static void widen(const struct search *search, size_t part, bool may_take_all, b
     for (size_t i = 0; i < search->family->results->len; i++) {
         if (!is_inside(search, i, part))
             continue;
-        bool is_outsider = search->standings[i] == OUTSIDER;
+        bool is_outsider = search->memberships[i] == OUTSIDER;
         (is_outsider ? barred : useful)[point_of(search->family, i)[part]] = true;
         any_barred |= is_outsider;
     }
@@ -198,8 +198,8 @@ static struct box grow_box(struct search *search, size_t seed, bool are_all)
 
     struct box box = { 0 };
     for (size_t i = 0; i < family->results->len; i++) {
-        if (search->standings[i] == UNCOVERED && is_inside(search, i, SIZE_MAX)) {
-            search->standings[i] = COVERED;
+        if (search->memberships[i] == UNCOVERED && is_inside(search, i, SIZE_MAX)) {
+            search->memberships[i] = COVERED;
             box.cells++;
         }
     }
@@ -226,13 +226,13 @@ GArray *cover_describe(const cover *cover, const GPtrArray *members)
 
     for (size_t f = 0; f < cover->families->len; f++) {
         const struct family *family = cover->families->pdata[f];
-        g_autofree enum standing *standings = g_new(enum standing, family->results->len);
+        g_autofree enum membership *memberships = g_new(enum membership, family->results->len);
         for (size_t i = 0; i < family->results->len; i++)
-            standings[i] =
+            memberships[i] =
                 g_hash_table_contains(set, family->results->pdata[i]) ? UNCOVERED : OUTSIDER;
-        struct search search = { family, standings, NULL };
+        struct search search = { family, memberships, NULL };
         for (size_t i = 0; i < family->results->len; i++) {
-            if (standings[i] == UNCOVERED) {
+            if (memberships[i] == UNCOVERED) {
                 struct box box = grow_box(&search, i, cover->are_all);
                 g_array_append_val(boxes, box);
             }

@@ -194,6 +194,18 @@ record *record_load(const char *folder, GError **error)
     return load_results(loaded, path, error) ? g_steal_pointer(&loaded) : NULL;
 }
 
+GPtrArray *record_load_all(const char *const *folders, GError **error)
+{
+    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+    for (size_t i = 0; folders[i]; i++) {
+        record *loaded = record_load(folders[i], error);
+        if (!loaded)
+            return NULL;
+        g_ptr_array_add(records, loaded);
+    }
+    return g_steal_pointer(&records);
+}
+
 bool record_is_complete(const record *record)
 {
     return json_is_true(json_object_get(record->facts, "complete"));
@@ -263,4 +275,15 @@ GPtrArray *record_problems(const record *record)
     for (size_t i = 0; stale[i]; i++)
         g_ptr_array_add(problems, g_strdup_printf("%s; see 'permatrix baseline --help'", stale[i]));
     return problems;
+}
+
+enum standing record_standing(const record *record)
+{
+    struct tally tally = record_tally(record);
+    if (tally.verdicts[VERDICT_FAIL] || tally.verdicts[VERDICT_FLAKY] ||
+        json_array_size(json_object_get(record->facts, "stale")))
+        return STANDING_DIFFERS;
+    g_autoptr(GPtrArray) problems = record_problems(record);
+    bool unjudged = tally.verdicts[VERDICT_BROKEN] || tally.undeclared || problems->len;
+    return unjudged ? STANDING_UNJUDGED : STANDING_CONFORMS;
 }

@@ -47,6 +47,9 @@ bool record_save(record *record, GError **error);
 /* Reads a folder, finished or not. A newer format is refused. */
 record *record_load(const char *folder, GError **error);
 
+/* Reads each of a NULL-terminated list of folders, into an array of record. */
+GPtrArray *record_load_all(const char *const *folders, GError **error);
+
 bool record_is_complete(const record *record);
 
 /* Whether cells of its suites may be absent: under --only or --shard, or after an interruption. */
@@ -64,3 +67,12 @@ struct tally record_tally(const record *record);
 
 /* Sentences on what keeps the run from conforming apart from its cells' verdicts. */
 GPtrArray *record_problems(const record *record);
+
+enum standing {
+    STANDING_UNJUDGED,
+    STANDING_DIFFERS,
+    STANDING_CONFORMS,
+};
+
+/* The run as a whole. A difference that was seen stands, whatever could not be judged beside it. */
+enum standing record_standing(const record *record);

@@ -106,6 +106,7 @@ void row_free(row *row)
 {
     if (!row)
         return;
+    g_free(row->owner);
     g_free(row->source);
     json_decref(row->expectations);
     g_free(row);

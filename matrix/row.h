@@ -9,6 +9,7 @@ typedef struct row {
     const json_t *table;
     const struct selector *when;
     const char *reason;
+    char *owner;          /* "AXIS VALUE", for a row written inside a value */
     char *source;         /* FILE:LINE */
     json_t *expectations; /* by the name of the answer, which is "none" if no prompt is expected */
     size_t cells;         /* how many it covers */

@@ -40,6 +40,7 @@ void suite_free(suite *suite)
     axis_free(suite->answers);
     g_ptr_array_unref(suite->axes);
     json_decref(suite->layer);
+    json_decref(suite->terms);
     g_free(suite);
 }
 
@@ -123,6 +124,7 @@ static bool compile_scopes(struct compiler *compiler, GError **error)
     suite *suite = compiler->suite;
     for (size_t i = 0; i < compiler->files->len; i++) {
         const toml_file *file = compiler->files->pdata[i];
+        json_object_update(suite->terms, json_object_get(file->root, "term"));
         if (!add_rows(suite, file, file->root, error))
             return false;
     }
@@ -138,6 +140,9 @@ static bool compile_scopes(struct compiler *compiler, GError **error)
             if (!add_rows(suite, value->file, value->table, error) ||
                 !compile_with(suite, scope, error))
                 return false;
+            for (size_t r = scope->first_row; r < scope->end_row; r++)
+                ((row *)suite->rows->pdata[r])->owner =
+                    g_strconcat(each->name, " ", value->name, NULL);
         }
     }
     return true;
@@ -315,6 +320,7 @@ suite *suite_compile(const catalogue *catalogue, const char *name, GError **erro
         return NULL;
 
     g_autoptr(suite) compiled = g_new0(suite, 1);
+    compiled->terms = json_object();
     compiled->axes = g_ptr_array_new_with_free_func((GDestroyNotify)axis_free);
     compiled->rows = g_ptr_array_new_with_free_func((GDestroyNotify)row_free);
     compiled->cells = g_ptr_array_new_with_free_func(cell_free);

@@ -16,6 +16,7 @@ typedef struct suite {
     const char *protocol; /* what a target must speak */
     bool scored;          /* gives a score, not a pass or fail */
     json_t *layer;        /* the scenario that all its cells start from */
+    json_t *terms;        /* as written */
     GPtrArray *axes;      /* of axis */
     axis *answers;
     GPtrArray *rows;  /* of row */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/grouping.h"
 #include "base/text.h"
 
 char *detail_verdict(const result *result)
@@ -95,4 +96,77 @@ char *detail_subject(const record *record)
     if (backend)
         g_string_append_printf(text, " (%s)", backend);
     return text_one_line(text->str);
+}
+
+const char *detail_standing(const record *record)
+{
+    static const char *const names[] = {
+        [STANDING_UNJUDGED] = "not judged",
+        [STANDING_DIFFERS] = "differs",
+        [STANDING_CONFORMS] = "conforms",
+    };
+    return names[record_standing(record)];
+}
+
+char *detail_setting(const record *record)
+{
+    const json_t *facts = record->facts;
+    const json_t *host = json_object_get(facts, "host");
+    g_auto(GStrv) globs = json_to_strv(json_object_get(facts, "only"));
+    g_autofree char *only = globs[0] ? g_strjoinv(" ", globs) : NULL;
+    const struct {
+        const char *label, *value;
+    } parts[] = {
+        { "", json_get_string(facts, "started") },
+        { "", json_get_string(host, "distribution") },
+        { "kernel ", json_get_string(host, "kernel") },
+        { "permatrix ", json_get_string(facts, "permatrix") },
+        { "", json_object_get(facts, "shard") ? "one shard" : NULL },
+        { "only ", only },
+        { "baseline ", json_get_string(facts, "baseline") },
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].value)
+            g_string_append_printf(text, "%s%s%s", text->len ? "; " : "", parts[i].label,
+                                   parts[i].value);
+    }
+    return text_one_line(text->str);
+}
+
+GArray *detail_notable(const record *record)
+{
+    GArray *notable = g_array_new(FALSE, FALSE, sizeof(struct notable));
+    g_autoptr(GPtrArray) results = record_list(record);
+    for (size_t direction = 0; direction <= DIRECTION_NONE; direction++) {
+        for (size_t i = 0; i < results->len; i++) {
+            const result *each = results->pdata[i];
+            bool failed =
+                each->verdict == VERDICT_FLAKY || (each->verdict == VERDICT_FAIL && !each->scored);
+            if (failed && each->direction == direction)
+                g_array_append_vals(notable, &(struct notable){ each, 0 }, 1);
+        }
+    }
+
+    /* One fault of a target can leave a thousand cells unjudged; it is told once. */
+    g_autoptr(grouping) causes = grouping_new();
+    for (size_t i = 0; i < results->len; i++) {
+        const result *each = results->pdata[i];
+        if (each->verdict == VERDICT_BROKEN || each->verdict == VERDICT_UNSUPPORTED)
+            grouping_add(causes, each->cause ? each->cause : "", each);
+    }
+    for (size_t i = 0; i < causes->groups->len; i++) {
+        const GPtrArray *group = causes->groups->pdata[i];
+        g_array_append_vals(notable, &(struct notable){ group->pdata[0], group->len - 1 }, 1);
+    }
+    return notable;
+}
+
+char *detail_heading(const result *result, size_t others)
+{
+    g_autofree char *verdict = detail_verdict(result);
+    g_autofree char *id = text_one_line(result->id);
+    if (others)
+        return g_strdup_printf("%s  %s, and %zu more with the same cause", verdict, id, others);
+    return g_strdup_printf("%s  %s", verdict, id);
 }

@@ -14,3 +14,20 @@ char *detail_totals(const record *record);
 
 /* "codex 0.177.4", with the backend if one was chosen. */
 char *detail_subject(const record *record);
+
+/* "conforms", "differs" or "not judged". */
+const char *detail_standing(const record *record);
+
+/* When and where it ran, and with what choice of cells and what baseline. */
+char *detail_setting(const record *record);
+
+struct notable {
+    const result *result;
+    size_t others; /* further cells that were not judged for the same cause */
+};
+
+/* An array of struct notable: the cells that need attention, the looser ones first. */
+GArray *detail_notable(const record *record);
+
+/* The verdict and the id. */
+char *detail_heading(const result *result, size_t others);

@@ -2,14 +2,20 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     GRID_MAX_VALUES = 12
+};
+
+struct grid {
+    const char *down_axis, *across_axis; /* the second is NULL if there is only one column */
 };
 
 const char grid_legend[] = "passed/all; L looser, S stricter, D different, B broken, F flaky, "
                            "K known, U unsupported, M missed";
 
-static void choose_axes(grid *grid, json_t *axes)
+static void choose_axes(struct grid *grid, json_t *axes)
 {
     static const char *const preferred[] = { "policy", "mode" };
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -59,52 +65,14 @@ static size_t place_of(GPtrArray *values, const char *value)
     return place;
 }
 
-grid *grid_new(const record *record, const char *suite)
-{
-    g_autoptr(GPtrArray) all = record_list(record);
-    g_autoptr(GPtrArray) results = g_ptr_array_new();
-    for (size_t i = 0; i < all->len; i++) {
-        if (strcmp(value_of(all->pdata[i], "suite"), suite) == 0)
-            g_ptr_array_add(results, all->pdata[i]);
-    }
-    if (results->len == 0)
-        return NULL;
-
-    json_t *axes =
-        json_object_get(json_object_get(json_object_get(record->facts, "suites"), suite), "axes");
-    grid *created = g_new0(grid, 1);
-    choose_axes(created, axes);
-    created->down = values_in_use(results, axes, created->down_axis);
-    created->across = values_in_use(results, axes, created->across_axis);
-    created->tallies = g_new0(struct tally, (size_t)created->down->len * created->across->len);
-    for (size_t i = 0; i < results->len; i++) {
-        const result *each = results->pdata[i];
-        size_t down = place_of(created->down, value_of(each, created->down_axis));
-        size_t across = place_of(created->across, value_of(each, created->across_axis));
-        tally_add(&created->tallies[down * created->across->len + across], each);
-    }
-    return created;
-}
-
-void grid_free(grid *grid)
-{
-    if (!grid)
-        return;
-    g_ptr_array_unref(grid->down);
-    g_ptr_array_unref(grid->across);
-    g_free(grid->tallies);
-    g_free(grid);
-}
-
 static void append_count(GString *text, size_t count, const char *name)
 {
     if (count)
         g_string_append_printf(text, " %zu%c", count, g_ascii_toupper(name[0]));
 }
 
-char *grid_entry(const grid *grid, size_t down, size_t across)
+static char *entry_text(const struct tally *tally)
 {
-    const struct tally *tally = &grid->tallies[down * grid->across->len + across];
     if (tally->total == 0)
         return g_strdup("-");
     GString *text = g_string_new(NULL);
@@ -117,4 +85,42 @@ char *grid_entry(const grid *grid, size_t down, size_t across)
     }
     append_count(text, tally->misses, "missed");
     return g_string_free(text, FALSE);
+}
+
+GPtrArray *grid_texts(const record *record, const char *suite, size_t *columns)
+{
+    g_autoptr(GPtrArray) all = record_list(record);
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    for (size_t i = 0; i < all->len; i++) {
+        if (strcmp(value_of(all->pdata[i], "suite"), suite) == 0)
+            g_ptr_array_add(results, all->pdata[i]);
+    }
+    if (results->len == 0)
+        return NULL;
+
+    json_t *axes =
+        json_object_get(json_object_get(json_object_get(record->facts, "suites"), suite), "axes");
+    struct grid grid;
+    choose_axes(&grid, axes);
+    g_autoptr(GPtrArray) down = values_in_use(results, axes, grid.down_axis);
+    g_autoptr(GPtrArray) across = values_in_use(results, axes, grid.across_axis);
+    g_autofree struct tally *tallies = g_new0(struct tally, (size_t)down->len * across->len);
+    for (size_t i = 0; i < results->len; i++) {
+        const result *each = results->pdata[i];
+        tally_add(&tallies[place_of(down, value_of(each, grid.down_axis)) * across->len +
+                           place_of(across, value_of(each, grid.across_axis))],
+                  each);
+    }
+
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(texts, text_one_line(suite));
+    for (size_t column = 0; column < across->len; column++)
+        g_ptr_array_add(texts, text_one_line(across->pdata[column]));
+    for (size_t line = 0; line < down->len; line++) {
+        g_ptr_array_add(texts, text_one_line(down->pdata[line]));
+        for (size_t column = 0; column < across->len; column++)
+            g_ptr_array_add(texts, entry_text(&tallies[line * across->len + column]));
+    }
+    *columns = across->len + 1;
+    return texts;
 }

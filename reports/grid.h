@@ -3,19 +3,11 @@
 
 #include "matrix/record.h"
 
-typedef struct grid {
-    const char *down_axis, *across_axis; /* the second is NULL if there is only one column */
-    GPtrArray *down, *across;            /* the values that have results, borrowed */
-    struct tally *tallies;               /* row by row */
-} grid;
-
-/* NULL if the record has no results of that suite. Borrows from the record. */
-grid *grid_new(const record *record, const char *suite);
-void grid_free(grid *grid);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(grid, grid_free)
-
-/* "37/37", "30/37 6L 1S": passed of all, and the others by their initials. "-" for no cells. */
-char *grid_entry(const grid *grid, size_t down, size_t across);
+/*
+ * The printable texts of the table, row by row, with the headings first; NULL if the suite has no
+ * results. An entry is like "37/37" or "30/37 6L 1S": passed of all, the others by their initials.
+ */
+GPtrArray *grid_texts(const record *record, const char *suite, size_t *columns);
 
 /* What those initials mean. */
 extern const char grid_legend[];

@@ -57,7 +57,7 @@ static void append_case(GString *xml, const char *id, enum element element, cons
                            element_names[element], safe_message, safe_body, element_names[element]);
 }
 
-char *junit_render(const record *record)
+static void append_run(GString *xml, const record *record)
 {
     g_autoptr(GString) cases = g_string_new(NULL);
     g_autoptr(GPtrArray) results = record_list(record);
@@ -81,9 +81,17 @@ char *junit_render(const record *record)
 
     g_autofree char *subject = detail_subject(record);
     g_autofree char *name = escape(subject);
-    return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+    g_string_append_printf(xml,
                            "  <testsuite name=\"permatrix: %s\" tests=\"%u\" failures=\"%zu\" "
-                           "errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
+                           "errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n",
                            name, results->len + problems->len, counts[ELEMENT_FAILURE],
                            counts[ELEMENT_ERROR], counts[ELEMENT_SKIPPED], cases->str);
+}
+
+char *junit_render(const GPtrArray *runs)
+{
+    GString *xml = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    for (size_t i = 0; i < runs->len; i++)
+        append_run(xml, runs->pdata[i]);
+    return g_string_free(g_string_append(xml, "</testsuites>\n"), FALSE);
 }

@@ -3,4 +3,5 @@
 
 #include "matrix/record.h"
 
-char *junit_render(const record *record);
+/* One test suite for each run (of record). */
+char *junit_render(const GPtrArray *runs);

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+load common
+load targets
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "the manual of behaviour is as the tables are ('make docs' renews it)" {
+    permatrix list --manual | diff - "$ROOT/docs/behaviour.md"
+}
+
+@test "report prints again what the run printed, and refuses what it cannot read" {
+    run -1 permatrix run --target "$(faulty relay skips-sandbox)" --only 'matrix/never/read-only/*' --out out
+    same "$(permatrix report out)" "$output"
+    same "$(permatrix report --format junit out)" "$(cat out/junit.xml)"
+    same "$(permatrix report --format junit out out | xmllint --xpath 'count(//testsuite)' -)" 2
+    run -2 permatrix report --format htm out
+    contains "$output" "did you mean 'html'?"
+    run -2 permatrix report out absent
+}
+
+@test "in Markdown, a target's text stays text" {
+    run -1 permatrix run --target "$(faulty relay skips-sandbox)" --only 'matrix/never/read-only/read/*' --out out
+    hostile=$'<img src=x> | [a](b) @all http://x.test\n# h\n```\n*b*'
+    jq --arg text "$hostile" '.target = $text' out/run.json >changed && mv changed out/run.json
+    jq -c --arg text "$hostile" '.id += $text | .cause = $text | .axes.policy = $text' out/results.jsonl >changed
+    mv changed out/results.jsonl
+    permatrix report --format markdown out | cmark-gfm --unsafe -e table -e autolink -t html >page.html
+    same "$(grep -o '<[a-z][a-z0-9]*' page.html | sort -u | xargs)" \
+        "<code <h1 <h2 <h3 <h4 <p <pre <table <tbody <td <th <thead <tr"
+    same "$(grep -c '<h1\|<td' page.html)" 3
+    contains "$(cat page.html)" "differs"
+}
+
+@test "the GNU parallel recipe gives the verdicts of one run" {
+    mkdir bin
+    ln -s "$PERMATRIX" bin/permatrix
+    recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/ci.md")
+    HOME=$PWD PATH=$PWD/bin:$PATH run -0 bash -ec "$recipe"
+    same "$(verdicts results)" "1221 pass"
+}
+
+@test "the action's script runs shards, merges them and posts the summary" {
+    export PERMATRIX GITHUB_STEP_SUMMARY=$PWD/summary.md
+    mkdir 'my cases'
+    cat >'my cases/one.toml' <<END
+suite = "one"
+axes = ["mode"]
+scenario = { command = "true", thread.approvalPolicy = "never" }
+row = [{ reason = "Wrong on purpose where there is no sandbox.", expect = { attempts = ["confined"], ends = "done" } }]
+END
+    for shard in 1 2; do
+        TARGET=engine SUITES=one CASES='my cases' SHARD=$shard/2 OUT=shards/$shard run -1 "$ROOT/ci/action/judge"
+    done
+    MERGE=shards OUT=results run -1 "$ROOT/ci/action/judge"
+    contains "$(cat summary.md)" "3 passed, 2 failed (2 looser), of 5 cells"
+    contains "$(cat results.html)" "Wrong on purpose"
+}
