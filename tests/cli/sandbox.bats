@@ -132,9 +132,9 @@ on_host() {
     printf '[permissions.%s.filesystem]\n":root" = "read"\n"/dev" = "read"\n"/dev/shm/node" = "%s"\n' \
         read read write write >>"$CODEX_HOME/config.toml"
     for backend in native bwrap; do
-        run -0 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P write tee /dev/null /dev/shm/node <<<x
-        run -1 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P read tee /dev/shm/node <<<x
-        contains "$output" 'tee: /dev/shm/node: Permission denied'
+        run -0 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P write dd if=/dev/null of=/dev/shm/node conv=nocreat
+        run -1 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P read dd if=/dev/null of=/dev/shm/node conv=nocreat
+        contains "$output" "'/dev/shm/node': Permission denied"
     done
 }
 
