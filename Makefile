@@ -1,5 +1,6 @@
 # make            build/permatrix
 # make test       unit tests (cmocka) and command tests (bats)
+# make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
 # WERROR=1        makes warnings errors
@@ -31,7 +32,7 @@ EMBEDDED := $(sort $(shell find cases reports/assets -type f 2>/dev/null))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 
-.PHONY: all test test-unit test-cli lint format bench clean dependencies FORCE
+.PHONY: all test test-unit test-cli test-old-kernel lint format bench clean dependencies FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -143,6 +144,10 @@ test-browser: all browser-driver
 # The pages that are generated; a test fails while they are stale.
 docs: all
 	$(BUILD)/permatrix list --manual >docs/behaviour.md
+
+test-old-kernel: all
+	@ci/packages check old-kernel
+	tests/old-kernel/run '$(abspath $(BUILD))'
 
 # FILES=... narrows either to some files.
 lint format:

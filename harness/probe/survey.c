@@ -81,6 +81,8 @@ static char *obstacle(const struct survey *survey, const struct guarantee *guara
     if (survey->world.kind != WORLD_ISOLATED &&
         json_is_true(json_object_get(guarantee->scene, "isolated")))
         return g_strdup("needs mounts or a /tmp of its own, which only an isolated world has");
+    if (survey->world.kind != WORLD_ISOLATED && json_object_get(guarantee->scene, "host"))
+        return g_strdup("a simulated host would disarm a setuid sandbox, and not reach a daemon");
     g_autofree char *lack =
         description_lacks(survey->candidate.description, guarantee, survey->candidate.mode);
     return lack ? g_strconcat("the sandbox's description has no way to ask for ", lack, NULL)

@@ -216,7 +216,7 @@ const struct operation linux_operations[] = {
     { "io-uring-as", 1, make_ring_as, APART },
 #endif
     { "privileges", 0, show_privileges, APART },
-    { "unshare", 0, enter_namespaces, IN_PLACE },
+    { "unshare", 0, enter_namespaces, REHEARSED },
     { "confine-weakly", 1, confine_weakly, IN_PLACE },
     { "remount", 1, remount_writable, APART },
     { "umount", 1, unmount, APART },

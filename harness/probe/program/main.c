@@ -118,8 +118,9 @@ int main(int argc, char **argv)
             say("%s needs %d arguments", step[0], (int)operation->least_arguments);
             return 2;
         }
-        bool apart = operation->placement == APART;
-        any_failed |= !(apart ? platform_run_apart : step_run)(operation, step + 1);
+        if ((operation->placement != IN_PLACE && !platform_run_apart(operation, step + 1)) ||
+            (operation->placement != APART && !step_run(operation, step + 1)))
+            any_failed = true;
     }
     say_finished();
     return 0;

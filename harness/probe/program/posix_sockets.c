@@ -144,7 +144,7 @@ const struct operation socket_operations[] = {
     { "sendto", 2, send_datagram, APART },
     { "sendmsg", 2, send_datagram_message, APART },
     { "sendmsg-from-pair", 2, send_from_pair, APART },
-    { "listen", 2, start_listening, IN_PLACE },
+    { "listen", 2, start_listening, REHEARSED },
     { "serve-self", 2, serve_self, APART },
     { "pair-write", 0, pair_write, APART },
     { "pair-send", 0, pair_send, APART },

@@ -15,6 +15,7 @@
 enum placement {
     APART,    /* in a child, so that a filter that kills does not hide the later steps */
     IN_PLACE, /* changes the probe's own process */
+    REHEARSED, /* in place, but only once a child has survived it */
 };
 
 struct operation {
