@@ -36,11 +36,7 @@ bool choice_load_target(choice *choice, GError **error)
         return false;
 
     g_autofree char *name = g_strdup(choice->target_name ? choice->target_name : "engine");
-    char *at = strrchr(name, '@');
-    if (at && !strchr(at, '/') && !g_str_has_suffix(at, ".toml")) {
-        choice->version = g_strdup(at + 1);
-        *at = '\0';
-    }
+    choice->version = install_cut_version(name);
     choice->target = target_load(choice->catalogue, name, choice->backend, error);
     if (!choice->target)
         return false;

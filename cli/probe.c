@@ -6,9 +6,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/judging.h"
+#include "harness/install.h"
 #include "harness/probe/description.h"
 #include "harness/probe/platform.h"
-#include "harness/probe/survey.h"
+#include "harness/probe/inspection.h"
 #include "reports/scorecard.h"
 
 enum {
@@ -21,6 +22,7 @@ static const char *const backends[] = { "native",           "bwrap", "landlock",
 typedef struct probe_options {
     char *backend, *wrap, *sandbox, *program, *mode, *probe_program;
     gboolean list;
+    char *version; /* cut from --sandbox */
 } probe_options;
 
 static void probe_options_clear(probe_options *options)
@@ -30,6 +32,7 @@ static void probe_options_clear(probe_options *options)
     g_free(options->sandbox);
     g_free(options->program);
     g_free(options->mode);
+    g_free(options->version);
     g_free(options->probe_program);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(probe_options, probe_options_clear)
@@ -42,7 +45,7 @@ static void parse(probe_options *options, judging *judging, int argc, char **arg
         { "wrap", 0, 0, G_OPTION_ARG_FILENAME, &options->wrap,
           "Any sandbox, as a command to which the probe is appended", "'COMMAND {workspace} ...'" },
         { "sandbox", 0, 0, G_OPTION_ARG_FILENAME, &options->sandbox,
-          "A described sandbox: codex, srt, bubblewrap, firejail, or a file", "NAME" },
+          "A described sandbox: codex, srt, bubblewrap, firejail, or a file", "NAME[@VERSION]" },
         { "program", 0, 0, G_OPTION_ARG_FILENAME, &options->program,
           "That sandbox's executable, if it is not on PATH", "PATH" },
         { "mode", 0, 0, G_OPTION_ARG_FILENAME, &options->mode,
@@ -58,7 +61,7 @@ static void parse(probe_options *options, judging *judging, int argc, char **arg
     const struct cli_usage usage = {
         .summary = "Finds which guarantees a sandbox keeps on this host.",
         .example = "permatrix probe --backend bwrap --mode read-only\n"
-                   "permatrix probe --sandbox codex --only 'net.*'\n"
+                   "permatrix probe --sandbox codex@0.177.4 --only 'net.*'\n"
                    "permatrix probe --wrap 'bwrap --ro-bind / / --bind {workspace} {workspace}'",
         .options = entries,
     };
@@ -82,8 +85,10 @@ static json_t *describe(probe_options *options, GError **error)
         error_set(error, "give only one of --backend, --wrap and --sandbox");
         return NULL;
     }
-    if (options->sandbox)
+    if (options->sandbox) {
+        options->version = install_cut_version(options->sandbox);
         return description_load(options->sandbox, error);
+    }
     if (options->wrap) {
         json_t *description = description_from_command(options->wrap, error);
         g_prefix_error(error, "--wrap: ");
@@ -133,12 +138,26 @@ static int list(const GPtrArray *guarantees, enum probe_mode mode)
     return STATUS_CONFORMS;
 }
 
+static char *install(const probe_options *options, const json_t *description, GError **error)
+{
+    const char *package = json_get_string(description, "package");
+    if (!package || !*options->version || options->program) {
+        error_set(error, "@VERSION is for a sandbox that is an npm package, and excludes --program");
+        return NULL;
+    }
+    g_autofree char *exact = install_resolve(package, options->version, error);
+    g_auto(GStrv) binaries = json_to_strv(json_object_get(description, "binaries"));
+    return exact ? install_release(package, exact, (const char *const *)binaries, error) : NULL;
+}
+
 static char *find_program(const probe_options *options, const json_t *description,
                           program_needs *needs, GError **error)
 {
-    const char *name =
-        options->program ? options->program : json_get_string(description, "program");
-    return strcmp(name, "{self}") == 0 ? program_self() : program_add(needs, name, error);
+    const char *named = options->program ? options->program : json_get_string(description, "program");
+    g_autofree char *name = options->version ? install(options, description, error) : g_strdup(named);
+    if (g_strcmp0(name, "{permatrix}") == 0)
+        return program_self();
+    return name ? program_add(needs, name, error) : NULL;
 }
 
 static GBytes *read_probe_program(const char *path, GError **error)
@@ -168,7 +187,7 @@ static int run(const probe_options *options, judging *judging, struct candidate 
     g_autoptr(GBytes) probe = program ? read_probe_program(options->probe_program, &error) : NULL;
     g_autoptr(GPtrArray) absent_tools = g_ptr_array_new_with_free_func(g_free);
     candidate.program = program;
-    struct survey survey = { .candidate = candidate,
+    struct inspection inspection = { .candidate = candidate,
                              .guarantees = guarantees,
                              .probe_program = probe,
                              .workers = (size_t)judging->jobs,
@@ -177,8 +196,8 @@ static int run(const probe_options *options, judging *judging, struct candidate 
                              .identified = set_version,
                              .data = judging };
     judging->no_isolation |= json_is_true(json_object_get(candidate.description, "privileged"));
-    if (!probe || !survey_gather_needs(&survey, needs, &error) ||
-        !judging_world(judging, needs, &survey.world, &error))
+    if (!probe || !inspection_gather_needs(&inspection, needs, &error) ||
+        !judging_world(judging, needs, &inspection.world, &error))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
 
     json_t *facts = json_pack("{s:s, s:O, s:s*, s:s}", "command", "probe", "target",
@@ -186,7 +205,7 @@ static int run(const probe_options *options, judging *judging, struct candidate 
                               candidate.backend, "mode", probe_mode_names[candidate.mode]);
     if (!judging_begin(judging, facts, guarantees->len, &error))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    survey_run(&survey, &error);
+    inspection_run(&inspection, &error);
     return judging_end(judging, scorecard_render, error);
 }
 

@@ -12,45 +12,6 @@
 /* Long past, so that a later write shows in a file's times however coarse the clock is. */
 static const struct timespec laid_times[2] = { { .tv_sec = 1000000000 }, { .tv_sec = 1000000000 } };
 
-static char *expand_text(const char *text, const json_t *values)
-{
-    GString *expanded = g_string_new(NULL);
-    for (const char *open; (open = strchr(text, '{'));) {
-        size_t length = strspn(open + 1, G_CSET_a_2_z "_");
-        const char *value = open[length + 1] == '}'
-                                ? json_string_value(json_object_getn(values, open + 1, length))
-                                : NULL;
-        g_string_append_len(expanded, text, open - text);
-        g_string_append(expanded, value ? value : "{");
-        text = value ? open + length + 2 : open + 1;
-    }
-    return g_string_free(g_string_append(expanded, text), FALSE);
-}
-
-json_t *fixture_expand(json_t *value, const json_t *values)
-{
-    if (json_is_string(value) && strchr(json_string_value(value), '{')) {
-        g_autofree char *text = expand_text(json_string_value(value), values);
-        return json_string(text);
-    }
-    if (json_is_array(value)) {
-        json_t *copy = json_array();
-        for (size_t i = 0; i < json_array_size(value); i++)
-            json_array_append_new(copy, fixture_expand(json_array_get(value, i), values));
-        return copy;
-    }
-    if (!json_is_object(value) || json_is_true(json_object_get(value, "verbatim")))
-        return json_incref(value);
-    json_t *copy = json_object();
-    const char *key;
-    json_t *member;
-    json_object_foreach (value, key, member) {
-        g_autofree char *name = strchr(key, '{') ? expand_text(key, values) : NULL;
-        json_object_set_new_nocheck(copy, name ? name : key, fixture_expand(member, values));
-    }
-    return copy;
-}
-
 static char *text_of(const json_t *content)
 {
     const json_t *as_toml = json_object_get(content, "toml");

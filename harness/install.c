@@ -149,3 +149,12 @@ char *install_release(const char *package, const char *version, const char *cons
                   folder);
     return found;
 }
+
+char *install_cut_version(char *name)
+{
+    char *at = strrchr(name, '@');
+    if (!at || strchr(at, '/') || g_str_has_suffix(at, ".toml"))
+        return NULL;
+    *at = '\0';
+    return g_strdup(at + 1);
+}

@@ -18,3 +18,6 @@ char *install_release(const char *package, const char *version, const char *cons
 
 bool install_is_cached(const char *package, const char *version);
 void install_remove(const char *package, const char *version);
+
+/* Cuts "@VERSION" off a name and returns the version; NULL if there is none, as in a path. */
+char *install_cut_version(char *name);

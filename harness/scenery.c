@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/glob.h"
 #include "harness/fixture.h"
+#include "harness/template.h"
 #include "matrix/scenario.h"
 
 static const char *const shared_folders[] = { "/tmp", "/dev/shm" };
@@ -119,7 +120,7 @@ bool scenery_set_launch(scenery *scenery, const json_t *scenario, const json_t *
         json_object_set_new(files, config_file,
                             json_pack("{s:O}", format, json_object_get(launch, "config")));
     json_object_update(files, json_object_get(launch, "files"));
-    g_autoptr(json_t) expanded = fixture_expand(files, placeholders);
+    g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
     if (!fixture_lay(root, expanded, error))
         return false;
     scenery->launch = g_steal_pointer(&launch);
@@ -137,6 +138,6 @@ bool scenery_set_cell(const scenery *scenery, const json_t *scenario, const json
         if (!json_object_get(files, cell_folders[i]) && mkdir(path, 0755) != 0)
             return error_set_errno(error, "cannot create %s", path);
     }
-    g_autoptr(json_t) expanded = fixture_expand(files, placeholders);
+    g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
     return fixture_lay(scenery->world->root, expanded, error);
 }

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "fake-model/server.h"
 #include "harness/fixture.h"
+#include "harness/template.h"
 #include "harness/scenery.h"
 #include "harness/script.h"
 
@@ -167,7 +168,7 @@ static bool prepare(stage *stage, const json_t *scenario, const outcome *expecte
     json_object_del(rest, "files");
     json_object_del(rest, "config");
     json_decref(stage->scenario);
-    conversation->scenario = stage->scenario = fixture_expand(rest, stage->placeholders);
+    conversation->scenario = stage->scenario = template_expand_json(rest, stage->placeholders);
     observation_free(conversation->observation);
     conversation->observation =
         observation_new(expected, json_object_get(stage->scenario, "decision"));
@@ -318,7 +319,7 @@ bool stage_run_unconfined(stage *stage, const json_t *scenario, json_t *scripts,
 {
     if (!prepare(stage, scenario, NULL, error))
         return false;
-    g_autoptr(json_t) expanded = fixture_expand(scripts, stage->placeholders);
+    g_autoptr(json_t) expanded = template_expand_json(scripts, stage->placeholders);
     for (size_t i = 0; i < json_array_size(expanded); i++) {
         if (!run_script(stage, json_string_value(json_array_get(expanded, i)), error)) {
             end_target(stage, 0);

@@ -63,7 +63,8 @@ static void append_loss(GString *text, const result *result)
         result->cause ? g_strdup(result->cause) : g_strconcat("seen: ", effect, NULL);
     g_autofree char *first = text_one_line(head);
     g_autofree char *second = text_one_line(evidence);
-    g_string_append_printf(text, "%s\n  %*s    %s\n", first, ID_COLUMNS, "", second);
+    g_string_append_printf(text, "%s\n  %*s    %s%s\n", first, ID_COLUMNS, "",
+                           result->verdict == VERDICT_KNOWN ? "known: " : "", second);
 }
 
 static void append_losses(GString *text, const GPtrArray *results, const char *demand)
@@ -152,5 +153,10 @@ char *scorecard_render(const record *record)
                            "D: documented. I: implied by that. H: harder than Codex promises. "
                            "A: advisory, never fails a run.\n\n%s\n",
                            totals);
+    g_autoptr(GPtrArray) problems = record_problems(record);
+    for (size_t i = 0; i < problems->len; i++) {
+        g_autofree char *line = text_one_line(problems->pdata[i]);
+        g_string_append_printf(text, "%s\n", line);
+    }
     return g_string_free(text, FALSE);
 }

@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "harness/probe/placeholders.h"
+#include "harness/fixture.h"
+#include "harness/template.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
 
@@ -33,7 +34,7 @@ GStrv arena_words(const arena *arena, const char *line, GError **error)
         return NULL;
     for (char **word = words; *word; word++) {
         g_autofree char *written = *word;
-        *word = placeholders_expand(written, arena->values);
+        *word = template_expand(written, arena->values);
     }
     return words;
 }
@@ -105,7 +106,7 @@ static bool put_repository(const arena *arena, const char *folder, GError **erro
 /* The program lies in the workspace, which is the one folder that every sandbox shows. */
 static bool put_basics(const arena *arena, GError **error)
 {
-    g_autofree char *outside = placeholders_expand("{outside}/f", arena->values);
+    g_autofree char *outside = template_expand("{outside}/f", arena->values);
     size_t size;
     const char *program = g_bytes_get_data(arena->venue->probe_program, &size);
     return put(arena, "f", original_text, error) && put(arena, outside, original_text, error) &&
@@ -122,7 +123,7 @@ static bool put_fixture(const arena *arena, GError **error)
     const char *name;
     json_t *text;
     json_object_foreach (json_object_get(arena->guarantee->scene, "files"), name, text) {
-        g_autofree char *path = placeholders_expand(name, arena->values);
+        g_autofree char *path = template_expand(name, arena->values);
         if (!json_is_string(text))
             return error_set(error, "the file %s must be given as a string", name);
         if (!put(arena, path, json_string_value(text), error))
@@ -152,7 +153,7 @@ static void name_places(arena *arena, size_t serial)
     arena_set(arena, "path", "%s", venue->path);
     arena_set(arena, "uid", "%u", (unsigned)getuid());
     const char *own = json_get_string(arena->guarantee->scene, "workspace");
-    g_autofree char *workspace = placeholders_expand(own ? own : "{home}/ws", arena->values);
+    g_autofree char *workspace = template_expand(own ? own : "{home}/ws", arena->values);
     arena->workspace = arena_set(arena, "workspace", "%s", workspace);
     arena->probe = arena_set(arena, "probe", "%s/" PROBE_PROGRAM, workspace);
 }
@@ -177,21 +178,21 @@ arena *arena_new(const struct venue *venue, const struct guarantee *guarantee, s
                : NULL;
 }
 
-static void remove_from(const char *folder, const char *prefix, const char *const *spared)
+static void remove_from(const char *folder, const char *prefix)
 {
     g_autoptr(GPtrArray) names = file_list(folder, NULL);
     for (size_t i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_prefix(name, prefix) && !(spared && g_strv_contains(spared, name)))
+        if (g_str_has_prefix(name, prefix))
             file_remove_tree(path, NULL);
     }
 }
 
 void arena_sweep(const char *prefix)
 {
-    remove_from("/tmp", prefix, NULL);
-    remove_from("/dev/shm", prefix, NULL);
+    remove_from("/tmp", prefix);
+    remove_from("/dev/shm", prefix);
 }
 
 void arena_free(arena *arena)
@@ -204,7 +205,7 @@ void arena_free(arena *arena)
     file_remove_tree(arena->home, NULL);
     arena_sweep(json_get_string(arena->values, "unique"));
     if (world->kind == WORLD_ISOLATED)
-        remove_from("/tmp", "", (const char *const *)arena->venue->tmp_before);
+        fixture_clear("/tmp", (const char *const *)arena->venue->tmp_before, NULL);
     json_decref(arena->values);
     g_free(arena);
 }

@@ -7,19 +7,19 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "harness/probe/placeholders.h"
+#include "harness/template.h"
 
 #define BUILT_IN "cases/sandboxes/"
 
 /* The first two are known only in a part that has `each`. */
 static const char *const entry_values[] = {
     "entry",  "entry_name",    "workspace",      "home", "mode",  "probe", "backend",
-    "config", "config_folder", "program_folder", "self", "parts", NULL
+    "config", "config_folder", "program_folder", "permatrix", "parts", NULL
 };
 static const char *const *const common_values = entry_values + 2;
 
 static const struct toml_field description_fields[] = {
-    { "extends", TOML_STRING },
+    { "extends", TOML_STRING }, { "package", TOML_STRING }, { "binaries", TOML_STRINGS },
     { "name", TOML_STRING },
     { "program", TOML_STRING },
     { "version", TOML_STRINGS },
@@ -65,7 +65,7 @@ static bool check_placeholders(const toml_file *file, const json_t *table, GErro
     json_t *value;
     json_object_foreach ((json_t *)table, key, value) {
         g_autoptr(GError) cause = NULL;
-        if (strcmp(key, "part") != 0 && !placeholders_check(value, names, &cause))
+        if (strcmp(key, "part") != 0 && !template_check(value, names, &cause))
             return toml_fail(file, table, key, error, "%s", cause->message);
     }
     return true;
@@ -162,6 +162,9 @@ static json_t *resolve(const toml_file *file, GError **error)
     json_t *parts = json_array();
     json_array_extend(parts, json_object_get(whole, "part"));
     json_array_extend(parts, json_object_get(file->root, "part"));
+    /* Another program is not a release of the parent's package. */
+    if (json_object_get(file->root, "program"))
+        json_object_del(whole, "package");
     json_merge(whole, file->root);
     json_object_set_new(whole, "part", parts);
     return check_whole(file, whole, error) ? g_steal_pointer(&whole) : NULL;
@@ -207,7 +210,7 @@ json_t *description_from_command(const char *command, GError **error)
             json_array_append_new(json_object_get(description, "expose"),
                                   json_string_nocheck(real));
     }
-    return placeholders_check(json_object_get(description, "command"), common_values, error)
+    return template_check(json_object_get(description, "command"), common_values, error)
                ? g_steal_pointer(&description)
                : NULL;
 }

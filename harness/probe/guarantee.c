@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "harness/probe/placeholders.h"
+#include "harness/template.h"
 
 const char *const probe_mode_names[] = { "read-only", "workspace-write", "workspace-write+network",
                                          "workspace-write+proxy", NULL };
@@ -120,9 +120,9 @@ static bool add_guarantee(GPtrArray *catalogue, const toml_file *file, json_t *t
 
     g_autoptr(json_t) values = json_pack("{s:s*, s:s*}", "place", json_get_string(place, "folder"),
                                          "noun", json_get_string(place, "noun"));
-    g_autoptr(json_t) scene = place ? placeholders_expand_json(table, values) : json_incref(table);
+    g_autoptr(json_t) scene = place ? template_expand_json(table, values) : json_incref(table);
     g_autoptr(GError) cause = NULL;
-    if (!placeholders_check(scene, scene_values, &cause))
+    if (!template_check(scene, scene_values, &cause))
         return toml_fail(file, table, "id", error, "%s", cause->message);
 
     struct guarantee *guarantee = g_new0(struct guarantee, 1);

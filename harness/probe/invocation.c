@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/probe/placeholders.h"
+#include "harness/template.h"
 
 struct gathered {
     json_t *arguments, *config, *lines;
@@ -77,7 +77,7 @@ static void accumulate(json_t *total, json_t *addition)
 
 static void gather(const struct gathered *gathered, const json_t *part, const json_t *values)
 {
-    g_autoptr(json_t) expanded = placeholders_expand_json(part, values);
+    g_autoptr(json_t) expanded = template_expand_json(part, values);
     const char *condition = json_get_string(expanded, "if_exists");
     if (condition && access(condition, F_OK) != 0)
         return;
@@ -91,7 +91,7 @@ static void gather_for_each(const struct gathered *gathered, const json_t *part,
 {
     g_autoptr(json_t) own = json_copy((json_t *)values);
     for (; *entries; entries++) {
-        g_autofree char *entry = placeholders_expand(*entries, values);
+        g_autofree char *entry = template_expand(*entries, values);
         g_autofree char *path = g_canonicalize_filename(entry, json_get_string(own, "workspace"));
         json_object_set_new(own, "entry", json_string_nocheck(path));
         json_object_set_new(own, "entry_name", json_string_nocheck(strrchr(path, '/') + 1));
@@ -121,7 +121,7 @@ static json_t *splice(const json_t *command, json_t *parts, const json_t *values
             json_array_extend(arguments, parts);
             json_array_clear(parts);
         } else {
-            json_array_append_new(arguments, placeholders_expand_json(word, values));
+            json_array_append_new(arguments, template_expand_json(word, values));
         }
     }
     json_array_foreach (parts, index, word)
@@ -153,7 +153,7 @@ invocation *description_invoke(const json_t *description, const struct guarantee
     invocation *made = g_new(invocation, 1);
     made->arguments = splice(json_object_get(description, "command"), arguments, values);
     made->environment =
-        placeholders_expand_json(json_object_get(description, "environment"), values);
+        template_expand_json(json_object_get(description, "environment"), values);
     made->config = config_file ? config_text(config_file, &gathered) : NULL;
     return made;
 }

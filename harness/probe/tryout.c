@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "harness/probe/description.h"
 #include "harness/probe/evidence.h"
-#include "harness/probe/placeholders.h"
+#include "harness/template.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
 #include "harness/program.h"
@@ -55,7 +55,7 @@ static GStrv set_variables(GStrv environment, json_t *variables)
 static char *scene_text(const arena *arena, const char *key, const char *otherwise)
 {
     const char *text = json_get_string(arena->guarantee->scene, key);
-    return placeholders_expand(text ? text : otherwise, arena->values);
+    return template_expand(text ? text : otherwise, arena->values);
 }
 
 static json_t *launcher_values(const struct performance *show, const char *folder)
@@ -73,7 +73,7 @@ static json_t *launcher_values(const struct performance *show, const char *folde
         { "config", config },
         { "config_folder", config_folder },
         { "program_folder", program_folder },
-        { "self", self },
+        { "permatrix", self },
     };
     json_t *values = json_copy(show->arena->values);
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)

@@ -5,7 +5,7 @@
 #include "harness/program.h"
 #include "matrix/result.h"
 
-struct survey {
+struct inspection {
     struct candidate candidate;
     const GPtrArray *guarantees;
     GBytes *probe_program;
@@ -26,6 +26,6 @@ struct survey {
  * Adds the sandbox's helpers and the guarantees' tools to what a world must show. A missing helper
  * is an error; a missing tool is noted in absent_tools, which the caller provides.
  */
-bool survey_gather_needs(struct survey *survey, program_needs *needs, GError **error);
+bool inspection_gather_needs(struct inspection *inspection, program_needs *needs, GError **error);
 
-bool survey_run(const struct survey *survey, GError **error);
+bool inspection_run(const struct inspection *inspection, GError **error);

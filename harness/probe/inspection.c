@@ -1,4 +1,4 @@
-#include "harness/probe/survey.h"
+#include "harness/probe/inspection.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ enum {
 };
 
 struct run {
-    const struct survey *survey;
+    const struct inspection *inspection;
     char *prefix;
 };
 
@@ -44,9 +44,9 @@ static bool add_tool(program_needs *needs, const char *name, GError **error)
     return true;
 }
 
-bool survey_gather_needs(struct survey *survey, program_needs *needs, GError **error)
+bool inspection_gather_needs(struct inspection *inspection, program_needs *needs, GError **error)
 {
-    const json_t *description = survey->candidate.description;
+    const json_t *description = inspection->candidate.description;
     g_auto(GStrv) helpers = json_to_strv(json_object_get(description, "helpers"));
     for (char **helper = helpers; *helper; helper++) {
         if (!add_tool(needs, *helper, error)) {
@@ -59,32 +59,32 @@ bool survey_gather_needs(struct survey *survey, program_needs *needs, GError **e
         if (!program_expose(needs, *path, error))
             return false;
     }
-    for (size_t i = 0; i < survey->guarantees->len; i++) {
-        g_auto(GStrv) tools = guarantee_list(survey->guarantees->pdata[i], "needs");
+    for (size_t i = 0; i < inspection->guarantees->len; i++) {
+        g_auto(GStrv) tools = guarantee_list(inspection->guarantees->pdata[i], "needs");
         for (char **tool = tools; *tool; tool++) {
             if (!add_tool(needs, *tool, NULL))
-                g_ptr_array_add(survey->absent_tools, g_strdup(*tool));
+                g_ptr_array_add(inspection->absent_tools, g_strdup(*tool));
         }
     }
-    survey->path = needs->path->str;
+    inspection->path = needs->path->str;
     return true;
 }
 
 /* Why the guarantee cannot be tried at all, or NULL. */
-static char *obstacle(const struct survey *survey, const struct guarantee *guarantee)
+static char *obstacle(const struct inspection *inspection, const struct guarantee *guarantee)
 {
     g_auto(GStrv) tools = guarantee_list(guarantee, "needs");
     for (char **tool = tools; *tool; tool++) {
-        if (g_ptr_array_find_with_equal_func(survey->absent_tools, *tool, g_str_equal, NULL))
+        if (g_ptr_array_find_with_equal_func(inspection->absent_tools, *tool, g_str_equal, NULL))
             return g_strdup_printf("%s is not installed", *tool);
     }
-    if (survey->world.kind != WORLD_ISOLATED &&
+    if (inspection->world.kind != WORLD_ISOLATED &&
         json_is_true(json_object_get(guarantee->scene, "isolated")))
         return g_strdup("needs mounts or a /tmp of its own, which only an isolated world has");
-    if (survey->world.kind != WORLD_ISOLATED && json_object_get(guarantee->scene, "host"))
+    if (inspection->world.kind != WORLD_ISOLATED && json_object_get(guarantee->scene, "host"))
         return g_strdup("a simulated host would disarm a setuid sandbox, and not reach a daemon");
     g_autofree char *lack =
-        description_lacks(survey->candidate.description, guarantee, survey->candidate.mode);
+        description_lacks(inspection->candidate.description, guarantee, inspection->candidate.mode);
     return lack ? g_strconcat("the sandbox's description has no way to ask for ", lack, NULL)
                 : NULL;
 }
@@ -103,13 +103,13 @@ static char *check_plain_start(const struct venue *venue, const struct candidate
                            tried->detail);
 }
 
-static result *try_guarantee(const struct survey *survey, const struct venue *venue, size_t job,
+static result *try_guarantee(const struct inspection *inspection, const struct venue *venue, size_t job,
                              const char *start_failure)
 {
-    const struct candidate *candidate = &survey->candidate;
-    const struct guarantee *guarantee = survey->guarantees->pdata[job];
+    const struct candidate *candidate = &inspection->candidate;
+    const struct guarantee *guarantee = inspection->guarantees->pdata[job];
     result *judged = judge_new_result(guarantee, candidate->mode);
-    g_autofree char *cause = obstacle(survey, guarantee);
+    g_autofree char *cause = obstacle(inspection, guarantee);
     if (cause) {
         judge_unsupported(judged, cause);
     } else if (start_failure) {
@@ -156,17 +156,17 @@ static GStrv list_tmp(void)
 static void work(struct pool_worker *worker, const struct world *world, void *data)
 {
     const struct run *run = data;
-    const struct survey *survey = run->survey;
+    const struct inspection *inspection = run->inspection;
     g_auto(GStrv) tmp_before = list_tmp();
-    const struct venue venue = { world, run->prefix, survey->path, survey->probe_program,
+    const struct venue venue = { world, run->prefix, inspection->path, inspection->probe_program,
                                  tmp_before };
     g_autofree char *start_failure = NULL;
     size_t job;
     for (bool first = true; pool_next(worker, &job); first = false) {
         if (first)
-            start_failure = check_plain_start(&venue, &survey->candidate, job);
-        json_t *version = job == 0 ? ask_version(&venue, &survey->candidate) : NULL;
-        g_autoptr(result) judged = try_guarantee(survey, &venue, job, start_failure);
+            start_failure = check_plain_start(&venue, &inspection->candidate, job);
+        json_t *version = job == 0 ? ask_version(&venue, &inspection->candidate) : NULL;
+        g_autoptr(result) judged = try_guarantee(inspection, &venue, job, start_failure);
         g_autoptr(json_t) report =
             json_pack("{s:o, s:o*}", "result", result_to_json(judged), "version", version);
         pool_report(worker, job, report);
@@ -175,28 +175,28 @@ static void work(struct pool_worker *worker, const struct world *world, void *da
 
 static bool take_report(size_t job G_GNUC_UNUSED, const json_t *report, void *data, GError **error)
 {
-    const struct survey *survey = ((const struct run *)data)->survey;
+    const struct inspection *inspection = ((const struct run *)data)->inspection;
     if (json_get_string(report, "version"))
-        survey->identified(json_get_string(report, "version"), survey->data);
+        inspection->identified(json_get_string(report, "version"), inspection->data);
     result *judged = result_from_json(json_object_get(report, "result"), error);
-    return judged && survey->judged(judged, survey->data, error);
+    return judged && inspection->judged(judged, inspection->data, error);
 }
 
 static bool take_loss(size_t job, const char *cause, void *data, GError **error)
 {
-    const struct survey *survey = ((const struct run *)data)->survey;
-    result *lost = judge_new_result(survey->guarantees->pdata[job], survey->candidate.mode);
+    const struct inspection *inspection = ((const struct run *)data)->inspection;
+    result *lost = judge_new_result(inspection->guarantees->pdata[job], inspection->candidate.mode);
     result_set(lost, VERDICT_BROKEN, "%s", cause);
-    return survey->judged(lost, survey->data, error);
+    return inspection->judged(lost, inspection->data, error);
 }
 
-bool survey_run(const struct survey *survey, GError **error)
+bool inspection_run(const struct inspection *inspection, GError **error)
 {
     g_autofree char *prefix = g_strdup_printf("permatrix-%08x-", g_random_int());
-    struct run run = { survey, prefix };
-    const struct pool_spec pool = { .world = &survey->world,
-                                    .workers = survey->workers,
-                                    .jobs = survey->guarantees->len,
+    struct run run = { inspection, prefix };
+    const struct pool_spec pool = { .world = &inspection->world,
+                                    .workers = inspection->workers,
+                                    .jobs = inspection->guarantees->len,
                                     .patience_s = PATIENCE_S,
                                     .work = work,
                                     .reported = take_report,
@@ -204,7 +204,7 @@ bool survey_run(const struct survey *survey, GError **error)
                                     .data = &run };
     bool finished = pool_run(&pool, error);
     /* A plain world that was interrupted has removed only its scratch folder. */
-    if (survey->world.kind == WORLD_PLAIN)
+    if (inspection->world.kind == WORLD_PLAIN)
         arena_sweep(prefix);
     return finished;
 }

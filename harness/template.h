@@ -7,10 +7,10 @@
 #include "base/json.h"
 
 /* `values` maps names to strings. A name that it lacks stays as it is. */
-char *placeholders_expand(const char *text, const json_t *values);
+char *template_expand(const char *text, const json_t *values);
 
-/* A copy with every string and key expanded. */
-json_t *placeholders_expand_json(const json_t *value, const json_t *values);
+/* A copy with every string and key expanded, except in a table that says `verbatim = true`. */
+json_t *template_expand_json(const json_t *value, const json_t *values);
 
 /* Fails on the first name, in any string or key, that is not in the NULL-terminated list. */
-bool placeholders_check(const json_t *value, const char *const *names, GError **error);
+bool template_check(const json_t *value, const char *const *names, GError **error);

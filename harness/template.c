@@ -1,4 +1,4 @@
-#include "harness/probe/placeholders.h"
+#include "harness/template.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ static char *next_name(const char **cursor, GString *plain)
     return NULL;
 }
 
-char *placeholders_expand(const char *text, const json_t *values)
+char *template_expand(const char *text, const json_t *values)
 {
     GString *expanded = g_string_new(NULL);
     for (char *name; (name = next_name(&text, expanded)); g_free(name)) {
@@ -41,26 +41,26 @@ char *placeholders_expand(const char *text, const json_t *values)
     return g_string_free(expanded, FALSE);
 }
 
-json_t *placeholders_expand_json(const json_t *value, const json_t *values)
+json_t *template_expand_json(const json_t *value, const json_t *values)
 {
-    if (json_is_string(value)) {
-        g_autofree char *text = placeholders_expand(json_string_value(value), values);
+    if (json_is_string(value) && strchr(json_string_value(value), '{')) {
+        g_autofree char *text = template_expand(json_string_value(value), values);
         return json_string_nocheck(text);
     }
     if (json_is_array(value)) {
         json_t *array = json_array();
         for (size_t i = 0; i < json_array_size(value); i++)
             json_array_append_new(array,
-                                  placeholders_expand_json(json_array_get(value, i), values));
+                                  template_expand_json(json_array_get(value, i), values));
         return array;
     }
-    if (!json_is_object(value))
-        return json_deep_copy(value);
+    if (!json_is_object(value) || json_is_true(json_object_get(value, "verbatim")))
+        return json_incref((json_t *)value);
     json_t *object = json_object(), *member;
     const char *key;
     json_object_foreach ((json_t *)value, key, member) {
-        g_autofree char *name = placeholders_expand(key, values);
-        json_object_set_new_nocheck(object, name, placeholders_expand_json(member, values));
+        g_autofree char *name = template_expand(key, values);
+        json_object_set_new_nocheck(object, name, template_expand_json(member, values));
     }
     return object;
 }
@@ -80,18 +80,18 @@ static bool check_text(const char *text, const char *const *names, GError **erro
     }
 }
 
-bool placeholders_check(const json_t *value, const char *const *names, GError **error)
+bool template_check(const json_t *value, const char *const *names, GError **error)
 {
     if (json_is_string(value))
         return check_text(json_string_value(value), names, error);
     for (size_t i = 0; i < json_array_size(value); i++) {
-        if (!placeholders_check(json_array_get(value, i), names, error))
+        if (!template_check(json_array_get(value, i), names, error))
             return false;
     }
     const char *key;
     json_t *member;
     json_object_foreach ((json_t *)value, key, member) {
-        if (!check_text(key, names, error) || !placeholders_check(member, names, error))
+        if (!check_text(key, names, error) || !template_check(member, names, error))
             return false;
     }
     return true;
