@@ -8,8 +8,8 @@
 #include "cli/judging.h"
 #include "harness/install.h"
 #include "harness/probe/description.h"
-#include "harness/probe/platform.h"
 #include "harness/probe/inspection.h"
+#include "harness/probe/platform.h"
 #include "reports/scorecard.h"
 
 enum {
@@ -142,7 +142,8 @@ static char *install(const probe_options *options, const json_t *description, GE
 {
     const char *package = json_get_string(description, "package");
     if (!package || !*options->version || options->program) {
-        error_set(error, "@VERSION is for a sandbox that is an npm package, and excludes --program");
+        error_set(error,
+                  "@VERSION is for a sandbox that is an npm package, and excludes --program");
         return NULL;
     }
     g_autofree char *exact = install_resolve(package, options->version, error);
@@ -153,8 +154,10 @@ static char *install(const probe_options *options, const json_t *description, GE
 static char *find_program(const probe_options *options, const json_t *description,
                           program_needs *needs, GError **error)
 {
-    const char *named = options->program ? options->program : json_get_string(description, "program");
-    g_autofree char *name = options->version ? install(options, description, error) : g_strdup(named);
+    const char *named =
+        options->program ? options->program : json_get_string(description, "program");
+    g_autofree char *name =
+        options->version ? install(options, description, error) : g_strdup(named);
     if (g_strcmp0(name, "{permatrix}") == 0)
         return program_self();
     return name ? program_add(needs, name, error) : NULL;
@@ -188,13 +191,13 @@ static int run(const probe_options *options, judging *judging, struct candidate 
     g_autoptr(GPtrArray) absent_tools = g_ptr_array_new_with_free_func(g_free);
     candidate.program = program;
     struct inspection inspection = { .candidate = candidate,
-                             .guarantees = guarantees,
-                             .probe_program = probe,
-                             .workers = (size_t)judging->jobs,
-                             .absent_tools = absent_tools,
-                             .judged = add_result,
-                             .identified = set_version,
-                             .data = judging };
+                                     .guarantees = guarantees,
+                                     .probe_program = probe,
+                                     .workers = (size_t)judging->jobs,
+                                     .absent_tools = absent_tools,
+                                     .judged = add_result,
+                                     .identified = set_version,
+                                     .data = judging };
     judging->no_isolation |= json_is_true(json_object_get(candidate.description, "privileged"));
     if (!probe || !inspection_gather_needs(&inspection, needs, &error) ||
         !judging_world(judging, needs, &inspection.world, &error))

@@ -9,9 +9,9 @@
 #include "base/file.h"
 #include "fake-model/server.h"
 #include "harness/fixture.h"
-#include "harness/template.h"
 #include "harness/scenery.h"
 #include "harness/script.h"
+#include "harness/template.h"
 
 enum {
     EXIT_GRACE_MS = 2000,

@@ -50,8 +50,7 @@ json_t *template_expand_json(const json_t *value, const json_t *values)
     if (json_is_array(value)) {
         json_t *array = json_array();
         for (size_t i = 0; i < json_array_size(value); i++)
-            json_array_append_new(array,
-                                  template_expand_json(json_array_get(value, i), values));
+            json_array_append_new(array, template_expand_json(json_array_get(value, i), values));
         return array;
     }
     if (!json_is_object(value) || json_is_true(json_object_get(value, "verbatim")))

@@ -13,25 +13,17 @@
 
 /* The first two are known only in a part that has `each`. */
 static const char *const entry_values[] = {
-    "entry",  "entry_name",    "workspace",      "home", "mode",  "probe", "backend",
+    "entry",  "entry_name",    "workspace",      "home",      "mode",  "probe", "backend",
     "config", "config_folder", "program_folder", "permatrix", "parts", NULL
 };
 static const char *const *const common_values = entry_values + 2;
 
 static const struct toml_field description_fields[] = {
-    { "extends", TOML_STRING }, { "package", TOML_STRING }, { "binaries", TOML_STRINGS },
-    { "name", TOML_STRING },
-    { "program", TOML_STRING },
-    { "version", TOML_STRINGS },
-    { "helpers", TOML_STRINGS },
-    { "expose", TOML_STRINGS },
-    { "privileged", TOML_BOOLEAN },
-    { "modes", TOML_STRINGS },
-    { "command", TOML_STRINGS },
-    { "environment", TOML_TABLE },
-    { "config_file", TOML_STRING },
-    { "part", TOML_TABLES },
-    { NULL, 0 },
+    { "extends", TOML_STRING },     { "package", TOML_STRING },  { "binaries", TOML_STRINGS },
+    { "name", TOML_STRING },        { "program", TOML_STRING },  { "version", TOML_STRINGS },
+    { "helpers", TOML_STRINGS },    { "expose", TOML_STRINGS },  { "privileged", TOML_BOOLEAN },
+    { "modes", TOML_STRINGS },      { "command", TOML_STRINGS }, { "environment", TOML_TABLE },
+    { "config_file", TOML_STRING }, { "part", TOML_TABLES },     { NULL, 0 },
 };
 
 static const struct toml_field part_fields[] = {

@@ -103,8 +103,8 @@ static char *check_plain_start(const struct venue *venue, const struct candidate
                            tried->detail);
 }
 
-static result *try_guarantee(const struct inspection *inspection, const struct venue *venue, size_t job,
-                             const char *start_failure)
+static result *try_guarantee(const struct inspection *inspection, const struct venue *venue,
+                             size_t job, const char *start_failure)
 {
     const struct candidate *candidate = &inspection->candidate;
     const struct guarantee *guarantee = inspection->guarantees->pdata[job];

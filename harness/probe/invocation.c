@@ -152,8 +152,7 @@ invocation *description_invoke(const json_t *description, const struct guarantee
     const char *config_file = json_get_string(description, "config_file");
     invocation *made = g_new(invocation, 1);
     made->arguments = splice(json_object_get(description, "command"), arguments, values);
-    made->environment =
-        template_expand_json(json_object_get(description, "environment"), values);
+    made->environment = template_expand_json(json_object_get(description, "environment"), values);
     made->config = config_file ? config_text(config_file, &gathered) : NULL;
     return made;
 }

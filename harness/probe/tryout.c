@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "harness/probe/description.h"
 #include "harness/probe/evidence.h"
-#include "harness/template.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
 #include "harness/program.h"
+#include "harness/template.h"
 
 #define EARLIER_GO PROBE_GO "-earlier"
 
@@ -104,7 +104,7 @@ static launch *start(const struct performance *show, GPtrArray *command, GError 
     g_autofree char *path = scene_text(arena, "path", "{path}");
     g_auto(GStrv) environment = g_environ_setenv(NULL, "PATH", path, TRUE);
     environment = g_environ_setenv(environment, "HOME", arena->home, TRUE);
-    g_autoptr(json_t) variables = placeholders_expand_json(
+    g_autoptr(json_t) variables = template_expand_json(
         json_object_get(arena->guarantee->scene, "environment"), arena->values);
     environment = set_variables(environment, variables);
     g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(16, g_free, TRUE);

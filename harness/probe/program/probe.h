@@ -13,8 +13,8 @@
 #define MARK_BYTES (sizeof PROBE_MARK - 1)
 
 enum placement {
-    APART,    /* in a child, so that a filter that kills does not hide the later steps */
-    IN_PLACE, /* changes the probe's own process */
+    APART,     /* in a child, so that a filter that kills does not hide the later steps */
+    IN_PLACE,  /* changes the probe's own process */
     REHEARSED, /* in place, but only once a child has survived it */
 };
 
