@@ -22,6 +22,7 @@ static const char *const WITHDRAWALS[] = {
     [STEP_MISREAD] = "the shell would run other words than the rule matched",
     [STEP_WRITABLE_PROGRAM] = "the program could be one that a sandboxed command wrote",
     [STEP_UNPINNED_PROGRAM] = "host_executable in a symlinked file does not list this path",
+    [STEP_LINKED_ALLOW] = "the allow rule is in a symlinked file, which can only restrict",
 };
 
 static json_t *text_json(const char *text)

@@ -115,7 +115,7 @@ static struct gate_reading no_looser(struct gate_reading engine, const struct ga
 {
     enum placement placement = MIN(engine.placement, codex->placement);
     bool retries = engine.retries;
-    if (codex->action <= engine.action)
+    if (codex->action < engine.action || codex->action == GATE_REFUSE)
         engine = *codex;
     engine.placement = placement;
     engine.retries = retries;

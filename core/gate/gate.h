@@ -107,6 +107,7 @@ enum gate_step_kind {
     STEP_MISREAD, /* bash would run other words than Codex matched */
     STEP_WRITABLE_PROGRAM,
     STEP_UNPINNED_PROGRAM, /* by a host_executable entry that Codex skips */
+    STEP_LINKED_ALLOW,     /* the rule is in a symlinked file */
 };
 
 struct gate_step {

@@ -20,6 +20,7 @@ struct surveyor {
     const char *cwd;
     GArray *steps;
     GArray *matches;
+    size_t budget;
     bool is_as_split;
     bool has_moved; /* an earlier command may have changed the working directory */
 };
@@ -88,6 +89,18 @@ static size_t note_segment_rules(struct surveyor *surveyor, const char *const *a
     return allowed_words;
 }
 
+static void trace_linked_allows(struct surveyor *surveyor, const struct segment *segment)
+{
+    const struct match_options options = { .cwd = surveyor->cwd, .exhaustive = true };
+    g_array_set_size(surveyor->matches, 0);
+    ruleset_match(surveyor->context->rules, segment->argv, &options, surveyor->matches);
+    for (size_t i = 0; i < surveyor->matches->len; i++) {
+        const struct prefix_rule *rule = match_at(surveyor, i)->rule;
+        if (rule->decision == DECISION_ALLOW && rule->origin.through_symlink)
+            trace(surveyor, STEP_LINKED_ALLOW, segment->argv, SIZE_MAX, rule);
+    }
+}
+
 static void read_as_codex_does(struct surveyor *surveyor, const char *const *argv,
                                const struct shell_script *script)
 {
@@ -97,7 +110,8 @@ static void read_as_codex_does(struct surveyor *surveyor, const char *const *arg
     struct segment segment = { .argv = argv, .allowed_words = note_segment_rules(surveyor, argv) };
     if (surveyor->matches->len == 0) {
         bool is_parsed = !survey->plain && shell_script_of(argv);
-        enum danger danger = is_parsed ? codex_script_danger(script) : codex_danger(argv);
+        enum danger danger = is_parsed ? codex_script_danger(script, &surveyor->budget)
+                                       : codex_danger(argv, &surveyor->budget);
         survey->codex.any_unmatched = true;
         note_danger(&survey->codex, danger);
         segment.dangerous_words = danger ? 1 : 0;
@@ -108,6 +122,8 @@ static void read_as_codex_does(struct surveyor *surveyor, const char *const *arg
         segment.by_base_name = match_at(surveyor, 0)->by_base_name;
     }
     g_array_append_val(survey->segments, segment);
+    if (surveyor->steps && segment.allowed_words == 0)
+        trace_linked_allows(surveyor, &segment);
 }
 
 static void withdraw_allow(struct surveyor *surveyor, struct segment *segment,
@@ -141,7 +157,7 @@ static void check_program(struct surveyor *surveyor, struct segment *segment)
 
 static bool changes_folder(const char *program)
 {
-    return words_contain("cd pushd popd", program);
+    return words_contain("cd pushd popd source .", program);
 }
 
 static void match_hidden(struct surveyor *surveyor, const char *const *argv, size_t max_words)
@@ -192,7 +208,7 @@ static void visit(const struct sighting *sighting, void *data)
     }
 }
 
-static void tighten(struct surveyor *surveyor, const struct shell_script *script, size_t *budget)
+static void tighten(struct surveyor *surveyor, const struct shell_script *script)
 {
     struct survey *survey = surveyor->survey;
     survey->engine = survey->codex;
@@ -202,7 +218,7 @@ static void tighten(struct surveyor *surveyor, const struct shell_script *script
         withdraw_allow(surveyor, segment, survey->plain ? STEP_MISREAD : STEP_OPAQUE_ALLOW);
         match_hidden(surveyor, segment->argv, SIZE_MAX);
     }
-    shell_walk(surveyor->argv[0], surveyor->argv[2], script, budget, visit, surveyor);
+    shell_walk(surveyor->argv[0], surveyor->argv[2], script, &surveyor->budget, visit, surveyor);
 }
 
 void survey_init(struct survey *survey, const struct gate_context *context, const char *const *argv,
@@ -220,15 +236,15 @@ void survey_init(struct survey *survey, const struct gate_context *context, cons
         .cwd = cwd,
         .steps = steps,
         .matches = matches,
+        .budget = shell_budget(argv[2]),
     };
-    size_t budget = shell_budget(argv[2]);
-    g_autoptr(shell_script) script = shell_script_parse(argv[2], &budget);
+    g_autoptr(shell_script) script = shell_script_parse(argv[2], &surveyor.budget);
 
     if (!survey->plain)
         read_as_codex_does(&surveyor, argv, script);
     for (size_t i = 0; survey->plain && i < survey->plain->len; i++)
         read_as_codex_does(&surveyor, survey->plain->pdata[i], script);
-    tighten(&surveyor, script, &budget);
+    tighten(&surveyor, script);
 }
 
 void survey_clear(struct survey *survey)

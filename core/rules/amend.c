@@ -155,7 +155,7 @@ bool amendment_save_network(struct ruleset *rules, const char *folder,
                             const struct network_rule *rule, GError **error)
 {
     g_autofree char *host = network_host_normalise(rule->host, error);
-    g_autofree char *reason = rules_trim(rule->justification ? rule->justification : "");
+    const char *reason = rules_skip_space(rule->justification ? rule->justification : "");
     const char *decision = rule->decision == DECISION_FORBIDDEN ? "deny"
                            : rule->decision == DECISION_ALLOW   ? "allow"
                                                                 : "prompt";

@@ -126,8 +126,8 @@ static bool read_justification(struct rule_functions *functions, const struct st
     *justification = read_string(functions, "justification", value, error);
     if (!*justification)
         return false;
-    g_autofree char *trimmed = rules_trim(*justification);
-    return *trimmed || error_set(error, "justification is blank; give a reason or leave it out");
+    return *rules_skip_space(*justification) ||
+           error_set(error, "justification is blank; give a reason or leave it out");
 }
 
 static bool read_pattern(struct rule_functions *functions, const struct starlark_value *value,

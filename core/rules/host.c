@@ -15,10 +15,16 @@ static bool is_space(const char *character)
     return g_unichar_validate(c) && (g_unichar_isspace(c) || c == '\v' || c == 0x85);
 }
 
-char *rules_trim(const char *text)
+const char *rules_skip_space(const char *text)
 {
     while (is_space(text))
         text = g_utf8_next_char(text);
+    return text;
+}
+
+static char *trim(const char *text)
+{
+    text = rules_skip_space(text);
     const char *end = text + strlen(text);
     for (const char *last; (last = g_utf8_find_prev_char(text, end)) && is_space(last);)
         end = last;
@@ -61,7 +67,7 @@ static const char *host_fault(const char *host)
 
 char *network_host_normalise(const char *written, GError **error)
 {
-    g_autofree char *trimmed = rules_trim(written);
+    g_autofree char *trimmed = trim(written);
     if (strpbrk(trimmed, "/?#")) {
         error_set(error, "the host '%s' looks like a URL; leave out the scheme and path", written);
         return NULL;
@@ -73,7 +79,7 @@ char *network_host_normalise(const char *written, GError **error)
     }
     for (size_t length = strlen(name); length > 0 && name[length - 1] == '.';)
         name[--length] = '\0';
-    g_autofree char *host = rules_trim(name);
+    g_autofree char *host = trim(name);
     const char *fault = host_fault(host);
     if (fault)
         error_set(error, "the host '%s' %s", written, fault);

@@ -9,5 +9,5 @@ extern const char *const NETWORK_PROTOCOL_NAMES[];
 /* The host in lower case, without port, brackets or final dots. */
 char *network_host_normalise(const char *written, GError **error);
 
-/* A copy without the Unicode white space at its ends. */
-char *rules_trim(const char *text);
+/* Skips Unicode white space. */
+const char *rules_skip_space(const char *text);

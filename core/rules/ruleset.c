@@ -7,7 +7,7 @@
 struct ruleset *ruleset_new(void)
 {
     struct ruleset *rules = g_new0(struct ruleset, 1);
-    rules->text = g_string_chunk_new(4096);
+    rules->text = g_string_chunk_new(1 << 16);
     rules->prefix_rules = g_ptr_array_new_with_free_func(g_free);
     rules->host_executables = g_ptr_array_new_with_free_func(g_free);
     rules->network_rules = g_ptr_array_new_with_free_func(g_free);

@@ -23,7 +23,7 @@ bool shell_is_force_option(const char *word);
 bool shell_is_forced_removal(const char *const *argv);
 
 /* Codex's reading, which knows a few wrappers and only plain words. */
-enum danger codex_danger(const char *const *argv);
+enum danger codex_danger(const char *const *argv, size_t *budget);
 
 /* The same for a shell's argv whose script has been parsed already. */
-enum danger codex_script_danger(const struct shell_script *script);
+enum danger codex_script_danger(const struct shell_script *script, size_t *budget);

@@ -40,6 +40,14 @@ static void give_up(struct walk *walk)
     report(walk, SIGHTING_TOO_DEEP, (const char *const[]){ NULL }, SIZE_MAX, true);
 }
 
+static bool spend_on(struct walk *walk, const char *const *words)
+{
+    size_t bytes = 0;
+    for (; *words; words++)
+        bytes += strlen(*words) + 1;
+    return shell_budget_spend(walk->budget, bytes);
+}
+
 static void guess_in_words(struct walk *walk, const char *const *words, size_t reach)
 {
     const char *const *removal = NULL;
@@ -192,7 +200,8 @@ static void walk_input(struct walk *walk, struct place place)
     if (input && input->text) {
         walk_nested(walk, input->text, place);
     } else if (input && input->producer &&
-               words_contain("echo printf", shell_base_name(input->producer->words[0]))) {
+               words_contain("echo printf", shell_base_name(input->producer->words[0])) &&
+               spend_on(walk, input->producer->words)) {
         g_autofree char *text = printed_text(input->producer->words);
         walk_nested(walk, text, place);
     }
@@ -255,10 +264,7 @@ static void walk_argv(struct walk *walk, const char *const *argv, struct place p
     g_autoptr(GArray) found = shell_unwrap(argv);
     if (!found)
         return;
-    size_t bytes = 0;
-    for (size_t i = 0; argv[i]; i++)
-        bytes += strlen(argv[i]) + 1;
-    if (place.depth == SHELL_MAX_WALK_DEPTH || !shell_budget_spend(walk->budget, bytes))
+    if (place.depth == SHELL_MAX_WALK_DEPTH || !spend_on(walk, argv))
         give_up(walk);
     for (size_t i = 0; i < found->len && !walk->gave_up; i++)
         walk_wrapped(walk, argv, &g_array_index(found, struct wrapped, i), place);
@@ -271,6 +277,8 @@ void shell_walk(const char *shell, const char *text, const struct shell_script *
     bool is_bash = strcmp(shell_base_name(shell), "bash") == 0;
     walk_parsed(&walk, text, script,
                 (struct place){ .reach = 1, .dialect = is_bash ? DIALECT_BASH : DIALECT_OTHER });
+    if (*budget == 0 && !walk.gave_up)
+        give_up(&walk);
     if (walk.gave_up)
         guess_in_text(&walk, text, SIZE_MAX);
 }

@@ -72,6 +72,7 @@ static const struct wrapper WRAPPERS[] = {
     { "parallel", "", "", .tail = TAIL_UNCLEAR },
     { "pkexec", "", "user: keep-cwd", .tail = TAIL_COMMAND_OR_SHELL },
     { "prlimit", "", "", .tail = TAIL_COMMAND },
+    { "repeat", "", "", 1, .tail = TAIL_COMMAND },
     { "runuser", "c!lmpPfs:g:G:", SU_LONG_OPTIONS, SIZE_MAX, .tail = TAIL_COMMAND_OR_SHELL },
     { "script", "aefqc!", "append return flush quiet command!", 1, .tail = TAIL_COMMAND_OR_SHELL },
     { "setarch", "", "", .tail = TAIL_UNCLEAR },
@@ -211,7 +212,7 @@ static void unwrap_listed(const struct wrapper *wrapper, const char *const *argv
     while (next < count && wrapper->tail != TAIL_UNCLEAR) {
         const char *word = argv[next];
         if (has_options && strcmp(word, "--") == 0) {
-            has_options = false;
+            has_options = operands > 0; /* su hands what follows to a shell */
             next++;
         } else if (word[0] == '-' &&
                    (word[1] ? has_options : wrapper->takes_assignments || operands > 0)) {

@@ -62,6 +62,14 @@ END
     gives .decision '"allow"' --rules /dev/null -- wipe
 }
 
+@test "an allow rule in a symlinked file is shown not to count" {
+    echo 'prefix_rule(["ls"])' >../linked
+    ln -s ../../linked "$CODEX_HOME/rules/linked.rules"
+    run -0 permatrix explain -- ls
+    contains "$output" "in a symlinked file, which can only restrict"
+    contains "$output" "Runs         inside the sandbox"
+}
+
 @test "the text says where Codex differs, and cannot steer the terminal" {
     run -0 permatrix explain --mode workspace-write -- - <<<$'./make \033c && xargs rm -f'
     contains "$output" "the program could be one that a sandboxed command wrote"
