@@ -203,7 +203,8 @@ static bool was_kept_offline(const command *command, const char *output)
 bool command_looks_denied(const command *command)
 {
     const job *attempt = command->job;
-    if (!command->profile || !attempt->ended || attempt->exit_code == 0 || command->network_refusal)
+    if (!command->profile || !attempt->ended || attempt->exit_code == 0 ||
+        attempt->sandbox_failed || command->network_refusal)
         return false;
     g_autofree char *output = output_text(&attempt->output, OUTPUT_MAX_BYTES);
     return gate_looks_denied(attempt->exit_code, output, strlen(output)) ||

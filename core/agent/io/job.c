@@ -34,6 +34,14 @@ static void close_end(struct job_streams *streams, int stream)
     close(fd);
 }
 
+static void take_output(job *job, int stream, const char *bytes, size_t size)
+{
+    const struct job_listener *listener = &job->streams->listener;
+    output_append(stream == STDOUT_FILENO ? &job->output : &job->errors, bytes, size);
+    if (listener->printed)
+        listener->printed(listener->data, bytes, size);
+}
+
 /* Whether there was anything to read. */
 static bool read_once(job *job, int stream)
 {
@@ -48,9 +56,7 @@ static bool read_once(job *job, int stream)
             close_end(streams, stream);
         return false;
     }
-    output_append(stream == STDOUT_FILENO ? &job->output : &job->errors, bytes, size);
-    if (streams->listener.printed)
-        streams->listener.printed(streams->listener.data, bytes, size);
+    take_output(job, stream, bytes, size);
     return true;
 }
 
@@ -72,9 +78,14 @@ void job_kill(job *job)
     struct sandbox_exit end = sandbox_process_wait(job->child);
     job->exit_code = end.code;
     job->traffic_failed = end.traffic_failed;
-    g_clear_pointer(&job->child, sandbox_process_free);
+    job->sandbox_failed = end.cause != NULL;
     read_rest(job, STDOUT_FILENO);
     read_rest(job, STDERR_FILENO);
+    if (end.cause) {
+        g_autofree char *note = g_strconcat("\nThe command was killed: ", end.cause, "\n", NULL);
+        take_output(job, STDOUT_FILENO, note, strlen(note));
+    }
+    g_clear_pointer(&job->child, sandbox_process_free);
     for (int stream = 0; stream < 3; stream++)
         close_end(streams, stream);
     job->ended = true;

@@ -29,6 +29,7 @@ typedef struct job {
     bool ended;          /* it has exited, its output is in, and its process group is gone */
     int exit_code;       /* once ended; 128 + N after signal N */
     bool traffic_failed; /* once ended; as in struct sandbox_exit */
+    bool sandbox_failed; /* so it killed the command; the output ends with why */
     struct sandbox_process *child;
     struct job_streams *streams; /* private */
 } job;

@@ -15,6 +15,11 @@ def type_into(text, session_id=1, **more):
     return call("write_stdin", "w", session_id=session_id, chars=text, **more)
 
 
+def with_limit(name, value):
+    """The limit holds only in a user namespace of the engine's own."""
+    return ["unshare", "--map-root-user", "sh", "-c", f'echo {value} >/proc/sys/user/{name} && exec "$@"', "-"]
+
+
 class Processes(EngineTest):
     def wait_until_held(self):
         eventually((self.workspace / "holding").exists)
@@ -173,13 +178,23 @@ class Processes(EngineTest):
         self.assert_told("code 1", "code 1")
 
     def test_a_sandbox_that_cannot_start_is_no_denial(self):
-        no_namespaces = 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"'
-        self.start(wrapper=["unshare", "--map-root-user", "sh", "-c", no_namespaces, "-"])
+        self.start(wrapper=with_limit("max_user_namespaces", 0))
         self.play(shell("touch ../outside/a"), policy="untrusted", answers=["accept"])
         self.assert_told("could not be started")
         self.assert_outside()
         self.play(shell("touch ../outside/b", **ESCALATED), answers=["accept"])
         self.assert_outside("b")
+
+    def test_a_sandbox_that_fails_later_says_why(self):
+        self.configure(
+            'default_permissions = "p"\n'
+            'permissions.p = { extends = ":workspace", filesystem.":workspace_roots"."**/*.key" = "deny" }'
+        )
+        self.start(wrapper=with_limit("max_inotify_watches", 50))
+        self.model.replies.append(shell("mkdir $(seq 200); sleep 600"))
+        self.request("turn/start", threadId=self.new_thread(), input=[])
+        self.finish()
+        self.assert_told("The command was killed: ")
 
     def test_without_a_backend_a_restricted_command_asks_or_is_refused(self):
         self.start("--backend", "none")
