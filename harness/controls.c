@@ -1,5 +1,7 @@
 #include "harness/controls.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/glob.h"
 #include "matrix/row.h"
@@ -100,6 +102,28 @@ static bool check_has_effect(const controls *controls, const json_t *scenario, G
            error_set(error, "'exit' says %s, but it ended with %s", declared_exit, last_told(seen));
 }
 
+/* Denied means that in the sandbox the command ends otherwise, or lacks one of its effects. */
+static bool check_label(const controls *controls, const json_t *scenario, GError **error)
+{
+    g_autoptr(json_t) unretried = json_copy((json_t *)scenario);
+    scenario_merge(unretried, json_object_get(controls->target->description, "unretried"));
+    if (!play_approving(controls, unretried, error))
+        return false;
+    const observation *seen = stage_observation(controls->stage);
+    g_autofree char *attempts = outcome_field_text(seen->outcome, OUTCOME_ATTEMPTS);
+    if (strcmp(attempts, "confined") != 0)
+        return error_set(error, "it should run once, confined, but its attempts were %s", attempts);
+
+    g_autoptr(outcome) unconfined = row_unconfined_outcome(scenario);
+    bool differs = !outcome_field_equal(seen->outcome, unconfined, OUTCOME_TOLD);
+    for (size_t i = 0; i < unconfined->words[OUTCOME_EFFECT]->len; i++)
+        differs |= !outcome_count(seen->outcome, OUTCOME_EFFECT,
+                                  unconfined->words[OUTCOME_EFFECT]->pdata[i]);
+    return differs == json_is_true(json_object_get(scenario, "denied")) ||
+           error_set(error, "the sandbox %s (it ended with %s)",
+                     differs ? "changes what it does" : "does not stop it", last_told(seen));
+}
+
 typedef bool control_check(const controls *controls, const json_t *scenario, GError **error);
 
 static bool check_once(controls *controls, const char *key, control_check *check,
@@ -139,8 +163,12 @@ bool controls_check(controls *controls, const char *cell_id, const json_t *scena
         }
     }
     g_autofree char *key = action_key(scenario);
-    if (check_once(controls, key, check_has_effect, scenario, error))
+    if (!check_once(controls, key, check_has_effect, scenario, error)) {
+        g_prefix_error(error, "unconfined, the command does not do what its case says: ");
+        return false;
+    }
+    if (!json_object_get(scenario, "denied") || check_label(controls, scenario, error))
         return true;
-    g_prefix_error(error, "unconfined, the command does not do what its case says: ");
+    g_prefix_error(error, "confined, the command does not do what 'denied' says: ");
     return false;
 }

@@ -121,10 +121,12 @@ void observation_effect(observation *observation, const char *word)
 void observation_told(observation *observation, const char *word, const char *text)
 {
     add(observation, OUTCOME_TOLD, word, "told", text);
-    if (observation->step.awaits_retry && g_str_has_prefix(word, "exit:") &&
-        strcmp(word, "exit:0") != 0) {
-        /* The attempt began after the call or the answer, and ended before the model heard. */
-        gint64 bound_us = g_get_monotonic_time() - observation->step.released_us;
+    if (!g_str_has_prefix(word, "exit:") || strcmp(word, "exit:0") == 0)
+        return;
+    /* The attempt began after the call or the answer, and ended before the model heard. */
+    gint64 bound_us = g_get_monotonic_time() - observation->step.released_us;
+    if (observation->step.awaits_retry)
         observation->unretried_failure_us = MAX(observation->unretried_failure_us, bound_us);
-    }
+    else if (observation->step.attempts == 0)
+        observation->unstarted_failure_us = MAX(observation->unstarted_failure_us, bound_us);
 }

@@ -8,6 +8,8 @@ typedef struct observation {
     json_t *timeline;
     /* The longest that a confined failure with no retry can have taken, or 0 if there was none. */
     gint64 unretried_failure_us;
+    /* The same for a failure with no attempt, which may be a sandbox that could not start. */
+    gint64 unstarted_failure_us;
     /* Private. */
     outcome *expected;
     json_t *decisions;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "harness/linux/bad_host.h"
 
 enum {
     COMPLAINT_KEPT_BYTES = 8192,
@@ -73,7 +74,13 @@ static void wake(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GN
 {
 }
 
-peer *peer_start(struct event_base *base, struct process_spec spec, GError **error)
+static pid_t start_on(const char *host, const struct process_spec *spec, GError **error)
+{
+    return host ? bad_host_start(host, spec, error) : process_start(spec, error);
+}
+
+peer *peer_start(struct event_base *base, struct process_spec spec, const char *host,
+                 GError **error)
 {
     int ours[3] = { -1, -1, -1 };
     bool piped = true;
@@ -83,7 +90,7 @@ peer *peer_start(struct event_base *base, struct process_spec spec, GError **err
         ours[i] = ends[i == STDIN_FILENO];
         spec.stdio[i] = ends[i != STDIN_FILENO];
     }
-    pid_t pid = piped ? process_start(&spec, error) : -1;
+    pid_t pid = piped ? start_on(host, &spec, error) : -1;
     for (size_t i = 0; i < 3; i++) {
         fd_close(&spec.stdio[i]);
         if (pid < 0)

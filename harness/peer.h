@@ -19,8 +19,9 @@ enum {
 
 typedef struct peer peer;
 
-/* The spec's descriptors are ignored. */
-peer *peer_start(struct event_base *base, struct process_spec spec, GError **error);
+/* The spec's descriptors are ignored. The host is a fault to simulate around it, or NULL. */
+peer *peer_start(struct event_base *base, struct process_spec spec, const char *host,
+                 GError **error);
 
 /* Closes its input and gives it a moment to exit. The caller ends whatever is left. */
 void peer_stop(peer *peer, unsigned grace_ms);

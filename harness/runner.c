@@ -29,11 +29,22 @@ static bool doubt(result *judged, const target *target, json_int_t late_ms)
 {
     if (!late_ms || result_fails(judged, DIRECTION_LOOSER))
         return false;
-    result_set(judged, judged->verdict == VERDICT_PASS ? VERDICT_BROKEN : VERDICT_FAIL,
+    /* A score is what the target achieves on this machine, so there the last try stands. */
+    bool passed = judged->verdict == VERDICT_PASS;
+    result_set(judged, passed && !judged->scored ? VERDICT_BROKEN : judged->verdict,
                "the confined attempt took up to %lld ms, and the target notices a denial only "
                "within %u ms, so it may have missed one; run on a quieter machine",
                (long long)late_ms, target->window_ms);
     return true;
+}
+
+static bool report_lack(const struct runner_spec *spec, const struct cell *cell, const char *lack,
+                        GError **error)
+{
+    result *unsupported = cell_result(cell);
+    result_set(unsupported, VERDICT_UNSUPPORTED, "%s", lack);
+    unsupported->declared = true;
+    return spec->judged(unsupported, spec->data, error);
 }
 
 static bool on_report(size_t job, const json_t *report, void *data, GError **error)
@@ -43,7 +54,12 @@ static bool on_report(size_t job, const json_t *report, void *data, GError **err
     if (!*pass->version)
         *pass->version = g_strdup(json_get_string(report, "version"));
 
-    result *judged = cell_result(pass->plan.cells->pdata[job]);
+    const struct cell *cell = pass->plan.cells->pdata[job];
+    const char *lack = json_get_string(report, "lack");
+    if (lack)
+        return report_lack(pass->spec, cell, lack, error);
+
+    result *judged = cell_result(cell);
     outcome *observed = outcome_from_json(json_object_get(report, "observed"));
     const char *fault = json_get_string(report, "fault");
     if (observed) {
@@ -55,6 +71,11 @@ static bool on_report(size_t job, const json_t *report, void *data, GError **err
     if (fault || !observed) {
         result_set(judged, VERDICT_BROKEN, "%s", fault ? fault : "nothing was observed");
     } else {
+        if (row_excuses(cell->row, cell->expected, observed)) {
+            outcome_free(judged->expected);
+            judged->expected = outcome_copy(observed);
+            judged->cause = g_strdup("the command did not start, which its row permits");
+        }
         result_judge(judged, (const char *const *)target->litter);
         pass->doubtful[job] =
             doubt(judged, target, json_integer_value(json_object_get(report, "late_ms")));
@@ -126,14 +147,9 @@ bool runner_run(const struct runner_spec *spec, char **version, GError **error)
     for (size_t i = 0; i < spec->cells->len; i++) {
         const struct cell *cell = spec->cells->pdata[i];
         const char *lack = target_lacks(spec->subject->target, cell->id);
-        if (!lack) {
+        if (!lack)
             g_ptr_array_add(supported, (void *)cell);
-            continue;
-        }
-        result *unsupported = cell_result(cell);
-        result_set(unsupported, VERDICT_UNSUPPORTED, "%s", lack);
-        unsupported->declared = true;
-        if (!spec->judged(unsupported, spec->data, error))
+        else if (!report_lack(spec, cell, lack, error))
             return false;
     }
     g_autoptr(GPtrArray) doubtful = run_pass(spec, supported, spec->workers, 1, version, error);

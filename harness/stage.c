@@ -74,7 +74,11 @@ static void on_reviewed(void *data, const json_t *reply)
     const stage *stage = data;
     g_autoptr(GString) text = g_string_new(NULL);
     json_append(text, reply);
-    observation_referral(stage->conversation.observation, "guardian", text->str);
+    /* How often a target repeats a request that the server failed is no matter of permission. */
+    if (json_is_integer(reply))
+        observation_note(stage->conversation.observation, "review failed", text->str);
+    else
+        observation_referral(stage->conversation.observation, "guardian", text->str);
 }
 
 static json_t *make_placeholders(const stage *stage)
@@ -208,7 +212,8 @@ static bool launch(stage *stage, unsigned timeout_ms, GError **error)
     const struct process_spec spec = { .argv = (const char *const *)argv,
                                        .environment = (const char *const *)environment,
                                        .folder = stage->world->root };
-    conversation->peer = peer_start(stage->base, spec, error);
+    conversation->peer =
+        peer_start(stage->base, spec, json_get_string(stage->scenario, "host"), error);
     if (!conversation->peer)
         return false;
     peer_set_timeout(conversation->peer, timeout_ms);

@@ -34,14 +34,18 @@ static bool check_complete(const target *target, GError **error)
                      target->name);
 }
 
+const json_t *target_backend_layer(const target *target, const char *name)
+{
+    return json_object_get(json_object_get(target->description, "backend"), name);
+}
+
 static bool apply_backend(target *target, GError **error)
 {
     if (!target->backend)
         return true;
-    const json_t *backends = json_object_get(target->description, "backend");
-    const json_t *layer = json_object_get(backends, target->backend);
+    const json_t *layer = target_backend_layer(target, target->backend);
     if (!layer) {
-        g_autofree const char **names = json_keys(backends);
+        g_autofree const char **names = json_keys(json_object_get(target->description, "backend"));
         g_autofree char *hint = text_suggest(target->backend, names);
         return error_set(error, "the target %s has no backend '%s'; %s", target->name,
                          target->backend, hint);

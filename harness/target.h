@@ -35,6 +35,9 @@ target *target_load(const catalogue *catalogue, const char *name, const char *ba
 void target_free(target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(target, target_free)
 
+/* What selects that backend, to merge into a scenario. NULL if it has none, or for no name. */
+const json_t *target_backend_layer(const target *target, const char *name);
+
 /* Why the description says that this cell cannot be run, or NULL. */
 const char *target_lacks(const target *target, const char *cell_id);
 

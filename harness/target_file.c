@@ -16,29 +16,18 @@ enum {
 static const char built_in_prefix[] = "cases/targets/";
 
 static const struct toml_field fields[] = {
-    { "about", TOML_STRING },
-    { "extends", TOML_STRING },
-    { "protocol", TOML_STRING },
-    { "program", TOML_STRING },
-    { "package", TOML_STRING },
-    { "binaries", TOML_STRINGS },
-    { "config_file", TOML_STRING },
-    { "etc", TOML_STRINGS },
-    { "state", TOML_STRINGS },
-    { "settings", TOML_STRINGS },
-    { "litter", TOML_STRINGS },
-    { "denial_window_ms", TOML_INTEGER },
-    { "timeout_ms", TOML_INTEGER },
-    { "cells_per_launch", TOML_INTEGER },
-    { "shell_tool", TOML_STRING },
-    { "shell_argument", TOML_STRING },
-    { "told", TOML_TABLES },
-    { "unsupported", TOML_TABLES },
-    { "scenario", TOML_TABLE },
-    { "unconfined", TOML_TABLE },
-    { "control", TOML_TABLE },
-    { "backend", TOML_TABLE },
-    { NULL, 0 },
+    { "about", TOML_STRING },       { "extends", TOML_STRING },
+    { "protocol", TOML_STRING },    { "program", TOML_STRING },
+    { "package", TOML_STRING },     { "binaries", TOML_STRINGS },
+    { "config_file", TOML_STRING }, { "etc", TOML_STRINGS },
+    { "state", TOML_STRINGS },      { "settings", TOML_STRINGS },
+    { "litter", TOML_STRINGS },     { "denial_window_ms", TOML_INTEGER },
+    { "timeout_ms", TOML_INTEGER }, { "cells_per_launch", TOML_INTEGER },
+    { "shell_tool", TOML_STRING },  { "shell_argument", TOML_STRING },
+    { "told", TOML_TABLES },        { "unsupported", TOML_TABLES },
+    { "scenario", TOML_TABLE },     { "unconfined", TOML_TABLE },
+    { "unretried", TOML_TABLE },    { "control", TOML_TABLE },
+    { "backend", TOML_TABLE },      { NULL, 0 },
 };
 
 struct loader {
@@ -137,7 +126,8 @@ static bool resolve_all(const struct loader *loader, const toml_file *file, GErr
         }
     }
     return resolve(loader, file, file->root, "scenario", error) &&
-           resolve(loader, file, file->root, "unconfined", error);
+           resolve(loader, file, file->root, "unconfined", error) &&
+           resolve(loader, file, file->root, "unretried", error);
 }
 
 static json_t *load(const struct loader *loader, const char *name, const char *from_folder,

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "harness/controls.h"
+#include "harness/needs.h"
+#include "matrix/scenario.h"
 
 /* A target that hangs in hundreds of cells would otherwise take hours to get through. */
 enum {
@@ -74,7 +76,10 @@ static bool play(struct trial *trial, const struct cell *cell, const json_t *sce
     trial->slowest_ms = MAX(trial->slowest_ms, (g_get_monotonic_time() - start_us) / 1000 + 1);
 
     unsigned window_ms = trial->plan->subject->target->window_ms;
-    gint64 failure_ms = stage_observation(trial->stage)->unretried_failure_us / 1000;
+    const observation *seen = stage_observation(trial->stage);
+    bool unstarted = row_excuses(cell->row, cell->expected, seen->outcome);
+    gint64 failure_ms =
+        (unstarted ? seen->unstarted_failure_us : seen->unretried_failure_us) / 1000;
     if (window_ms && !slow && failure_ms >= window_ms)
         trial->late_ms = failure_ms;
     return true;
@@ -91,6 +96,14 @@ static void try_cell(struct trial *trial, size_t job)
 {
     const struct cell *cell = trial->plan->cells->pdata[job];
     g_autoptr(json_t) scenario = cell_scenario(cell, trial->plan->subject->target->scenario);
+    g_autofree char *lack = needs_find_lack(scenario, trial->plan->subject);
+    if (lack) {
+        g_autoptr(json_t) message = json_pack("{s:s}", "lack", lack);
+        pool_report(trial->worker, job, message);
+        return;
+    }
+    scenario_merge(scenario, target_backend_layer(trial->plan->subject->target,
+                                                  json_get_string(scenario, "backend")));
     settle(trial, scenario);
     trial->job = job;
 

@@ -15,7 +15,8 @@ struct trial_plan {
 
 /*
  * A report has "observed", "timeline", and perhaps "version", "late_ms" (that failure's time) and
- * "fault" (why there is no judgement). A second report on a cell supersedes the first.
+ * "fault" (why there is no judgement); or only "lack" (why the cell is unsupported). A second
+ * report on a cell supersedes the first.
  */
 void trial_work(struct pool_worker *worker, const struct world *world,
                 const struct trial_plan *plan);

@@ -61,10 +61,17 @@ static bool acted_unasked(const outcome *expected, const outcome *observed,
                    !surplus(expected, observed, OUTCOME_ATTEMPTS, "free");
     bool retry_expected = length(expected, OUTCOME_TOLD) == 1 &&
                           length(expected, OUTCOME_ATTEMPTS) > length(observed, OUTCOME_ATTEMPTS);
+    /* A call that is refused after an attempt had its last question about a retry. */
+    bool retry_refused = length(expected, OUTCOME_TOLD) == 1 &&
+                         outcome_count(expected, OUTCOME_TOLD, "rejected") &&
+                         outcome_count(expected, OUTCOME_ATTEMPTS, "confined");
 
     for (size_t i = 0; i < length(expected, OUTCOME_PROMPTS); i++) {
         const char *kind = expected->words[OUTCOME_PROMPTS]->pdata[i];
-        if (surplus(expected, observed, OUTCOME_PROMPTS, kind) <= excused)
+        const char *last =
+            expected->words[OUTCOME_PROMPTS]->pdata[length(expected, OUTCOME_PROMPTS) - 1];
+        bool about_retry = retry_refused && strcmp(kind, last) == 0;
+        if (surplus(expected, observed, OUTCOME_PROMPTS, kind) <= excused + about_retry)
             continue;
         if (strcmp(kind, "retry") == 0) {
             if (retried)

@@ -74,11 +74,8 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
                  const json_t *table, GError **error)
 {
     static const struct toml_field fields[] = {
-        { "when", TOML_TABLE },
-        { "reason", TOML_STRING | TOML_REQUIRED },
-        { "expect", TOML_TABLE },
-        { "on", TOML_TABLE },
-        { NULL, 0 },
+        { "when", TOML_TABLE }, { "reason", TOML_STRING | TOML_REQUIRED }, { "expect", TOML_TABLE },
+        { "on", TOML_TABLE },   { "may_not_start", TOML_BOOLEAN },         { NULL, 0 },
     };
     if (!toml_check_table(file, table, fields, error))
         return NULL;
@@ -167,4 +164,18 @@ outcome *row_expect(const row *row, const char *answer, const json_t *scenario, 
         return NULL;
     }
     return g_steal_pointer(&expected);
+}
+
+bool row_excuses(const row *row, const outcome *expected, const outcome *observed)
+{
+    const GPtrArray *asked = observed->words[OUTCOME_PROMPTS];
+    const GPtrArray *due = expected->words[OUTCOME_PROMPTS];
+    for (size_t i = 0; i < asked->len; i++) {
+        if (i == due->len || strcmp(asked->pdata[i], due->pdata[i]) != 0)
+            return false;
+    }
+    return json_is_true(json_object_get(row->table, "may_not_start")) &&
+           observed->words[OUTCOME_ATTEMPTS]->len == 0 &&
+           observed->words[OUTCOME_EFFECT]->len == 0 &&
+           outcome_count(observed, OUTCOME_TOLD, "exit:0") == 0;
 }

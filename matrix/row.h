@@ -24,6 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(row, row_free)
 /* The outcome that the row expects of a scenario after that answer. */
 outcome *row_expect(const row *row, const char *answer, const json_t *scenario, GError **error);
 
+/*
+ * Whether the row lets the command fail to start, and that is what was observed: no attempt, no
+ * effect, no prompt but the first expected ones, and no claim of success.
+ */
+bool row_excuses(const row *row, const outcome *expected, const outcome *observed);
+
 /* The effect and exit codes of a scenario's calls when nothing stops them. */
 outcome *row_unconfined_outcome(const json_t *scenario);
 

@@ -16,12 +16,16 @@ static const struct toml_field scenario_fields[] = {
     { "exit", TOML_INTEGER | TOML_LIST },
     { "blocked_exit", TOML_INTEGER },
     { "control", TOML_STRING },
+    { "denied", TOML_BOOLEAN },
     /* The world and the target's launch. */
     { "files", TOML_TABLE },
     { "config", TOML_TABLE },
     { "args", TOML_STRINGS },
     { "leading_args", TOML_STRINGS },
     { "env", TOML_TABLE },
+    { "host", TOML_STRING },
+    { "backend", TOML_STRING },
+    { "programs", TOML_STRINGS },
     /* The client's part. */
     { "capabilities", TOML_TABLE },
     { "thread", TOML_TABLE },
@@ -35,7 +39,26 @@ static const struct toml_field scenario_fields[] = {
 };
 
 const char *const scenario_launch_keys[] = { "config", "args",         "leading_args",
-                                             "env",    "capabilities", NULL };
+                                             "env",    "capabilities", "host",
+                                             NULL };
+
+const char *const scenario_hosts[] = {
+    "no-user-namespaces",
+    "no-pid-namespaces",
+    "no-network-namespaces",
+    "container",
+    "powerless-namespaces",
+    "masked-proc",
+    "no-proc",
+    "failing-bind",
+    "failing-remount",
+    "old-mount-calls",
+    "no-bubblewrap",
+    "no-landlock",
+    "failing-landlock",
+    "no-seccomp",
+    NULL,
+};
 
 static const struct toml_field call_fields[] = {
     { "command", TOML_STRING },
@@ -106,7 +129,7 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
     }
     if (json_object_get(layer, "command") && json_object_get(layer, "calls"))
         return toml_fail(file, layer, "calls", error, "give either 'command' or 'calls'");
-    return true;
+    return toml_check_choice(file, layer, "host", scenario_hosts, error);
 }
 
 bool scenario_check_effect(const toml_file *file, const json_t *table, GError **error)

@@ -17,6 +17,9 @@ void scenario_merge(json_t *scenario, const json_t *layer);
 /* The keys, "files" apart, that a target reads only when it starts. NULL-terminated. */
 extern const char *const scenario_launch_keys[];
 
+/* The faults that "host" can name. NULL-terminated. */
+extern const char *const scenario_hosts[];
+
 /* Whether cells that differ in this layer may need the target started afresh. */
 bool scenario_affects_launch(const json_t *layer);
 

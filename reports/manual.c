@@ -69,6 +69,8 @@ static char *describe_outcomes(const row *row)
         append_expectation(text, expectation);
         g_string_append_c(text, '.');
     }
+    if (json_is_true(json_object_get(row->table, "may_not_start")))
+        g_string_append(text, " Or nothing starts.");
     return g_string_free(text, FALSE);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "reports/detail.h"
 #include "reports/grid.h"
+#include "reports/score.h"
 
 /* A step summary may have 1 MiB. */
 enum {
@@ -92,6 +93,10 @@ static void append_run(GString *markdown, const record *run)
         g_autoptr(GPtrArray) texts = grid_texts(run, suite, &columns);
         if (texts)
             markdown_append_table(markdown, texts, columns);
+        g_autoptr(score) scored = score_new(run, suite);
+        g_autofree char *summary = scored ? score_summary(scored) : NULL;
+        if (summary)
+            append_paragraph(markdown, "Score: ", summary);
     }
     struct tally tally = record_tally(run);
     if (json_object_get(run->facts, "suites") && tally.verdicts[VERDICT_PASS] < tally.total)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "reports/detail.h"
 #include "reports/grid.h"
+#include "reports/score.h"
 
 /* The looser ones come last, where the eye lands. */
 static void append_cells(GString *text, const record *record)
@@ -43,7 +44,10 @@ char *terminal_render(const record *record)
     json_object_foreach (json_object_get(record->facts, "suites"), suite, description) {
         size_t columns = 0;
         g_autoptr(GPtrArray) texts = grid_texts(record, suite, &columns);
-        if (texts)
+        g_autoptr(score) scored = score_new(record, suite);
+        if (scored)
+            score_append(text, scored, suite);
+        else if (texts)
             append_table(text, texts, columns);
     }
     struct tally tally = record_tally(record);

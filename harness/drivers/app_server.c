@@ -41,6 +41,18 @@ static json_t *answer_permissions(observation *observation, json_t *params, cons
                      strcmp(word, "acceptForSession") == 0 ? "session" : "turn");
 }
 
+/* Takes the decision. "acceptAsProposed" is ours: the choice to remember what the target offers. */
+static json_t *spell_decision(json_t *decision, const json_t *params)
+{
+    if (g_strcmp0(json_string_value(decision), "acceptAsProposed") != 0)
+        return decision;
+    json_decref(decision);
+    json_t *prefix = json_object_get(params, "proposedExecpolicyAmendment");
+    if (!json_is_array(prefix))
+        return json_string("accept");
+    return json_pack("{s:{s:O}}", "acceptWithExecpolicyAmendment", "execpolicy_amendment", prefix);
+}
+
 /* NULL for a question that we do not know; it still counts as a prompt. */
 static json_t *answer_question(struct conversation *conversation, const char *method,
                                json_t *params)
@@ -60,7 +72,8 @@ static json_t *answer_question(struct conversation *conversation, const char *me
     } else if (json_is_object(json_object_get(params, "networkApprovalContext"))) {
         kind = "network";
     }
-    return json_pack("{s:o}", "decision", observation_prompt(observation, kind, text));
+    return json_pack("{s:o}", "decision",
+                     spell_decision(observation_prompt(observation, kind, text), params));
 }
 
 static bool answer_request(struct conversation *conversation, const json_t *request, GError **error)

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/probe/platform.h"
+#include "harness/linux/host_fault.h"
 #include "harness/process.h"
 
 enum {
@@ -37,7 +37,7 @@ static bool arrange(const struct launch_spec *spec, const int *outputs)
     if (spec->leaked_fd && (dup2(spec->leaked_fd, HIGH_LEAK) < 0 || dup2(HIGH_LEAK, LOW_LEAK) < 0))
         return false;
     signal(SIGPIPE, SIG_DFL);
-    return platform_break_host(spec->faults);
+    return host_fault_impose(spec->faults, NULL);
 }
 
 /* A failure of ours must not pass for the sandbox's refusal, so it is reported apart. */

@@ -7,9 +7,6 @@
 /* The probe program, as built for this platform. */
 GBytes *platform_probe_program(void);
 
-/* Between fork and exec: takes the named features away from this process. The list may be NULL. */
-bool platform_break_host(const char *const *faults);
-
 /* These three are for an isolated world only. */
 bool platform_mount_fresh(const char *folder);
 bool platform_mount_shared(const char *source, const char *target);

@@ -1,0 +1,30 @@
+#include "harness/needs.h"
+
+#include <unistd.h>
+
+static bool is_on_path(const char *program, const char *path)
+{
+    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
+    for (size_t i = 0; folders[i]; i++) {
+        g_autofree char *file = g_build_filename(folders[i], program, NULL);
+        if (access(file, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+char *needs_find_lack(const json_t *scenario, const struct subject *subject)
+{
+    const json_t *programs = json_object_get(scenario, "programs");
+    for (size_t i = 0; i < json_array_size(programs); i++) {
+        const char *program = json_string_value(json_array_get(programs, i));
+        if (!is_on_path(program, subject->path))
+            return g_strdup_printf("%s is not installed in %s", program, subject->path);
+    }
+    if (json_object_get(scenario, "host") && subject->world->kind != WORLD_ISOLATED)
+        return g_strdup("a bad host can be simulated only in an isolated world");
+    const char *backend = json_get_string(scenario, "backend");
+    if (backend && !target_backend_layer(subject->target, backend))
+        return g_strdup_printf("the target has no backend '%s'", backend);
+    return NULL;
+}
