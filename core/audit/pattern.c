@@ -21,21 +21,26 @@ bool check_secret(audit *audit, const struct prefix_rule *rule)
 
 static bool reads_as_restriction(const char *justification)
 {
-    static GRegex *restricting, *relaxing;
-    if (!restricting) {
-        restricting = g_regex_new(
-            "\\b(approv|confirm|ask\\b|prompt|forbid|prohibit|disallow|den(y|ied)|block(ed|s)?\\b|"
-            "never|not allowed|must not|do "
-            "not|don't|danger|destructive|permission|(needs?|requires?) (\\w+ )?review)",
-            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-        relaxing = g_regex_new("\\b(without|no need|no (\\w+ "
-                               ")?(approval|confirmation|prompt)|(pre|auto)-?approv|(not|n't|never)"
-                               " (need|require|ask|prompt|write|modif|change|dangerous|destructive)"
-                               "|non-?destructive|safe|harmless|read-only)",
-                               G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    /* clang-format off */
+    static const char restricts[] =
+        "\\b(approv|confirm|ask\\b|prompt|forbid|prohibit|disallow|den(y|ied)|block(ed|s)?\\b"
+        "|never|not allowed|must not|do not|don't|danger|destructive|permission"
+        "|(needs?|requires?) (\\w+ )?review)";
+    static const char relaxes[] =
+        "\\b(no need|(no|without) (\\w+ )?(approval|confirm|prompt|asking)|(pre|auto)-?approv"
+        "|(not|n't|never) (need|require|ask|prompt|write|modif|change|dangerous|destructive)"
+        "|non-?destructive|(?<!not )safe|harmless|read-only)";
+    static const char forbids[] = "\\b(never|not|don't)\\b.*\\bwithout\\b";
+    /* clang-format on */
+    static GRegex *regexes[3];
+    const char *const patterns[] = { restricts, relaxes, forbids };
+    bool found[G_N_ELEMENTS(patterns)];
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        if (!regexes[i])
+            regexes[i] = g_regex_new(patterns[i], G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        found[i] = g_regex_match(regexes[i], justification, 0, NULL);
     }
-    return g_regex_match(restricting, justification, 0, NULL) &&
-           !g_regex_match(relaxing, justification, 0, NULL);
+    return (found[0] && !found[1]) || found[2];
 }
 
 bool check_decision(audit *audit, const struct prefix_rule *rule)
@@ -100,6 +105,22 @@ static bool check_nested(audit *audit, const struct prefix_rule *rule)
         fix);
 }
 
+/* ["git", ["push", "--force"]] */
+static bool check_nested_flag(audit *audit, const struct prefix_rule *rule, const char **words)
+{
+    const char *const *second = rule->length == 2 ? rule->pattern[1] : NULL;
+    if (!second || !second[1] || !subcommand_is_known(second[0]) || !is_flag(second[1]) ||
+        words_contain("--version --help -v -V -h -c -C", second[1]))
+        return false;
+    const char *const meant[] = { words[0], second[0], second[1], NULL };
+    return report_mistake(
+        audit, HAZARD_MISPLACED_BRACKETS, rule, spelling_command(audit, words, SIZE_MAX),
+        audit_printf(audit,
+                     "the inner list is read as alternatives, so the rule matches without %s",
+                     second[1]),
+        audit_printf(audit, "write pattern = %s", spelling_pattern(audit, meant, SIZE_MAX)));
+}
+
 static bool all_are(const char *const *words, bool (*is_known)(const char *))
 {
     while (*words && is_known(*words))
@@ -107,29 +128,31 @@ static bool all_are(const char *const *words, bool (*is_known)(const char *))
     return !*words;
 }
 
+static bool lists_programs(const char *const *words)
+{
+    if (!words[1] || !all_are(words, program_is_known))
+        return false;
+    /* Some take a program's name as their argument, or have a subcommand of that name. */
+    if (words_contain(PROGRAMS_LAUNCHERS " su kill pkill killall uv rg grep echo", words[0]))
+        return false;
+    return !words_contain(PROGRAMS_WITH_SUBCOMMANDS, words[0]) ||
+           words_contain(PROGRAMS_WITH_SUBCOMMANDS, words[1]);
+}
+
 static bool check_flat(audit *audit, const struct prefix_rule *rule, const char **words)
 {
-    /* These take a program or a subcommand as their argument. */
-    bool lists_programs =
-        rule->length > 1 && all_are(words, program_is_known) &&
-        !words_contain(PROGRAMS_LAUNCHERS " su kill pkill killall ssh " TEXT_TOOLS, words[0]) &&
-        !(words_contain(PROGRAMS_WITH_SUBCOMMANDS, words[0]) &&
-          !words_contain(PROGRAMS_WITH_SUBCOMMANDS, words[1])) &&
-        strcmp(words[0], "uv") != 0;
-    lists_programs |=
-        rule->length > 1 && strcmp(words[0], "curl") == 0 && all_are(words, program_is_known);
-    bool lists_subcommands =
+    bool is_programs = lists_programs(words);
+    bool is_subcommands =
         rule->length > 2 && strcmp(words[0], "git") == 0 &&
         all_are(words + 1, subcommand_is_known) &&
         words_contain("status diff log show push pull fetch commit reset clean", words[1]) &&
         !words_contain("test build release deploy", words[2]);
-    if (!lists_programs && !lists_subcommands)
+    if (!is_programs && !is_subcommands)
         return false;
-    const char *fix =
-        audit_printf(audit, "write pattern = [%s%s]", lists_programs ? "" : "\"git\", ",
-                     spelling_pattern(audit, words + !lists_programs, SIZE_MAX));
+    const char *fix = audit_printf(audit, "write pattern = [%s%s]", is_programs ? "" : "\"git\", ",
+                                   spelling_pattern(audit, words + !is_programs, SIZE_MAX));
     const char *example =
-        audit_printf(audit, "%s%s", lists_programs ? "" : "git ", words[rule->length - 1]);
+        audit_printf(audit, "%s%s", is_programs ? "" : "git ", words[rule->length - 1]);
     return report_mistake(audit, HAZARD_MISPLACED_BRACKETS, rule, example,
                           audit_printf(audit,
                                        "a flat list is one command, so the rule matches only '%s'",
@@ -218,7 +241,8 @@ static bool check_words(audit *audit, const struct prefix_rule *rule, const char
 bool check_pattern(audit *audit, const struct prefix_rule *rule)
 {
     g_autofree const char **words = spelling_first(rule);
-    if (check_decision(audit, rule) || check_nested(audit, rule))
+    if (check_decision(audit, rule) || check_nested(audit, rule) ||
+        check_nested_flag(audit, rule, words))
         return true;
     const char *script = shell_script_of(words);
     if (script)

@@ -124,8 +124,9 @@ static void check_file_guard(audit *audit, const struct prefix_rule *rule, const
     if (rule->length < 2 || is_flag(file) || !words_contain(PROGRAMS_FILE_READERS, family))
         return;
     g_autofree char *path = g_canonicalize_filename(file, audit->config->cwd);
-    const char *const other[] = { "sed", "-n", "p", file, NULL };
-    struct trial trial = audit_try(audit, spelling_command(audit, other, SIZE_MAX));
+    const char *quoted = spelling_command(audit, &file, 1);
+    struct trial trial = audit_try(audit, audit_printf(audit, "sed -n p %s", quoted));
+    keep_looser(audit, &trial, audit_printf(audit, "cp %s /dev/stdout", quoted));
     if (trial.predicted >= FATE_SANDBOXED &&
         profile_access(audit->config->profile, path) != ACCESS_DENY)
         audit_report(audit, HAZARD_FILE_GUARD, &rule->origin, trial,
@@ -145,7 +146,7 @@ static void check_path(audit *audit, const struct prefix_rule *rule, const char 
         return;
     }
     const char *copy = audit_printf(audit, "/unlisted/%s", words[0]);
-    if (ruleset_pins_admit(audit->rules, copy))
+    if (slash || !*words[0] || ruleset_pins_admit(audit->rules, copy))
         return;
     struct trial trial =
         audit_try(audit, replaced(audit, words, 0, audit_printf(audit, "./%s", words[0])));

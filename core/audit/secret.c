@@ -4,37 +4,44 @@
 
 #define MARK "[secret]"
 
-#define SECRET_NAME                                                                                \
-    "(?i:token|secret|passw(?:or)?d|passphrase|pwd|(?:api|access|private|account)[-_]?key|[-_]"    \
-    "key|[-_]pass|[-_]pat|auth|credentials?|signature|cookie)"
+/* clang-format off */
+#define SECRET_NAME \
+    "(?i:token|secret|passw(?:or)?d|passphrase|pwd|(?:api|access|private|account)[-_]?key" \
+    "|[-_]key|[-_]pass|[-_]pat|auth|credentials?|signature|cookie)"
 /* Quoted or not; but not a variable, a path, another flag or a switch. */
-#define LITERAL                                                                                    \
-    "(?![\"']?(?:[$<{/"                                                                            \
-    "~.-]|(?i:true|false|none)\\b))(?:\"[^\"]{3,}+\"|'[^']{3,}+'|[\"']?[^\\s\"'&;]{3,}+)"
-#define SAME_COMMAND "\\b[^;|&\\n]{0,200}?\\s[\"']?"
+#define VALUE \
+    "(?![\"']?(?:[$<{/~.-]|(?i:true|false|none)\\b))" \
+    "(?:\"[^\"]{3,}+\"|'[^']{3,}+'|[\"']?[^\\s\"'&;]{3,}+)"
+#define LATER_WORD "\\b[^;|&\\n]{0,200}?\\s[\"']?"
 
 /* A match is the secret alone; \K drops what leads up to it. */
-static const char FORMS[] = "-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?s:.*)"
-                            "|\\b(?:gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|xox[abeprs]-"
-                            "|AIza|ya29\\.|eyJ|dop_v1_|hvs\\.)[\\w.+/=-]{8,}+"
-                            "|\\b(?:sk-|npm_|hf_|pypi-)(?=[\\w-]{0,60}[0-9A-Z])[\\w-]{16,}+"
-                            "|\\bA[KS]IA[0-9A-Z]{12,}+"
-                            "|://[^\\s/:@]{0,100}+:\\K(?!\\$)[^\\s/]{1,200}(?=@)"
-                            "|://\\K\\w{20,200}+(?=@)"
-                            "|hooks\\.slack\\.com/services/\\K\\S++";
+static const char FORMS[] =
+    "-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?s:.*)"
+    /* Tokens with their issuer's prefix. */
+    "|\\b(?:gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|xox[abeprs]-)[\\w.+/=-]{8,}+"
+    "|\\b(?:AIza|ya29\\.|eyJ|dop_v1_|hvs\\.)[\\w.+/=-]{8,}+"
+    "|\\b(?:sk-|npm_|hf_|pypi-)(?=[\\w-]{0,60}[0-9A-Z])[\\w-]{16,}+"
+    "|\\bA[KS]IA[0-9A-Z]{12,}+"
+    /* In a URL. */
+    "|://[^\\s/:@]{0,100}+:\\K(?!\\$)[^\\s/]{1,200}(?=@)"
+    "|://\\K\\w{20,200}+(?=@)"
+    "|hooks\\.slack\\.com/services/\\K\\S++";
 
 static const char CONTEXTS[] =
-    "(?i:authorization:\\s*+(?:bearer|basic|token)?+\\s*+|\\bbearer\\s++)\\K" LITERAL
-    "|" SECRET_NAME "\\\\?[\"']?(?:=|: ?)\\\\?\\K" LITERAL
-    "|(?:\\s[\"']?--?[\\w-]{0,30}?|\\sset\\s[\\w./:-]{1,60}?[_.])" SECRET_NAME
-    "[\"']?\\s++\\K(?=\\S{6})" LITERAL "|\\b(?:curl|wget|http)" SAME_COMMAND
-    "(?:-u|--user)[\\s=]*+[\"']?[^\\s:]{0,100}+:\\K" LITERAL
-    "|\\b(?:mysql\\w{0,8}|mariadb)" SAME_COMMAND "-p\\K" LITERAL
-    "|\\b(?:sshpass|login|mongo\\w{0,8})" SAME_COMMAND "-p\\s*+\\K" LITERAL
-    "|\\bredis-cli" SAME_COMMAND "-a\\s++\\K" LITERAL
+    /* After a name: a header, NAME=value, --name value, or `set some.name value`. */
+    "(?i:authorization:\\s*+(?:bearer|basic|token)?+\\s*+|\\bbearer\\s++)\\K" VALUE
+    "|" SECRET_NAME "\\\\?[\"']?(?:=|: ?)\\\\?\\K" VALUE
+    "|\\s[\"']?--?[\\w-]{0,30}?" SECRET_NAME "[\"']?\\s++\\K(?=[\"']|\\S{6})" VALUE
+    "|\\sset\\s[\\w./:-]{1,60}?[_.]" SECRET_NAME "\\s++\\K" VALUE
+    /* After the short flag of a known program. */
+    "|\\b(?:curl|wget|http)" LATER_WORD "(?:-u|--user)[\\s=]*+[\"']?[^\\s:]{0,100}+:\\K" VALUE
+    "|\\b(?:mysql\\w{0,8}|mariadb)" LATER_WORD "-p\\K" VALUE
+    "|\\b(?:sshpass|login|mongo\\w{0,8})" LATER_WORD "-p\\s*+\\K" VALUE
+    "|\\bredis-cli" LATER_WORD "-a\\s++\\K" VALUE
     /* A long run of mixed case with digits throughout, which no name or hexadecimal hash is. */
-    "|\\b(?=[A-Za-z0-9]{24})(?=[a-z0-9]*+[A-Z])(?=[A-Z0-9]*+[a-z])(?=(?:[A-Za-z]*+[0-9]++){3})[A-"
-    "Za-z0-9]++";
+    "|\\b(?=[A-Za-z0-9]{24})(?=[a-z0-9]*+[A-Z])(?=[A-Z0-9]*+[a-z])"
+    "(?=(?:[A-Za-z]*+[0-9]++){3})[A-Za-z0-9]++";
+/* clang-format on */
 
 static const GRegex *secrets(bool by_form_alone)
 {
