@@ -65,6 +65,10 @@ static bool add_table(audit *audit, const toml_file *file, const json_t *table, 
         if (!*command || !*g_strstrip(*command))
             return toml_fail(file, table, "command", error,
                              "'command' is empty; write it as the model would");
+        /* It would name no real program, and so pass some expectations unseen. */
+        if (strstr(*command, "\u00a0"))
+            return toml_fail(file, table, "command", error,
+                             "'command' holds a no-break space; type a plain one");
         add_expectation(audit, file, table, *command);
     }
     return true;

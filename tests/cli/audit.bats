@@ -61,6 +61,9 @@ setup() {
     run -2 permatrix audit --expect expect.toml
     contains "$output" "expect.toml:3:"
     contains "$output" "did you mean 'never-runs'"
+    printf '[[expect]]\ncommand = "git\xc2\xa0push"\noutcome = "runs-unasked"\n' >expect.toml
+    run -2 permatrix audit --expect expect.toml
+    contains "$output" "no-break space"
 }
 
 @test "a target is asked about each fate, and nothing of the user's runs" {
