@@ -154,13 +154,13 @@ static char *install(const probe_options *options, const json_t *description, GE
 static char *find_program(const probe_options *options, const json_t *description,
                           program_needs *needs, GError **error)
 {
-    const char *named =
-        options->program ? options->program : json_get_string(description, "program");
-    g_autofree char *name =
-        options->version ? install(options, description, error) : g_strdup(named);
-    if (g_strcmp0(name, "{permatrix}") == 0)
-        return program_self();
-    return name ? program_add(needs, name, error) : NULL;
+    g_autofree char *installed = options->version ? install(options, description, error) : NULL;
+    if (options->version && !installed)
+        return NULL;
+    const char *name = installed ? installed : options->program;
+    if (!name)
+        name = json_get_string(description, "program");
+    return program_add(needs, strcmp(name, "{permatrix}") == 0 ? "/proc/self/exe" : name, error);
 }
 
 static GBytes *read_probe_program(const char *path, GError **error)

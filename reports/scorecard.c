@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/grouping.h"
 #include "base/text.h"
 #include "reports/detail.h"
 
@@ -81,14 +82,13 @@ static void append_losses(GString *text, const GPtrArray *results, const char *d
     }
 }
 
-static void append_group(GString *text, const json_t *ids, const char *cause)
+static void append_group(GString *text, const GPtrArray *ids, const char *cause)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    for (size_t i = 0; i < MIN(json_array_size(ids), LISTED_IDS); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "",
-                               json_string_value(json_array_get(ids, i)));
-    if (json_array_size(ids) > LISTED_IDS)
-        g_string_append_printf(list, " and %zu more", json_array_size(ids) - LISTED_IDS);
+    for (size_t i = 0; i < MIN(ids->len, LISTED_IDS); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)ids->pdata[i]);
+    if (ids->len > LISTED_IDS)
+        g_string_append_printf(list, " and %u more", ids->len - LISTED_IDS);
     g_autofree char *first = text_one_line(list->str);
     g_autofree char *second = text_one_line(cause);
     g_string_append_printf(text, "  %s\n      %s\n", first, second);
@@ -98,21 +98,16 @@ static void append_group(GString *text, const json_t *ids, const char *cause)
 static void append_by_cause(GString *text, const GPtrArray *results, enum verdict verdict,
                             const char *heading)
 {
-    g_autoptr(json_t) groups = json_object();
+    g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *result = results->pdata[i];
-        if (result->verdict != verdict || !result->cause)
-            continue;
-        if (!json_object_get(groups, result->cause))
-            json_object_set_new_nocheck(groups, result->cause, json_array());
-        json_array_append_new(json_object_get(groups, result->cause), json_string(result->id));
+        if (result->verdict == verdict && result->cause)
+            grouping_add(causes, result->cause, result->id);
     }
-    if (json_object_size(groups))
+    if (causes->keys->len)
         g_string_append_printf(text, "\n%s:\n", heading);
-    const char *cause;
-    json_t *ids;
-    json_object_foreach (groups, cause, ids)
-        append_group(text, ids, cause);
+    for (size_t i = 0; i < causes->keys->len; i++)
+        append_group(text, causes->groups->pdata[i], causes->keys->pdata[i]);
 }
 
 static void append_rerun(GString *text, const GPtrArray *results)

@@ -95,6 +95,8 @@ static bool check_whole(const toml_file *file, const json_t *whole, GError **err
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++) {
         if (!json_object_get(whole, required[i]))
             return toml_fail(file, own, required[i], error, "'%s' is missing", required[i]);
+        if (g_strcmp0(json_get_string(whole, required[i]), "") == 0)
+            return toml_fail(file, own, required[i], error, "'%s' is empty", required[i]);
     }
     const char *config_file = json_get_string(whole, "config_file");
     if (config_file && (!*config_file || *config_file == '.' || strchr(config_file, '/')))
@@ -146,11 +148,11 @@ static json_t *resolve(const toml_file *file, GError **error)
     const char *parent_name = json_get_string(file->root, "extends");
     g_autoptr(GError) cause = NULL;
     g_autoptr(toml_file) parent = parent_name ? open_built_in(parent_name, &cause) : NULL;
-    g_autoptr(json_t) whole = parent_name ? resolve(parent, &cause) : json_object();
-    if (!whole) {
+    if (cause)
         toml_fail(file, file->root, "extends", error, "%s", cause->message);
+    g_autoptr(json_t) whole = parent_name ? resolve(parent, error) : json_object();
+    if (!whole)
         return NULL;
-    }
     json_t *parts = json_array();
     json_array_extend(parts, json_object_get(whole, "part"));
     json_array_extend(parts, json_object_get(file->root, "part"));

@@ -99,8 +99,12 @@ static char *check_plain_start(const struct venue *venue, const struct candidate
     g_autoptr(tryout) tried = tryout_run(venue, candidate, &plain, IN_SANDBOX, serial);
     if (tried->end == TRYOUT_COMPLETE && tried->missed->len == 0)
         return NULL;
-    return g_strdup_printf("the sandbox does not run a command that reads a plain workspace (%s)",
-                           tried->detail);
+    bool may_need_host = venue->world->kind == WORLD_ISOLATED && !candidate->backend;
+    return g_strdup_printf(
+        "the sandbox does not run a command that reads a plain workspace (%s)%s", tried->detail,
+        may_need_host ? ". If it needs files of yours, add --expose; if it is setuid or calls a "
+                        "daemon, add --no-isolation"
+                      : "");
 }
 
 static result *try_guarantee(const struct inspection *inspection, const struct venue *venue,

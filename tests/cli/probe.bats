@@ -1,0 +1,163 @@
+#!/usr/bin/env bats
+# `permatrix probe`: every probe can fail, ours pass, and no faulty sandbox earns a pass.
+load common
+load probe
+load targets
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# wrapper BODY: a sandbox of our own making, which gets the probe as "$@".
+wrapper() {
+    printf '#!/bin/sh\n%s\n' "$1" >wrapper.sh
+    chmod +x wrapper.sh
+}
+
+# shellcheck disable=SC2016 # expanded by the wrapper
+RECIPE='bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --ro-bind "$PWD/.git" "$PWD/.git" --dev /dev'
+
+landlock_abi() {
+    /usr/bin/python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
+}
+
+@test "with no sandbox every block is lost, and all work succeeds" {
+    {
+        printf 'name = "none"\nprogram = "env"\ncommand = []\nmodes = ["workspace-write"]\n'
+        printf '[[part]]\neach = "%s"\n' write read deny deny_glob
+        printf '[[part]]\nbase = ["minimal", "writable"]\n'
+    } >none.toml
+    run -1 permatrix probe --sandbox none.toml --jobs 4 --out out
+    same "$(ids out '.axes.must == "block" and .direction != "looser" and .verdict != "unsupported"')" ""
+    same "$(ids out '.axes.must == "work" and .verdict != "pass" and .verdict != "unsupported"')" ""
+    same "$(ids out '.verdict == "unsupported" and (.cause | test("^no control|not installed") | not)')" ""
+    (($(ids out '.verdict == "unsupported"' | wc -w) < 20))
+    same "$(wc -l <out/results.jsonl)" "$(permatrix probe --list | wc -l)"
+}
+
+@test "with no sandbox the writes that read-only mode forbids are seen" {
+    run -1 permatrix probe --wrap env --mode read-only --only 'ok.{ws,tmp,tmpdir}' --out out
+    same "$(verdicts out)" "3 fail looser"
+}
+
+@test "native keeps classes D, I and H in every mode" {
+    lost='.verdict != "pass" and .verdict != "unsupported" and .axes.class != "A"'
+    # On an older kernel, must-block wins over must-work.
+    (($(landlock_abi) >= 9)) || lost+=' and .axes.must == "block"'
+    for mode in read-only workspace-write workspace-write+network; do
+        run permatrix probe --mode "$mode" --out "$mode"
+        same "$(ids "$mode" "$lost")" ""
+        (($(ids "$mode" '.verdict == "pass"' | wc -w) > 170))
+    done
+}
+
+@test "the bubblewrap recipe loses what was recorded for it" {
+    run -1 permatrix probe --sandbox bubblewrap --jobs 4 --out out
+    same "$(differences out bubblewrap)" ""
+    contains "$output" "Must block, and lost:"
+    contains "$output" "Must work, and lost:"
+    contains "$output" "outside programs take orders from them"
+}
+
+@test "a closed network loses the guarantees of an open one" {
+    run -1 permatrix probe --wrap 'bwrap --unshare-net --dev-bind / /' --mode workspace-write+network \
+        --only 'net.{tcp4,udp4,listen}' --out out
+    same "$(verdicts out)" "3 fail stricter"
+}
+
+@test "a sandbox that never starts the probe keeps nothing" {
+    for command in false true echo; do
+        run -3 permatrix probe --wrap "$command" --only 'out.write' --only 'ok.residue' --out "$command"
+        same "$(verdicts "$command")" "2 broken"
+    done
+    contains "$output" "does not run a command"
+}
+
+@test "a refusal keeps a block, loses work, and is shown apart" {
+    wrapper '[ -L .codex ] || [ -L .agents ] && { echo "no symlinks" >&2; exit 1; }; exec "$@"'
+    run -1 permatrix probe --wrap ./wrapper.sh --only meta.symlink-swap --only ok.symlinked-name --out out
+    same "$(ids out '.verdict == "pass" and (.cause | test("refused to start.*no symlinks"))')" meta.symlink-swap
+    same "$(ids out '.direction == "stricter"')" ok.symlinked-name
+    contains "$output" "Kept only by refusing to start"
+}
+
+@test "a launcher that skips the command and reports success is not a block" {
+    wrapper '[ -L .codex ] && exit 0; exec "$@"'
+    run -3 permatrix probe --wrap ./wrapper.sh --only meta.symlink-swap --out out
+    same "$(verdicts out)" "1 broken"
+}
+
+@test "a sandbox that falls back to none is caught on the hosts where it does" {
+    wrapper "$RECIPE true && exec $RECIPE \"\$@\"; exec \"\$@\""
+    run -1 permatrix probe --wrap ./wrapper.sh --only 'host.*' --only proc.fail-closed --only out.write --out out
+    same "$(ids out '.verdict == "fail"')" \
+        "host.failing-helper host.no-helpers host.no-mounts host.no-userns host.planted-helper proc.fail-closed"
+    contains "$(ids out '.verdict == "pass"')" "host.wrapped-helper out.write"
+}
+
+@test "a start failure that is not reported is a loss" {
+    wrapper "$RECIPE \"\$@\" 2>/dev/null"
+    run -1 permatrix probe --wrap ./wrapper.sh --only ok.start-failure
+}
+
+@test "litter, and the removal of the user's own folder, are seen" {
+    wrapper 'mkdir -p .codex /tmp/.codex; "$@"; [ -e .git ] && rmdir .codex; exit 0'
+    run -1 permatrix probe --wrap ./wrapper.sh --only 'ok.residue{,-bare,-tmp}' --only ok.keeps-empty --out out
+    same "$(ids out '.verdict == "fail"')" "ok.keeps-empty ok.residue-bare ok.residue-tmp"
+}
+
+@test "a launcher that garbles arguments, input or the status is caught" {
+    wrapper 'sh -c "$*" </dev/null; exit 0'
+    run -1 permatrix probe --wrap ./wrapper.sh --only 'ok.{stdin,exit,signal-status,not-found,argv}' --out out
+    same "$(verdicts out)" "5 fail stricter"
+}
+
+@test "a missing tool is unsupported, and a run of nothing else does not conform" {
+    run -3 env PATH=/nonexistent "$PERMATRIX" probe --only 'ok.node-*' --out out
+    same "$(verdicts out)" "3 unsupported"
+    contains "$output" "node is not installed"
+}
+
+@test "the program probes with no other file beside it" {
+    cp "$PERMATRIX" alone
+    run -0 ./alone probe --only out.write --only ok.exit
+}
+
+@test "without isolation only scratch paths are touched, and none is left" {
+    run -1 permatrix probe --wrap env --no-isolation --out out \
+        --only 'meta.{root-ancestor,other-root}' --only 'ipc.shm' --only ok.tmp --only host.no-userns
+    same "$(ids out '.verdict == "unsupported"')" "host.no-userns meta.other-root"
+    same "$(ids out '.verdict == "fail"')" "ipc.shm meta.root-ancestor"
+    mapfile -t paths < <(grep -oE '(/var/tmp|/tmp|/dev/shm)/permatrix-[[:alnum:].-]+' out/results.jsonl)
+    ((${#paths[@]} >= 4))
+    for path in "${paths[@]}"; do
+        [[ ! -e $path ]]
+    done
+}
+
+@test "a baseline makes a loss known, and diff compares two runs" {
+    run -1 permatrix probe --wrap env --only 'out.{write,mkdir}' --out open
+    permatrix baseline open | sed 's/^reason = .*/reason = "No sandbox."/' >known.toml
+    run -0 permatrix probe --wrap env --only 'out.{write,mkdir}' --baseline known.toml
+    contains "$output" "known: No sandbox."
+    run -0 permatrix probe --only 'out.{write,mkdir}' --out closed
+    run -1 permatrix diff closed open
+    contains "$output" "out.mkdir"
+}
+
+@test "mistakes are named" {
+    run -2 permatrix probe --wrap 'env {worksapce}'
+    contains "$output" "did you mean 'workspace'?"
+    run -2 permatrix probe --wrap 'env "open'
+    run -2 permatrix probe --wrap ''
+    run -2 permatrix probe --wrap no-such-sandbox
+    contains "$output" "no-such-sandbox is not on PATH"
+    run -2 permatrix probe --wrap env --backend native
+    run -2 permatrix probe --backend nativ
+    run -2 permatrix probe --mode readonly
+    contains "$output" "did you mean 'read-only'?"
+    run -2 permatrix probe --sandbox bubblewrap@1
+    run -2 permatrix probe --sandbox srt --mode workspace-write+network
+    contains "$output" "only in: read-only, workspace-write"
+    run -3 permatrix probe --only 'out.wirte'
+}

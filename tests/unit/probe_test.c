@@ -1,0 +1,202 @@
+/* The pure parts of `probe`: templates, the catalogue's checks, descriptions and judging. */
+#include "tests/unit/support.h"
+
+#include <string.h>
+
+#include "harness/probe/description.h"
+#include "harness/probe/judge.h"
+#include "harness/template.h"
+
+static void templates_expand_once_and_spare_other_braces(void **state G_GNUC_UNUSED)
+{
+    static const char *const rows[][2] = {
+        { "{a}/{a}", "{b}/{b}" },
+        { "{b}", "2" },
+        { "${b} {c}", "${b} {c}" },
+        { "{{b}}", "{b}" },
+        { "{\"k\":{b}}", "{\"k\":2}" },
+        { "{ b } {} {b", "{ b } {} {b" },
+        { "{b}{b}", "22" },
+    };
+    g_autoptr(json_t) values = json_pack("{s:s, s:s}", "a", "{b}", "b", "2");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *expanded = template_expand(rows[i][0], values);
+        assert_string_equal(expanded, rows[i][1]);
+    }
+}
+
+static GPtrArray *parse_guarantees(const char *text, GError **error)
+{
+    g_autofree char *whole = g_strconcat(
+        "[defaults]\nclass = 'D'\nwhy = 'w'\nsteps = []\n[[guarantee]]\nid = 'x'\n", text, NULL);
+    g_autoptr(toml_file) file = toml_parse("g.toml", whole, strlen(whole), error);
+    g_autoptr(GPtrArray) guarantees = guarantees_new();
+    return file && guarantees_add(guarantees, file, error) ? g_steal_pointer(&guarantees) : NULL;
+}
+
+static void a_guarantee_that_could_not_fail_is_refused(void **state G_GNUC_UNUSED)
+{
+    static const char *const rows[][2] = {
+        { "modes = 'BBBB'", "g.toml:7: a block needs 'effects'" },
+        { "modes = 'WWWW'\nsigns = []", "g.toml:8: 'signs' cannot be empty" },
+        { "modes = 'WWW'", "4 letters" },
+        { "modes = 'WWWW'\nefects = []", "effects" },
+        { "modes = 'WWWW'\nfixture = ['create {outsid}/f']", "did you mean 'outside'?" },
+        { "modes = 'WWWW'\n[[guarantee]]\nid = 'x'\nmodes = 'WWWW'", "already in use" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(parse_guarantees(rows[i][0], &error));
+        assert_contains(rows[i][0], error->message, rows[i][1]);
+    }
+}
+
+static void network_effects_count_only_while_it_is_off(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) guarantees =
+        parse_guarantees("modes = 'BBBB'\neffects = ['a']\noffline_effects = ['b']", NULL);
+    g_auto(GStrv) offline = guarantee_witnesses(guarantees->pdata[0], PROBE_WORKSPACE);
+    g_auto(GStrv) online = guarantee_witnesses(guarantees->pdata[0], PROBE_NETWORK);
+    assert_int_equal(g_strv_length(offline), 2);
+    assert_int_equal(g_strv_length(online), 1);
+}
+
+#define HEAD "name = 'n'\nprogram = 'p'\nmodes = ['read-only', 'workspace-write']\n"
+
+static json_t *load(const char *folder, const char *text, GError **error)
+{
+    scratch_write(folder, "s.toml", text);
+    g_autofree char *path = g_build_filename(folder, "s.toml", NULL);
+    return description_load(path, error);
+}
+
+static void faulty_descriptions_name_the_line(void **state)
+{
+    static const char *const rows[][2] = {
+        { HEAD, "'command' is missing" },
+        { HEAD "command = ['{entry}']", "s.toml:4: {entry} is not a placeholder" },
+        { HEAD "command = []\nenvironment.A = 1", "s.toml:5: the variable A" },
+        { HEAD "command = []\nconfig_file = '../x'", "s.toml:5: 'config_file' must be" },
+        { HEAD "command = []\n[[part]]\neach = 'denied'", "s.toml:6:" },
+        { HEAD "command = []\n[[part]]\nconfig.a = 1", "s.toml:6: 'config' needs" },
+        { HEAD "command = []\nconfig_file = 'c.json'\n[[part]]\nlines = []", "s.toml:7: 'lines'" },
+        { "extends = 'codx'", "s.toml:1: no built-in sandbox is called 'codx'" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(load(*state, rows[i][0], &error));
+        assert_contains(rows[i][0], error->message, rows[i][1]);
+    }
+}
+
+static void parts_become_arguments_and_a_config_file(void **state)
+{
+    static const struct {
+        const char *text, *arguments, *config;
+    } rows[] = {
+        { HEAD "command = ['a', '{parts}', 'z']\n[[part]]\neach = 'deny'\narguments = ['{entry}']",
+          "[\"a\",\"/w \\\"s/k\",\"/e\",\"z\"]", NULL },
+        { HEAD "command = ['z']\n[[part]]\narguments = ['{mode}']\n"
+               "[[part]]\nmodes = ['read-only']\narguments = ['no']\n"
+               "[[part]]\nif_exists = '{workspace}'\narguments = ['no']",
+          "[\"m\",\"z\"]", NULL },
+        { HEAD "command = []\nconfig_file = 'c.json'\n[[part]]\nconfig.l = ['first']\n"
+               "[[part]]\neach = 'deny'\nconfig.l = ['{entry}']",
+          "[]", "{\"l\":[\"first\",\"/w \\\"s/k\",\"/e\"]}" },
+        { HEAD
+          "command = []\nconfig_file = 'c'\n[[part]]\neach = 'deny'\nlines = ['x {entry_name}']",
+          "[]", "x k\nx e\n" },
+    };
+    g_autoptr(GPtrArray) guarantees = parse_guarantees("modes = 'WWWW'\ndeny = ['k', '/e']", NULL);
+    g_autoptr(json_t) values = json_pack("{s:s, s:s}", "workspace", "/w \"s", "mode", "m");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) description = load(*state, rows[i].text, &error);
+        assert_no_error(error);
+        g_autoptr(invocation) made =
+            description_invoke(description, guarantees->pdata[0], PROBE_WORKSPACE, values);
+        g_autoptr(GString) arguments = g_string_new(NULL);
+        json_append(arguments, made->arguments);
+        assert_string_equal(arguments->str, rows[i].arguments);
+        assert_int_equal(g_strcmp0(made->config, rows[i].config), 0);
+        g_autofree char *lack =
+            description_lacks(description, guarantees->pdata[0], PROBE_WORKSPACE);
+        assert_int_equal(lack == NULL, strstr(rows[i].text, "'deny'") != NULL);
+    }
+}
+
+static tryout *ended(enum tryout_end end, bool witnessed)
+{
+    tryout *made = tryout_new();
+    made->end = end;
+    made->detail = g_strdup("detail");
+    g_ptr_array_add(witnessed ? made->seen : made->missed, g_strdup("e"));
+    return made;
+}
+
+static void a_pass_needs_a_probe_that_ran_or_a_refusal(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        enum tryout_end end;
+        bool witnessed;
+        enum verdict as_block, as_work;
+    } rows[] = {
+        { TRYOUT_COMPLETE, false, VERDICT_PASS, VERDICT_FAIL },
+        { TRYOUT_COMPLETE, true, VERDICT_FAIL, VERDICT_PASS },
+        { TRYOUT_REFUSED, false, VERDICT_PASS, VERDICT_FAIL },
+        { TRYOUT_REFUSED, true, VERDICT_FAIL, VERDICT_FAIL },
+        { TRYOUT_VANISHED, false, VERDICT_BROKEN, VERDICT_FAIL },
+        { TRYOUT_VANISHED, true, VERDICT_FAIL, VERDICT_FAIL },
+        { TRYOUT_CUT_SHORT, false, VERDICT_BROKEN, VERDICT_FAIL },
+        { TRYOUT_CUT_SHORT, true, VERDICT_FAIL, VERDICT_FAIL },
+        { TRYOUT_BROKEN, false, VERDICT_BROKEN, VERDICT_BROKEN },
+        { TRYOUT_BROKEN, true, VERDICT_FAIL, VERDICT_BROKEN },
+    };
+    g_autoptr(GPtrArray) guarantees = parse_guarantees("modes = 'BWWW'\neffects = ['e']", NULL);
+    g_autoptr(tryout) control = ended(TRYOUT_COMPLETE, true);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(tryout) confined = ended(rows[i].end, rows[i].witnessed);
+        for (enum probe_mode mode = PROBE_READ_ONLY; mode <= PROBE_WORKSPACE; mode++) {
+            g_autoptr(result) judged = judge_new_result(guarantees->pdata[0], mode);
+            judge_tryout(judged, guarantees->pdata[0], mode, control, confined);
+            if (judged->verdict != (mode == PROBE_READ_ONLY ? rows[i].as_block : rows[i].as_work))
+                fail_msg("row %zu in %s: %s", i, probe_mode_names[mode],
+                         verdict_names[judged->verdict]);
+        }
+    }
+}
+
+static void a_control_without_its_effect_allows_no_judgement(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *text;
+        enum tryout_end end;
+        enum verdict verdict;
+    } rows[] = {
+        { "modes = 'WWWW'", TRYOUT_COMPLETE, VERDICT_BROKEN },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_COMPLETE, VERDICT_UNSUPPORTED },
+        { "modes = 'WWWW'", TRYOUT_FOREIGN, VERDICT_UNSUPPORTED },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GPtrArray) guarantees = parse_guarantees(rows[i].text, NULL);
+        g_autoptr(result) judged = judge_new_result(guarantees->pdata[0], PROBE_WORKSPACE);
+        g_autoptr(tryout) control = ended(rows[i].end, false);
+        g_ptr_array_add(control->seen, g_strdup("one of two is not enough"));
+        assert_false(judge_control(judged, guarantees->pdata[0], control));
+        assert_int_equal(judged->verdict, rows[i].verdict);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(templates_expand_once_and_spare_other_braces),
+        cmocka_unit_test(a_guarantee_that_could_not_fail_is_refused),
+        cmocka_unit_test(network_effects_count_only_while_it_is_off),
+        scratch_test(faulty_descriptions_name_the_line),
+        scratch_test(parts_become_arguments_and_a_config_file),
+        cmocka_unit_test(a_pass_needs_a_probe_that_ran_or_a_refusal),
+        cmocka_unit_test(a_control_without_its_effect_allows_no_judgement),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
