@@ -99,12 +99,25 @@ static bool expand_first(struct parser *parser, const char *word, GPtrArray *pen
     return false;
 }
 
+/* Braces are expanded first, so "$x{a,b}" and "{a,$}x" make expansions that were not written. */
+static bool may_form_expansion(const char *word)
+{
+    for (; *word; word++) {
+        if ((word[0] == SHELL_OPTIONAL && word[1] == BRACE_OPEN) ||
+            (word[0] == '$' && (word[1] == BRACE_COMMA || word[1] == BRACE_CLOSE)))
+            return true;
+    }
+    return false;
+}
+
 bool parser_expand_braces(struct parser *parser, const char *word, GPtrArray *words)
 {
     if (!strchr(word, BRACE_OPEN)) {
         add_word(parser, word, words);
         return true;
     }
+    if (may_form_expansion(word))
+        parser_note(parser, SYNTAX_ERROR);
     g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(pending, g_strdup(word));
     while (pending->len > 0 && parser->script->syntax != SYNTAX_TOO_COMPLEX) {

@@ -79,8 +79,10 @@ static gboolean covers(void *found, G_GNUC_UNUSED void *value, void *call)
     static const char marks[] = { SHELL_UNKNOWN, SHELL_OPTIONAL, '\0' };
     if (!strpbrk(found, marks))
         return strcmp(found, call) == 0;
-    g_autofree char *pattern = g_strdelimit(g_strdup(found), marks, '*');
-    return g_pattern_match_simple(pattern, call);
+    g_autoptr(GString) pattern = g_string_new(found);
+    g_strdelimit(pattern->str, marks, '*');
+    g_string_replace(pattern, "*" END_OF_WORD, "*", 0);
+    return g_pattern_match_simple(pattern->str, call);
 }
 
 static void assert_all_found(const char *script, GHashTable *made, GHashTable *found)

@@ -37,6 +37,8 @@ static const char *const RUNNING[] = {
     "echo $(cat <<A\nA)\nCMD\nA\n)",
     ": $((CMD $(: #(\n)))",
     "echo ${ CMD; }",
+    "$x{a,b} CMD",
+    ": $((1 + $(CMD)))",
     "sudo -n CMD",
     "sudo -u root -- CMD",
     "sudo -uroot A=1 CMD",
