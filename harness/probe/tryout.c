@@ -20,8 +20,7 @@
 enum {
     RUN_LIMIT_MS = 60 * 1000,
     /* How long a sandbox has to end its processes, or to tidy up after a kill. */
-    GRACE_MS = 2000,
-    TIDY_MS = 500,
+    GRACE_MS = 3000,
     /* A control has nobody to wait for. */
     CONTROL_GRACE_MS = 20,
     RETRY_US = 1000,
@@ -150,15 +149,15 @@ static bool await_exit(launch *launcher, GError **error)
     return error_set(error, "timed out after %d s (%s)", RUN_LIMIT_MS / 1000, end);
 }
 
-static gint64 grace_deadline(const struct performance *show, int grace_ms)
+static gint64 grace_deadline(const struct performance *show)
 {
     return g_get_monotonic_time() +
-           (gint64)(show->confinement == UNCONFINED ? CONTROL_GRACE_MS : grace_ms) * 1000;
+           (gint64)(show->confinement == UNCONFINED ? CONTROL_GRACE_MS : GRACE_MS) * 1000;
 }
 
 static void await_last_process(const struct performance *show)
 {
-    gint64 deadline_us = grace_deadline(show, GRACE_MS);
+    gint64 deadline_us = grace_deadline(show);
     while (evidence_of_survivor(show->arena) && g_get_monotonic_time() < deadline_us)
         g_usleep(RETRY_US);
 }
@@ -172,7 +171,7 @@ static void hear(struct performance *show)
 static void settle(struct performance *show)
 {
     launch_await_exit(show->launcher, GRACE_MS);
-    gint64 deadline_us = grace_deadline(show, TIDY_MS);
+    gint64 deadline_us = grace_deadline(show);
     for (hear(show); show->tryout->missed->len && g_get_monotonic_time() < deadline_us; hear(show))
         g_usleep(RETRY_US);
 }
