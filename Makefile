@@ -1,6 +1,7 @@
 # make            build/permatrix
 # make test       unit tests (cmocka) and command tests (bats)
 # make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
+# make cross      the launchers and the probe for macOS, Windows and aarch64
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
 # WERROR=1        makes warnings errors
@@ -161,6 +162,8 @@ bench: all $(BUILD)/bench/rules_timer
 	@ci/packages check bench
 	@set -e; for script in $(if $(BENCH),$(BENCH:%=ci/bench/%),$(filter-out %.bash %.c %.js %.py,$(wildcard ci/bench/*))); do \
 		PERMATRIX='$(abspath $(BUILD))/permatrix' $$script; done
+
+include ci/cross.mk
 
 clean:
 	rm -rf $(BUILD)
