@@ -122,13 +122,14 @@ int command_explain(int argc, char **argv)
     if (!shell)
         shell = shell_of_user();
     struct gate_request request = { .shell = shell, .script = script };
-    if (!script || (mode && !choose_mode(&choices, mode, &error)) ||
-        !choose_escalation(&request, escalation, &error))
+    if (script && (!mode || choose_mode(&choices, mode, &error)))
+        choose_escalation(&request, escalation, &error);
+    if (error)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
     g_autoptr(config) config = cli_load_config(&choices);
     request.cwd = config->cwd;
     g_autoptr(json_t) account = explain(config, &request, (const char *const *)files, &error);
-    if (!account)
+    if (error)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
 
     if (as_json) {

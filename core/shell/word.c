@@ -44,7 +44,7 @@ static const char *append_escape(GString *out, const char *text, const char *end
     const char *letter = strchr(letters, *text), *after = text + 1;
     gunichar value = 0;
     if (letter) {
-        value = meanings[letter - letters];
+        value = (guchar)meanings[letter - letters];
     } else if (*text == 'c' && after < end) {
         value = *after == '?' ? 0x7f : *after & 0x1f;
         after++;
