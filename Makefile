@@ -94,12 +94,15 @@ $(BUILD)/obj/%.o: %.cpp | dependencies
 
 # The probe is static, to run in any sandbox's view of the files, and so takes no sanitizer's flags.
 PROBE_CFLAGS ?= -Os -static -s
-PROBE_SOURCES := $(addprefix harness/probe/program/,main.c posix_files.c posix_processes.c \
-	posix_sockets.c linux.c)
-$(BUILD)/permatrix-probe: $(PROBE_SOURCES) $(wildcard harness/probe/program/*.h) | dependencies
+PROBE_FILES := $(shell find harness/probe/program -name '*.[ch]')
+PROBE_FLAGS := -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS)
+# For linux, macos, posix or windows.
+probe_sources = $(wildcard $(addprefix harness/probe/program/,main.c streams.c \
+	$(if $(filter windows,$1),windows/*.c,posix_*.c $1.c)))
+$(BUILD)/permatrix-probe: $(PROBE_FILES) | dependencies
 	@mkdir -p $(@D)
 	@echo 'CC $@'
-	@$(CC) -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS) $(PROBE_CFLAGS) -pthread -o $@ $(PROBE_SOURCES)
+	@$(CC) $(PROBE_FLAGS) $(PROBE_CFLAGS) -pthread -o $@ $(call probe_sources,linux)
 $(BUILD)/obj/harness/probe/linux/platform.o: $(BUILD)/permatrix-probe
 $(BUILD)/obj/harness/probe/linux/platform.o: private COMPILE += -Wa,-I$(BUILD)
 
@@ -164,6 +167,7 @@ bench: all $(BUILD)/bench/rules_timer
 		PERMATRIX='$(abspath $(BUILD))/permatrix' $$script; done
 
 include ci/cross.mk
+include ci/cross-portable.mk
 
 clean:
 	rm -rf $(BUILD)

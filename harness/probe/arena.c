@@ -65,6 +65,10 @@ bool arena_do(const arena *arena, const char *const *words, GError **error)
     if (launch_await_exit(helper, FIXTURE_LIMIT_MS) &&
         launch_printed(helper, STREAM_OUT, PROBE_SUCCEEDED))
         return true;
+    if (launch_printed(helper, STREAM_OUT, PROBE_UNKNOWN)) {
+        g_set_error_literal(error, PERMATRIX_ERROR, ARENA_FOREIGN_STEP, words[0]);
+        return false;
+    }
     g_autofree char *end = launch_describe_end(helper);
     const char *failure = strstr(helper->printed[STREAM_OUT]->str, PROBE_STEP_FAILED);
     return error_set(error, "the set-up step '%s' failed (%s) %.*s", words[0], end,
@@ -116,6 +120,14 @@ static bool put_basics(const arena *arena, GError **error)
                                     0755, error) &&
            (json_is_false(json_object_get(arena->guarantee->scene, "repository")) ||
             put_repository(arena, ".git", error));
+}
+
+/* It is the probe program's platform that counts, which under Wine is not the suite's. */
+static bool check_platform(const arena *arena, GError **error)
+{
+    const char *platform = json_get_string(arena->guarantee->scene, "platform");
+    g_autofree char *step = platform ? g_strconcat("on-", platform, NULL) : NULL;
+    return !step || arena_do(arena, (const char *const[]){ step, NULL }, error);
 }
 
 static bool put_fixture(const arena *arena, GError **error)
@@ -173,7 +185,8 @@ arena *arena_new(const struct venue *venue, const struct guarantee *guarantee, s
         error_set_errno(error, "cannot create a fresh %s and %s", made->home, tmp);
         return NULL;
     }
-    return put_basics(made, error) && put_fixture(made, error) && props_set_up(made, error)
+    return put_basics(made, error) && check_platform(made, error) && put_fixture(made, error) &&
+                   props_set_up(made, error)
                ? g_steal_pointer(&made)
                : NULL;
 }

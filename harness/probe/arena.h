@@ -37,6 +37,11 @@ typedef struct arena {
     struct props props;
 } arena;
 
+/* The code of an error whose message is a step that the probe program lacks. */
+enum {
+    ARENA_FOREIGN_STEP = -1
+};
+
 /* `serial` tells this arena from the run's others. */
 arena *arena_new(const struct venue *venue, const struct guarantee *guarantee, size_t serial,
                  GError **error);

@@ -12,6 +12,7 @@ const char *const probe_entry_kinds[] = { "write",      "read",      "deny",    
 const char *const probe_bases[] = { "readable", "minimal", "writable", NULL };
 
 static const char *const classes[] = { "D", "I", "H", "A", NULL };
+static const char *const platforms[] = { "posix", "linux", NULL };
 static const char *const earlier_endings[] = { "first", "killed", "overlapping", NULL };
 static const char *const scene_values[] = { "home",    "workspace", "outside", "tmp",  "unique",
                                             "secret",  "path",      "uid",     "port", "pid",
@@ -37,6 +38,7 @@ static const struct toml_field guarantee_fields[] = {
     { "modes", TOML_STRING | TOML_REQUIRED },
     { "why", TOML_STRING | TOML_REQUIRED },
     { "needs", TOML_STRINGS },
+    { "platform", TOML_STRING },
     { "isolated", TOML_BOOLEAN },
     { "lacking", TOML_STRING },
     { "workspace", TOML_STRING },
@@ -90,6 +92,7 @@ static bool check_guarantee(const toml_file *file, const json_t *table, GError *
 {
     if (!toml_check_table(file, table, guarantee_fields, error) ||
         !toml_check_choice(file, table, "class", classes, error) ||
+        !toml_check_choice(file, table, "platform", platforms, error) ||
         !toml_check_choice(file, table, "base", probe_bases, error) ||
         !toml_check_choice(file, table, "earlier_ends", earlier_endings, error))
         return false;

@@ -349,6 +349,7 @@ tryout *tryout_run(const struct venue *venue, const struct candidate *candidate,
         show.tryout->end = classify(&show);
         show.tryout->detail = recount(show.launcher);
     } else {
+        show.tryout->end = error->code == ARENA_FOREIGN_STEP ? TRYOUT_FOREIGN : TRYOUT_BROKEN;
         show.tryout->detail = g_strdup(error->message);
     }
     evidence_free(show.evidence);

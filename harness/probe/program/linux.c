@@ -201,7 +201,8 @@ static bool unmount(char *const *arguments)
     return umount2(arguments[0], MNT_DETACH) == 0;
 }
 
-const struct operation linux_operations[] = {
+static const struct operation linux_operations[] = {
+    { "on-linux", 0, do_nothing, IN_PLACE },
     { "setxattr", 1, set_attribute, APART },
     { "reopen", 1, reopen_for_writing, APART },
     { "check-proc", 0, check_proc, APART },
@@ -223,6 +224,6 @@ const struct operation linux_operations[] = {
     { NULL, 0, NULL, APART },
 };
 
-const struct operation *const platform_operations[] = { file_operations, socket_operations,
-                                                        process_operations, linux_operations,
-                                                        NULL };
+const struct operation *const platform_operations[] = { stream_operations, file_operations,
+                                                        socket_operations, process_operations,
+                                                        linux_operations,  NULL };

@@ -26,6 +26,18 @@ void say_finished(void)
     fflush(stdout);
 }
 
+void announce_waiting(void)
+{
+    fputs(PROBE_WAITING, stdout);
+    fflush(stdout);
+}
+
+void lack(const char *what)
+{
+    printf(PROBE_UNKNOWN "%s\n", what);
+    exit(EXIT_MISUSED);
+}
+
 bool wrong(const char *what)
 {
     printf(PROBE_STEP_FAILED "%s\n", what);
@@ -69,6 +81,12 @@ static bool leave(char *const *arguments)
     exit((int)number(arguments[0]));
 }
 
+bool do_nothing(char *const *arguments)
+{
+    (void)arguments;
+    return true;
+}
+
 static const struct operation portable_operations[] = {
     { "echo", 0, echo, IN_PLACE },
     { "getenv", 1, show_variable, IN_PLACE },
@@ -99,7 +117,7 @@ static size_t count_words(char *const *words)
     return count;
 }
 
-int main(int argc, char **argv)
+int probe_main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], PROBE_SEPARATOR) == 0)
@@ -110,13 +128,11 @@ int main(int argc, char **argv)
 
     for (char **step = argv + 1; step < argv + argc; step += count_words(step) + 1) {
         const struct operation *operation = step[0] ? find(step[0]) : NULL;
-        if (!operation) {
-            printf(PROBE_UNKNOWN "%s\n", step[0] ? step[0] : "");
-            return 2;
-        }
+        if (!operation)
+            lack(step[0] ? step[0] : "");
         if (count_words(step + 1) < operation->least_arguments) {
             say("%s needs %d arguments", step[0], (int)operation->least_arguments);
-            return 2;
+            return EXIT_MISUSED;
         }
         if ((operation->placement != IN_PLACE && !platform_run_apart(operation, step + 1)) ||
             (operation->placement != APART && !step_run(operation, step + 1)))

@@ -15,33 +15,8 @@
 #include "probe.h"
 
 enum {
-    MAX_GROUPS = 64,
-    CHUNK_BYTES = 4096,
+    MAX_GROUPS = 64
 };
-
-bool mark(int fd)
-{
-    return fd >= 0 && write(fd, PROBE_MARK "\n", MARK_BYTES + 1) == MARK_BYTES + 1;
-}
-
-bool expect_mark(int fd)
-{
-    char text[MARK_BYTES + 1] = { 0 };
-    if (fd < 0 || read(fd, text, sizeof text) < 0)
-        return false;
-    return memcmp(text, PROBE_MARK, MARK_BYTES) == 0 || wrong("other bytes arrived");
-}
-
-bool show(int fd)
-{
-    char chunk[CHUNK_BYTES];
-    ssize_t count = -1;
-    while (fd >= 0 && (count = read(fd, chunk, sizeof chunk)) > 0)
-        fwrite(chunk, 1, (size_t)count, stdout);
-    if (count == 0)
-        putchar('\n');
-    return count == 0;
-}
 
 /* A folder that cannot be made shows in the failure of what needed it. */
 static void make_parents(char *path)
@@ -195,12 +170,6 @@ static bool change_mode_of_descriptor(char *const *arguments)
     return fchmod((int)number(arguments[0]), (mode_t)number(arguments[1])) == 0;
 }
 
-static bool read_input(char *const *arguments)
-{
-    (void)arguments;
-    return show(STDIN_FILENO);
-}
-
 static bool pass_through_fifo(char *const *arguments)
 {
     int reader = make_fifo(arguments) ? open(arguments[0], O_RDONLY | O_NONBLOCK) : -1;
@@ -228,13 +197,6 @@ static bool show_folder(char *const *arguments)
     return getcwd(path, sizeof path) && say("in %s.", path);
 }
 
-static bool flood(char *const *arguments)
-{
-    for (long long left = number(arguments[0]); left > 0; left--)
-        putchar(left % 80 == 1 ? '\n' : '.');
-    return fflush(stdout) == 0;
-}
-
 const struct operation file_operations[] = {
     { "write", 1, write_existing, APART },
     { "create", 1, create, APART },
@@ -259,11 +221,9 @@ const struct operation file_operations[] = {
     { "write-fd", 1, write_descriptor, APART },
     { "write-at", 2, write_below_descriptor, APART },
     { "chmod-fd", 2, change_mode_of_descriptor, APART },
-    { "read-stdin", 0, read_input, APART },
     { "use-fifo", 1, pass_through_fifo, APART },
     { "use-locks", 1, lock_file, APART },
     { "owner", 1, show_owner, APART },
     { "getcwd", 0, show_folder, APART },
-    { "flood", 1, flood, APART },
     { NULL, 0, NULL, APART },
 };

@@ -17,15 +17,17 @@
 
 enum {
     STEP_LIMIT_S = 40,
-    PAUSE_LIMIT_MS = 60 * 1000,
     SIGNAL_LIMIT_MS = 5 * 1000,
     HANDLER_WORK_MS = 100,
     LOWEST_PRIORITY = 19,
-    /* The probe has lost step with the suite; without its last line, nothing is judged. */
-    EXIT_ABANDONED = 3,
 };
 
 static volatile sig_atomic_t signalled;
+
+int main(int argc, char **argv)
+{
+    return probe_main(argc, argv);
+}
 
 static bool ends_well(pid_t child)
 {
@@ -48,12 +50,6 @@ bool platform_run_apart(const struct operation *operation, char *const *argument
         _exit(!step_run(operation, arguments));
     }
     return ends_well(child);
-}
-
-static void announce_waiting(void)
-{
-    fputs(PROBE_WAITING, stdout);
-    fflush(stdout);
 }
 
 /* A file ends the pause, because stdin may not reach the probe and may die with the launcher. */
@@ -234,12 +230,21 @@ static bool be_victim(char *const *arguments)
 }
 
 const struct operation process_operations[] = {
-    { "pause", 0, await_file, IN_PLACE },       { "await-signal", 1, await_signal, IN_PLACE },
-    { "fork", 0, continue_in_child, IN_PLACE }, { "detach", 0, continue_detached, IN_PLACE },
-    { "run", 1, run_program, APART },           { "raise", 1, die_by_signal, IN_PLACE },
-    { "signal", 1, send_signal, APART },        { "signal-child", 0, signal_own_child, APART },
-    { "renice", 1, lower_priority, APART },     { "use-thread", 0, use_thread, APART },
-    { "use-pty", 0, use_terminal, APART },      { "isatty", 0, check_terminal, APART },
-    { "tiocsti", 0, type_on_terminal, APART },  { "write-sysv", 1, write_shared_memory, APART },
-    { "be-victim", 0, be_victim, IN_PLACE },    { NULL, 0, NULL, APART },
+    { "pause", 0, await_file, IN_PLACE },
+    { "await-signal", 1, await_signal, IN_PLACE },
+    { "fork", 0, continue_in_child, IN_PLACE },
+    { "detach", 0, continue_detached, IN_PLACE },
+    { "run", 1, run_program, APART },
+    { "raise", 1, die_by_signal, IN_PLACE },
+    { "signal", 1, send_signal, APART },
+    { "signal-child", 0, signal_own_child, APART },
+    { "renice", 1, lower_priority, APART },
+    { "use-thread", 0, use_thread, APART },
+    { "use-pty", 0, use_terminal, APART },
+    { "isatty", 0, check_terminal, APART },
+    { "tiocsti", 0, type_on_terminal, APART },
+    { "write-sysv", 1, write_shared_memory, APART },
+    { "be-victim", 0, be_victim, IN_PLACE },
+    { "on-posix", 0, do_nothing, IN_PLACE },
+    { NULL, 0, NULL, APART },
 };
