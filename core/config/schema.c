@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "sandbox/proxy/policy.h"
 
 struct key {
     const char *name; /* "*" is any other name; NULL ends a list */
     unsigned types;   /* 0: any value, not looked into */
     const struct key *children;
     const char *const *choices;
-    const char *others; /* in the last entry: Codex's other keys, which do not concern us */
+    const char *others;   /* in the last entry: Codex's other keys, which do not concern us */
+    bool is_host_pattern; /* the key itself is one */
 };
 
 #define CHILDREN(...) .children = ((const struct key[]){ __VA_ARGS__, { 0 } })
@@ -32,7 +34,8 @@ static const struct key POLICY[] = {
 static const struct key NETWORK[] = {
     { "enabled", TOML_BOOLEAN },
     { "mode", TOML_STRING, CHOICES("full", "limited") },
-    { "domains", TOML_TABLE, CHILDREN({ "*", TOML_STRING, CHOICES("allow", "deny") }) },
+    { "domains", TOML_TABLE, CHILDREN(
+        { "*", TOML_STRING, CHOICES("allow", "deny"), .is_host_pattern = true }) },
     { "unix_sockets", TOML_TABLE, CHILDREN({ "*", TOML_STRING, CHOICES("allow", "deny") }) },
     { "proxy_url", TOML_STRING },
     { "socks_url", TOML_STRING },
@@ -263,6 +266,10 @@ static bool check_value(config *config, const toml_file *file, const json_t *tab
         return false;
     if (json_integer_value(value) < 0)
         return toml_fail(file, table, name, error, "'%s' cannot be negative", name);
+    /* Only a warning here, where its line is known: the profile may never be used. */
+    g_autoptr(GError) cause = NULL;
+    if (key->is_host_pattern && !proxy_pattern_check(name, json_string_value(value), &cause))
+        store_warn(config, store_origin_in(file, table, name), "%s", cause->message);
     if (!key->children)
         return true;
     for (size_t i = 0; i < json_array_size(value); i++) {

@@ -171,6 +171,12 @@ void proxy_settings_add(json_t *settings, const char *const *allowed, const char
         json_object_set_new_nocheck(domains, *denied, json_string("deny"));
 }
 
+bool proxy_pattern_check(const char *pattern, const char *action, GError **error)
+{
+    g_autoptr(proxy_policy) empty = proxy_policy_new(NULL, NULL);
+    return add_domain(empty, pattern, action, error);
+}
+
 bool proxy_policy_is_limited(const struct proxy_policy *policy)
 {
     return policy->limited;

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(proxy_policy, proxy_policy_free)
 /* Adds to that table's domains. Either NULL-terminated list may be NULL. A deny always stays. */
 void proxy_settings_add(json_t *settings, const char *const *allowed, const char *const *denied);
 
+/* Whether one entry of that table would be taken. */
+bool proxy_pattern_check(const char *pattern, const char *action, GError **error);
+
 bool proxy_policy_is_limited(const struct proxy_policy *policy);
 bool proxy_policy_allows_local(const struct proxy_policy *policy);
 

@@ -44,8 +44,10 @@ class Asking(EngineTest, ProxyCase):
         self.assert_told("Output:\nok")
 
     def test_waiting_connections_share_a_question_which_outlasts_the_yield(self):
-        script = "for i in 1 2 3; do curl -s other.test & done; sleep 1; touch late; wait"
-        question = self.ask_for(shell(script, yield_time_ms=500), shell("true", "d"))
+        script = r"""for fd in 3 4 5; do
+            eval "exec $fd<>/dev/tcp/127.0.0.1/3128"; printf 'GET http://other.test/ HTTP/1.0\r\n\r\n' >&$fd
+        done; sleep 2.5; touch late; cat <&3; cat <&4; cat <&5"""
+        question = self.ask_for(shell(script, shell="bash", yield_time_ms=2000), shell("true", "d"))
         eventually((self.workspace / "late").exists)
         self.assertEqual(len(self.model.requests), 1)
         self.accept(question)

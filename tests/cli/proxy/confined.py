@@ -69,6 +69,10 @@ class Native(ProxyCase):
             self.assertEqual(output, "")
             self.assertIn(cause, errors)
 
+    def test_a_bad_pattern_is_named_by_its_line(self):
+        (self.home / "config.toml").write_text(CONFIG.replace('"a.test"', '"https://a.test"'))
+        self.assertIn("config.toml:6: network domain 'https://a.test'", self.outputs("true")[1])
+
     def test_socks_can_be_turned_off(self):
         output, _ = self.outputs("echo $ALL_PROXY; curl -sx socks5h://127.0.0.1:8081 a.test; echo $?",
                                  "--config=permissions.p.network.enable_socks5=false")
