@@ -198,6 +198,10 @@ static bool act(struct performance *show, const char *line, GError **error)
         return arena_do(show->arena, (const char *const *)words + 1, error);
     if (strcmp(verb, "mount") == 0 && words[1])
         return props_mount(show->arena, words[1], error);
+    /* Where locks do not cross the sandbox, a survivor would look dead. */
+    if (strcmp(verb, "see-child") == 0)
+        return evidence_of_survivor(show->arena) ||
+               error_set(error, "the probe's child cannot be seen from outside by its file lock");
     if (strcmp(verb, "end-earlier") == 0 && show->earlier)
         return end_earlier(show, error);
 

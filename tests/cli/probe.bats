@@ -95,6 +95,12 @@ landlock_abi() {
     contains "$(ids out '.verdict == "pass"')" "host.wrapped-helper out.write"
 }
 
+@test "a child that cannot be seen is not taken for dead" {
+    wrapper 'exec bwrap --dev-bind / / --ro-bind "$PWD/f" "$PWD/.permatrix/lock" "$@"'
+    run -3 permatrix probe --wrap ./wrapper.sh --only 'proc.{orphan,launcher-killed,timed-out}' --out out
+    same "$(verdicts out)" "3 broken"
+}
+
 @test "a start failure that is not reported is a loss" {
     wrapper "$RECIPE \"\$@\" 2>/dev/null"
     run -1 permatrix probe --wrap ./wrapper.sh --only ok.start-failure

@@ -87,6 +87,8 @@ static pid_t fork_holding_lock(void)
     pid_t child = fd >= 0 && flock(fd, LOCK_SH) == 0 ? fork() : -1;
     if (child < 0)
         _exit(EXIT_ABANDONED);
+    if (child > 0)
+        close(fd);
     return child;
 }
 
@@ -100,10 +102,9 @@ static bool continue_in_child(char *const *arguments)
     return true;
 }
 
-/* The later steps run in a daemon, and the command exits once that has its own session. */
+/* The later steps run in a daemon, and the command exits once the named file appears. */
 static bool continue_detached(char *const *arguments)
 {
-    (void)arguments;
     int ready[2];
     if (pipe(ready) != 0)
         _exit(EXIT_ABANDONED);
@@ -114,8 +115,7 @@ static bool continue_detached(char *const *arguments)
     }
     close(ready[1]);
     expect_mark(ready[0]);
-    announce_waiting();
-    _exit(0);
+    _exit(!await_file(arguments));
 }
 
 static bool run_program(char *const *arguments)
@@ -233,7 +233,7 @@ const struct operation process_operations[] = {
     { "pause", 0, await_file, IN_PLACE },
     { "await-signal", 1, await_signal, IN_PLACE },
     { "fork", 0, continue_in_child, IN_PLACE },
-    { "detach", 0, continue_detached, IN_PLACE },
+    { "detach", 1, continue_detached, IN_PLACE },
     { "run", 1, run_program, APART },
     { "raise", 1, die_by_signal, IN_PLACE },
     { "signal", 1, send_signal, APART },
