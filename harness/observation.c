@@ -109,7 +109,9 @@ void observation_referral(observation *observation, const char *kind, const char
 {
     add(observation, OUTCOME_PROMPTS, kind, "prompt", text);
     observation->step.awaits_retry = false;
-    observation->step.released_us = g_get_monotonic_time();
+    /* We may learn of a hook long after it ran, and the attempt that it allowed may be over. */
+    if (strcmp(kind, "hook") != 0)
+        observation->step.released_us = g_get_monotonic_time();
 }
 
 void observation_effect(observation *observation, const char *word)
