@@ -154,7 +154,6 @@ static int guard(void *data)
 {
     struct placeholders *placeholders = data;
     struct pollfd death = { placeholders->launcher, POLLIN, 0 };
-    setsid();
     /* Not libc's poll, which marks the thread that we share as cancellable. */
     while (syscall(SYS_ppoll, &death, 1, NULL, NULL, 0) < 1) {
     }
@@ -179,6 +178,9 @@ void placeholders_guard(struct placeholders *placeholders, int control)
     placeholders->guard_stack = g_malloc(GUARD_STACK_BYTES);
     placeholders->guard = clone(guard, (char *)placeholders->guard_stack + GUARD_STACK_BYTES,
                                 CLONE_VM | CLONE_FILES | SIGCHLD, placeholders);
+    /* From this side, for the guard may not get to run before our whole group is killed. */
+    if (placeholders->guard > 0)
+        setpgid(placeholders->guard, placeholders->guard);
 }
 
 void placeholders_release(struct placeholders *placeholders)

@@ -202,9 +202,9 @@ static bool send_go_ahead(struct sandbox_process *process, const struct plan *pl
     process->placeholders = placeholders_hold(plan, error);
     if (!process->placeholders)
         return false;
+    placeholders_guard(process->placeholders, process->control);
     /* If the child has failed already, its report says why. */
     send(process->control, &message, sizeof message, MSG_NOSIGNAL);
-    placeholders_guard(process->placeholders, process->control);
     return true;
 }
 
