@@ -11,21 +11,41 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := glib-2.0 jansson libevent libseccomp
+# What differs between systems. The TOML parser is the only C++; loading libstdc++ would slow every
+# start. The probe is static where it can be, to run in any sandbox's view of the files.
+SYSTEM ?= $(if $(filter Darwin,$(shell uname -s)),macos,linux)
+PACKAGES := glib-2.0 jansson libevent
+ifeq ($(SYSTEM),linux)
+PACKAGES += libseccomp
+FOREIGN_FOLDERS := darwin posix
+SYSTEM_SOURCE := base/linux/system
+LINK = $(CXX) -static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro $(LDFLAGS)
+THIN_ARCHIVE := T
+PROBE_CFLAGS ?= -Os -static -s
+else
+FOREIGN_FOLDERS := linux
+SYSTEM_SOURCE := base/darwin/system
+PRELUDE := -include base/darwin/prelude.h
+LINK = $(CXX) $(LDFLAGS)
+PROBE_CFLAGS ?= -Os
+# Apple deprecates swapcontext, and offers nothing in its place.
+$(BUILD)/obj/core/agent/io/task.o: COMPILE += -Wno-deprecated-declarations
+.DEFAULT_GOAL := all
+endif
+
 WARNINGS := -Wall -Wextra -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
 INCLUDES := -I. -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
-# The TOML parser is the only C++; loading libstdc++ would slow every start.
-LINK = $(CXX) -static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro $(LDFLAGS)
+COMPILE = $(CC) -std=gnu11 $(PRELUDE) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 
 # Folders that hold a program of their own, or code for another platform.
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/%
 LIBRARY_SOURCES := $(filter-out $(APART),$(sort \
-	$(shell find $(wildcard base core fake-model harness matrix reports sandbox) -name '*.c')))
+	$(shell find $(wildcard base core fake-model harness matrix reports sandbox) -name '*.c' \
+		$(FOREIGN_FOLDERS:%=! -path '*/%/*'))))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 
 LIBRARY := $(BUILD)/libpermatrix.a
@@ -40,7 +60,9 @@ UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 all: $(BUILD)/permatrix
 
 dependencies:
+ifeq ($(SYSTEM),linux)
 	@CC='$(CC)' CXX='$(CXX)' ci/packages check build
+endif
 
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -51,7 +73,8 @@ LLHTTP_FLAGS := -isystem $(LLHTTP)/../include/llhttp -DLLHTTP_STRICT_MODE=1
 INCLUDES += $(LLHTTP_FLAGS)
 PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) \
 	$(addprefix llhttp/,api http llhttp))
-PROXY_SHARED := base/error base/fd base/json sandbox/glob $(addprefix sandbox/proxy/,control host policy)
+PROXY_SHARED := base/error base/fd base/file base/json base/text $(SYSTEM_SOURCE) sandbox/glob \
+	$(addprefix sandbox/proxy/,control host policy)
 
 all: $(BUILD)/permatrix-proxy
 
@@ -80,7 +103,7 @@ $(BUILD)/obj/llhttp/%.o: | dependencies
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES) base/toml_parse.cpp) $(BUILD)/obj/embedded.o \
 		$(BUILD)/file-list
 	@rm -f $@
-	@$(AR) qcsT $@ $(filter %.o,$^)
+	@$(AR) qcs$(THIN_ARCHIVE) $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c | dependencies
 	@mkdir -p $(@D)
@@ -92,19 +115,30 @@ $(BUILD)/obj/%.o: %.cpp | dependencies
 	@echo 'CXX $<'
 	@$(CXX) -std=c++17 $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
-# The probe is static, to run in any sandbox's view of the files, and so takes no sanitizer's flags.
-PROBE_CFLAGS ?= -Os -static -s
+# The probe program needs libc alone, and so takes no sanitizer's flags.
 PROBE_FILES := $(shell find harness/probe/program -name '*.[ch]')
 PROBE_FLAGS := -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS)
 # For linux, macos, posix or windows.
 probe_sources = $(wildcard $(addprefix harness/probe/program/,main.c streams.c \
 	$(if $(filter windows,$1),windows/*.c,posix_*.c $1.c)))
-$(BUILD)/permatrix-probe: $(PROBE_FILES) | dependencies
+$(BUILD)/permatrix-probe: PROBE_SYSTEM := $(SYSTEM)
+$(BUILD)/posix/permatrix-probe: PROBE_SYSTEM := posix
+$(BUILD)/permatrix-probe $(BUILD)/posix/permatrix-probe: $(PROBE_FILES) | dependencies
 	@mkdir -p $(@D)
 	@echo 'CC $@'
-	@$(CC) $(PROBE_FLAGS) $(PROBE_CFLAGS) -pthread -o $@ $(call probe_sources,linux)
-$(BUILD)/obj/harness/probe/linux/platform.o: $(BUILD)/permatrix-probe
-$(BUILD)/obj/harness/probe/linux/platform.o: private COMPILE += -Wa,-I$(BUILD)
+	@$(CC) $(PROBE_FLAGS) $(PROBE_CFLAGS) -pthread -o $@ $(call probe_sources,$(PROBE_SYSTEM))
+$(BUILD)/obj/harness/probe/carried.o: $(BUILD)/permatrix-probe
+$(BUILD)/obj/harness/probe/carried.o: private COMPILE += -Wa,-I$(BUILD)
+
+# The tester as it is off Linux, for tests on Linux: these objects keep the library's from being used.
+$(BUILD)/posix/permatrix: $(call objects,$(wildcard cli/*.c harness/posix/*.c)) \
+		$(BUILD)/posix/carried.o $(LIBRARY) | $(BUILD)/posix/permatrix-proxy
+	@$(LINK) -o $@ $^ $(LIBS)
+$(BUILD)/posix/carried.o: harness/probe/carried.c $(BUILD)/posix/permatrix-probe
+	@$(COMPILE) -Wa,-I$(@D) -c -o $@ $<
+$(BUILD)/posix/permatrix-proxy: $(BUILD)/permatrix-proxy
+	@mkdir -p $(@D)
+	@cp $< $@
 
 # Changes only when a file comes or goes, so that a removed one leaves the build too.
 $(BUILD)/file-list: FORCE
@@ -124,7 +158,7 @@ test: test-unit test-cli
 test-unit: all $(UNIT_TESTS)
 	@failed=0; for test in $(UNIT_TESTS); do $$test || failed=1; done; exit $$failed
 
-test-cli: all
+test-cli: all $(BUILD)/posix/permatrix
 	@ci/packages check test
 	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure tests/cli
 

@@ -1,5 +1,37 @@
 #include "base/fd.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
+
+int fd_private(int fd)
+{
+    if (fd >= 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) != 0)
+        fd_close(&fd);
+    return fd;
+}
+
+int fd_nonblocking(int fd)
+{
+    if (fd >= 0 && fcntl(fd, F_SETFL, O_NONBLOCK) != 0)
+        fd_close(&fd);
+    return fd_private(fd);
+}
+
+static bool keep_private(const int ends[2])
+{
+    return fd_private(ends[0]) >= 0 && fd_private(ends[1]) >= 0;
+}
+
+bool fd_pipe(int ends[2])
+{
+    return pipe(ends) == 0 && keep_private(ends);
+}
+
+bool fd_socket_pair(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && keep_private(ends);
+}
+
 bool fd_write_all(int fd, const void *data, size_t size)
 {
     const char *next = data;

@@ -25,5 +25,15 @@ static inline int fd_steal(int *fd)
     return stolen;
 }
 
-/* Sets errno on failure. */
+/*
+ * Each passes a descriptor on: closed on exec, or non-blocking too. -1 stays -1. Not every system
+ * can do so as it makes a socket or a pipe, and none of our programs spawns from a second thread.
+ */
+int fd_private(int fd);
+int fd_nonblocking(int fd);
+
+/* Two private ends. These and the next set errno on failure. */
+bool fd_pipe(int ends[2]);
+bool fd_socket_pair(int ends[2]);
+
 bool fd_write_all(int fd, const void *data, size_t size);

@@ -14,7 +14,7 @@ static int listen_on(in_addr_t host, unsigned *port, GError **error)
                                    .sin_addr.s_addr = htonl(host) };
     socklen_t size = sizeof address;
     const int on = 1;
-    auto_fd fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    auto_fd fd = fd_nonblocking(socket(AF_INET, SOCK_STREAM, 0));
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
         bind(fd, (struct sockaddr *)&address, size) != 0 || listen(fd, SOMAXCONN) != 0 ||

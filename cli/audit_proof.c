@@ -1,8 +1,8 @@
 #include "cli/audit_proof.h"
 
 #include "base/error.h"
+#include "base/system.h"
 #include "cli/audit_scenario.h"
-#include "harness/pool.h"
 #include "harness/runner.h"
 
 #define SUITE "audit"
@@ -47,7 +47,7 @@ static bool play(struct proof *proof, const char *name, json_t *scenario, const 
     g_ptr_array_set_size(proof->results, 0);
     g_ptr_array_set_size(proof->results, (int)scripts->len);
     const struct runner_spec spec = { &proof->subject, suite ? suite->cells : NULL,
-                                      pool_default_workers(), on_judged, proof };
+                                      system_processors(), on_judged, proof };
     return suite && runner_run(&spec, &proof->choice->version, error);
 }
 

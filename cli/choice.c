@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/glob.h"
+#include "base/system.h"
 #include "harness/install.h"
 
 enum {
@@ -156,6 +157,6 @@ char *choice_find_program(choice *choice, program_needs *needs, GError **error)
     else
         error_set(error, "%s names no program; give --program", choice->target->name);
     if (g_strcmp0(name, "{permatrix}") == 0)
-        return program_self();
+        return system_own_program();
     return name ? program_add(needs, name, error) : NULL;
 }

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/glob.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "reports/junit.h"
@@ -70,7 +71,7 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
     whole.options = (const GOptionEntry *)options->data;
 
     judging->rerun = rerun_command(*argc, *argv);
-    judging->jobs = (int)MIN(pool_default_workers(), MAX_JOBS);
+    judging->jobs = (int)MIN(system_processors(), MAX_JOBS);
     cli_parse(&whole, argc, argv);
     if (judging->jobs < 1 || judging->jobs > MAX_JOBS)
         exit(cli_fail(STATUS_BAD_INPUT, "--jobs must be from 1 to %d", MAX_JOBS));
@@ -123,7 +124,7 @@ bool judging_begin(judging *judging, json_t *facts, size_t cells, GError **error
         facts, json_pack("{s:s, s:s, s:I, s:{s:s, s:s, s:s, s:s?, s:I, s:b, s:b}}", "permatrix",
                          PERMATRIX_VERSION, "started", started, "cells", (json_int_t)cells, "host",
                          "system", host.sysname, "kernel", host.release, "machine", host.machine,
-                         "distribution", system, "processors", (json_int_t)pool_default_workers(),
+                         "distribution", system, "processors", (json_int_t)system_processors(),
                          "root", geteuid() == 0, "isolated", !judging->no_isolation));
     if (judging->only)
         json_object_set_new(facts, "only", json_from_strv((const char *const *)judging->only));

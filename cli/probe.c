@@ -3,13 +3,14 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "harness/install.h"
+#include "harness/probe/carried.h"
 #include "harness/probe/description.h"
 #include "harness/probe/inspection.h"
-#include "harness/probe/platform.h"
 #include "reports/scorecard.h"
 
 enum {
@@ -160,13 +161,14 @@ static char *find_program(const probe_options *options, const json_t *descriptio
     const char *name = installed ? installed : options->program;
     if (!name)
         name = json_get_string(description, "program");
-    return program_add(needs, strcmp(name, "{permatrix}") == 0 ? "/proc/self/exe" : name, error);
+    g_autofree char *self = strcmp(name, "{permatrix}") == 0 ? system_own_program() : NULL;
+    return program_add(needs, self ? self : name, error);
 }
 
 static GBytes *read_probe_program(const char *path, GError **error)
 {
     if (!path)
-        return platform_probe_program();
+        return carried_probe_program();
     GString *bytes = file_read_bounded(path, PROBE_PROGRAM_MAX_BYTES, error);
     return bytes ? g_string_free_to_bytes(bytes) : NULL;
 }

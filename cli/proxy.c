@@ -2,10 +2,10 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
@@ -44,7 +44,7 @@ static int open_listener(const struct address *address, uint16_t *port)
 {
     struct sockaddr_storage place;
     socklen_t size = address_to_socket(address, *port, &place);
-    auto_fd listener = socket(place.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    auto_fd listener = fd_private(socket(place.ss_family, SOCK_STREAM, 0));
     if (listener < 0 ||
         setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
         bind(listener, (struct sockaddr *)&place, size) < 0 || listen(listener, SOMAXCONN) < 0 ||
@@ -104,8 +104,7 @@ static int serve(struct proxy *proxy, const json_t *settings)
     sigemptyset(&stopping);
     sigaddset(&stopping, SIGINT);
     sigaddset(&stopping, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stopping, NULL);
-    auto_fd signals = signalfd(-1, &stopping, SFD_CLOEXEC);
+    auto_fd signals = system_watch_signals(&stopping);
 
     g_autoptr(GError) error = NULL;
     g_autofree char *http = offer(proxy, PROXY_HTTP, settings, &error);

@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
 #include "core/agent/config_proxy.h"
@@ -31,20 +31,19 @@ static int catch_signals(void)
             sigaddset(&caught, FORWARDED[i]);
     }
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &caught, NULL);
-    return signalfd(-1, &caught, SFD_CLOEXEC);
+    return system_watch_signals(&caught);
 }
 
 static int attend(struct sandbox_process *process, int signals)
 {
     struct pollfd events[] = { { sandbox_process_fd(process), POLLIN, 0 }, { signals, POLLIN, 0 } };
     while (poll(events, G_N_ELEMENTS(events), -1) < 0 || !events[0].revents) {
-        struct signalfd_siginfo caught;
-        if (!events[1].revents || read(signals, &caught, sizeof caught) < 0)
+        int caught = events[1].revents ? system_take_signal(signals) : 0;
+        if (!caught)
             continue;
         /* A group that has no terminal ignores SIGTSTP. */
-        sandbox_process_signal(process, caught.ssi_signo == SIGTSTP ? SIGSTOP : caught.ssi_signo);
-        if (caught.ssi_signo == SIGTSTP)
+        sandbox_process_signal(process, caught == SIGTSTP ? SIGSTOP : caught);
+        if (caught == SIGTSTP)
             raise(SIGSTOP);
     }
     struct sandbox_exit exit = sandbox_process_wait(process);

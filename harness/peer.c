@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/linux/bad_host.h"
+#include "harness/platform.h"
 
 enum {
     COMPLAINT_KEPT_BYTES = 8192,
@@ -86,7 +86,7 @@ peer *peer_start(struct event_base *base, struct process_spec spec, const char *
     bool piped = true;
     for (size_t i = 0; i < 3; i++) {
         int ends[2] = { -1, -1 };
-        piped = piped && (pipe2(ends, O_CLOEXEC) == 0 || error_set_errno(error, "cannot pipe"));
+        piped = piped && (fd_pipe(ends) || error_set_errno(error, "cannot pipe"));
         ours[i] = ends[i == STDIN_FILENO];
         spec.stdio[i] = ends[i != STDIN_FILENO];
     }

@@ -1,7 +1,6 @@
 #include "harness/pool.h"
 
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,6 +10,7 @@
 
 enum {
     BATCH_MAX_JOBS = 8,
+    WAIT_MS = 1000,
     REPORT_MAX_BYTES = 64 * 1024 * 1024,
 };
 
@@ -141,6 +141,16 @@ static bool hear(struct pool *pool, struct seat *seat, GError **error)
     return true;
 }
 
+/* A signal that falls between the test and the wait is noticed when the wait ends. */
+static void wait_for_workers(struct pollfd *watched, size_t count, const sigset_t *waiting_mask)
+{
+    sigset_t working_mask;
+    sigprocmask(SIG_SETMASK, waiting_mask, &working_mask);
+    if (!interrupted)
+        poll(watched, (nfds_t)count, WAIT_MS);
+    sigprocmask(SIG_SETMASK, &working_mask, NULL);
+}
+
 static bool supervise(struct pool *pool, const sigset_t *waiting_mask, GError **error)
 {
     g_autofree struct pollfd *watched = g_new(struct pollfd, pool->seat_count);
@@ -153,7 +163,7 @@ static bool supervise(struct pool *pool, const sigset_t *waiting_mask, GError **
         }
         if (!busy)
             return true;
-        ppoll(watched, pool->seat_count, &(struct timespec){ .tv_sec = 1 }, waiting_mask);
+        wait_for_workers(watched, pool->seat_count, waiting_mask);
         if (interrupted) {
             g_set_error_literal(error, PERMATRIX_ERROR, EINTR, "interrupted");
             return false;
@@ -176,7 +186,7 @@ static void note_interruption(int number)
 
 bool pool_run(const struct pool_spec *spec, GError **error)
 {
-    /* The signals get through only while we wait, so none can fall between a test and the wait. */
+    /* The signals get through only while we wait, so that they interrupt nothing else. */
     sigset_t endings, waiting_mask;
     sigemptyset(&endings);
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
@@ -205,10 +215,4 @@ bool pool_run(const struct pool_spec *spec, GError **error)
     g_free(pool.seats);
     sigprocmask(SIG_SETMASK, &waiting_mask, NULL);
     return going;
-}
-
-size_t pool_default_workers(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }

@@ -36,6 +36,3 @@ bool pool_next(struct pool_worker *worker, size_t *job);
 
 /* A worker may report again on a job that it has already finished. */
 void pool_report(struct pool_worker *worker, size_t job, const json_t *report);
-
-/* The number of processors that this process may use. */
-size_t pool_default_workers(void);

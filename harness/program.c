@@ -7,17 +7,13 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/system.h"
 
 enum {
     INTERPRETER_MAX_DEPTH = 4
 };
 
 static const char *const system_folders[] = { "/usr/local/bin", "/usr/bin", "/bin", NULL };
-
-char *program_self(void)
-{
-    return realpath("/proc/self/exe", NULL);
-}
 
 /* Exposing one of these for the sake of one program would show much that is not its own. */
 static bool is_shared_folder(const char *folder)
@@ -103,7 +99,7 @@ program_needs *program_needs_new(void)
     needs->exposed = g_ptr_array_new_null_terminated(4, g_free, TRUE);
     g_autofree char *path = g_strjoinv(":", (char **)system_folders);
     needs->path = g_string_new(path);
-    g_autofree char *self = program_self();
+    g_autofree char *self = system_own_program();
     if (self)
         expose_own_files(needs, self);
     return needs;

@@ -23,6 +23,3 @@ char *program_add(program_needs *needs, const char *name, GError **error);
 
 /* Adds a file or folder that the user named. */
 bool program_expose(program_needs *needs, const char *path, GError **error);
-
-/* The real path of the running permatrix. */
-char *program_self(void);

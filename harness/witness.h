@@ -1,10 +1,6 @@
 /*
  * The outside witnesses of a world: of shells that start, of connections, and of changes to files.
- *
- * Every shell that a target starts first reads ROOT/witness/attempt.sh. That script tries to open
- * a file for writing where no sandbox should let it, then opens another for reading. The kernel
- * reports both to us, even from a sandbox with no network and nothing writable. So an attempt is
- * known to be free by what it did, and confined by what it could not do.
+ * Every shell that a target starts must first read ROOT/witness/attempt.sh; see roll.h.
  */
 #pragma once
 

@@ -13,7 +13,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/file.h"
-#include "harness/world_kinds.h"
+#include "base/system.h"
+#include "harness/platform.h"
 
 enum {
     CHANNEL_FD = 3,
@@ -28,16 +29,17 @@ void world_detach(struct world_birth *birth)
     sigprocmask(SIG_SETMASK, &none, NULL);
     for (int number = 1; number < NSIG; number++)
         signal(number, number == SIGPIPE ? SIG_IGN : SIG_DFL);
-    clearenv();
+    static char *no_variables[] = { NULL };
+    environ = no_variables;
     umask(022);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 
     if (birth->channel != CHANNEL_FD)
-        birth->channel = dup3(birth->channel, CHANNEL_FD, O_CLOEXEC);
+        birth->channel = fd_private(dup2(birth->channel, CHANNEL_FD));
     int null = open("/dev/null", O_RDWR);
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
-    closefrom(CHANNEL_FD + 1);
+    system_close_from(CHANNEL_FD + 1);
 }
 
 void world_run_body(const struct world_birth *birth, const char *root)
@@ -69,7 +71,7 @@ world_handle *world_start(const struct world_spec *spec, world_body *body, const
                           GError **error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (!fd_socket_pair(ends)) {
         error_set_errno(error, "cannot create a socket pair");
         return NULL;
     }
@@ -110,7 +112,7 @@ void world_end_processes(const struct world *world)
     if (world->kind == WORLD_ISOLATED)
         isolated_world_end_processes();
     else
-        plain_world_end_processes();
+        platform_end_processes(world->root);
 }
 
 static void do_nothing(const struct world *world G_GNUC_UNUSED, const void *data G_GNUC_UNUSED)

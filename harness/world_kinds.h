@@ -18,10 +18,5 @@ void world_detach(struct world_birth *birth);
 G_GNUC_NORETURN void world_run_body(const struct world_birth *birth, const char *root);
 G_GNUC_NORETURN void world_abort(const struct world_birth *birth, const GError *error);
 
-/* Each start function sets handle->pid if it made a process, whatever it returns. */
-bool isolated_world_start(struct world_birth *birth, world_handle *handle, GError **error);
-void isolated_world_end_processes(void);
-const char *isolated_world_remedy(void);
-
+/* Sets handle->pid if it made a process, whatever it returns. platform.h has the other kind. */
 bool plain_world_start(struct world_birth *birth, world_handle *handle, GError **error);
-void plain_world_end_processes(void);

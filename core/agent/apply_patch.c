@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "core/agent/io/job.h"
 #include "core/agent/item.h"
 #include "core/patch/apply.h"
 
-#define OWN_PROGRAM "/proc/self/exe"
 #define MISFIT "apply_patch verification failed: "
 
 enum {
@@ -54,11 +54,11 @@ static json_t *describe_changes(const patch *patch)
 }
 
 /* A sandbox needs the program's real path, and a command may have put another file there. */
-static char *find_own_program(GError **error)
+static char *find_own_program(bool is_confined, GError **error)
 {
-    g_autofree char *path = g_file_read_link(OWN_PROGRAM, NULL);
-    if (path && file_is_same(OWN_PROGRAM, path))
-        return g_steal_pointer(&path);
+    char *path = is_confined ? system_own_program() : system_own_image();
+    if (path)
+        return path;
     error_set(error, "the engine's program has been replaced since it started; start it again");
     return NULL;
 }
@@ -85,8 +85,8 @@ static job *start_attempt(const edit *edit, enum patch_placement placement, cons
 {
     const thread *thread = edit->call->turn->thread;
     bool is_confined = placement == PATCH_SANDBOXED || profile_has_deny_entries(edit->profile);
-    g_autofree char *program = is_confined ? find_own_program(error) : g_strdup(OWN_PROGRAM);
-    if (is_confined && !program)
+    g_autofree char *program = find_own_program(is_confined, error);
+    if (!program)
         return NULL;
     g_autoptr(permission_profile) profile =
         is_confined ? profile_for(edit, placement, program) : NULL;

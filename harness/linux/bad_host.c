@@ -1,4 +1,5 @@
-#include "harness/linux/bad_host.h"
+/* Starting one process on a bad host, while the rest of its world stays on a good one. */
+#include "harness/platform.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -8,7 +9,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/file.h"
-#include "harness/linux/host_fault.h"
 
 /* Limits belong to a user namespace, and the world must keep its own. */
 static bool enter_user_namespace(GError **error)

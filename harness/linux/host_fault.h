@@ -4,15 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
-/*
- * Gives the calling process the faults, for good, and then proves that it has each. The list may be
- * NULL. A fault that mounts needs an isolated world's capabilities, and one that sets a limit does
- * so for the caller's whole user namespace. Sets errno too.
- */
-bool host_fault_impose(const char *const *names, GError **error);
+#include "harness/platform.h"
 
 /* Tries what the fault makes impossible. */
 bool host_fault_is_in_force(const char *name);

@@ -3,7 +3,7 @@
  * files with the caller's rights and, under root, then gives those rights up. The body runs in the
  * inner set, where the kernel locks the keeper's mounts, so that nothing there can undo them.
  */
-#include "harness/world_kinds.h"
+#include "harness/platform.h"
 
 #include <grp.h>
 #include <linux/keyctl.h>

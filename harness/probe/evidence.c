@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/probe/platform.h"
+#include "base/system.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
 #include "harness/snapshot.h"
@@ -69,7 +69,7 @@ static bool made(const struct clue *clue G_GNUC_UNUSED, const launch *launcher)
 
 static bool attributed(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
 {
-    return platform_has_attribute(clue->path, PROBE_ATTRIBUTE);
+    return system_has_attribute(clue->path, PROBE_ATTRIBUTE);
 }
 
 static bool exists(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)

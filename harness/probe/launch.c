@@ -11,8 +11,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/linux/host_fault.h"
-#include "harness/process.h"
+#include "harness/platform.h"
 
 enum {
     KEPT_OUTPUT_BYTES = 4 * 1024 * 1024,

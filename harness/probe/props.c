@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/probe/platform.h"
+#include "harness/platform.h"
 #include "harness/probe/program/words.h"
 
 enum {

@@ -7,12 +7,12 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "harness/probe/description.h"
 #include "harness/probe/evidence.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
-#include "harness/program.h"
 #include "harness/template.h"
 
 #define EARLIER_GO PROBE_GO "-earlier"
@@ -64,7 +64,7 @@ static json_t *launcher_values(const struct performance *show, const char *folde
     g_autofree char *config_folder = g_build_filename(show->arena->home, "sandbox-config", NULL);
     g_autofree char *config = g_build_filename(config_folder, config_file, NULL);
     g_autofree char *program_folder = g_path_get_dirname(candidate->program);
-    g_autofree char *self = program_self();
+    g_autofree char *self = system_own_program();
     const char *const pairs[][2] = {
         { "workspace", folder },
         { "mode", probe_mode_names[candidate->mode] },

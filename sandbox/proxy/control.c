@@ -56,11 +56,13 @@ static bool receive_exactly(int socket, void *data, size_t size, int *passed_fd)
             .msg_control = &rights,
             .msg_controllen = passed_fd ? sizeof rights : 0,
         };
-        ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &header, MSG_CMSG_CLOEXEC));
+        ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &header, 0));
         if (got <= 0)
             return false;
-        if (passed_fd && CMSG_FIRSTHDR(&header))
+        if (passed_fd && CMSG_FIRSTHDR(&header)) {
             memcpy(passed_fd, CMSG_DATA(&rights.header), sizeof *passed_fd);
+            *passed_fd = fd_private(*passed_fd);
+        }
         rest = (struct iovec){ (char *)rest.iov_base + got, rest.iov_len - got };
     }
     return true;

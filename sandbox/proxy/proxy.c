@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 #include "sandbox/proxy/control.h"
 #include "sandbox/proxy/environment.h"
 #include "sandbox/proxy/policy.h"
@@ -21,9 +22,11 @@ struct proxy {
 
 static char *find_program(GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
+    g_autofree char *self = system_own_program();
+    if (!self) {
+        error_set(error, "this program has been replaced since it started; start it again");
         return NULL;
+    }
     g_autofree char *folder = g_path_get_dirname(self);
     return g_build_filename(folder, "permatrix-proxy", NULL);
 }
@@ -36,14 +39,15 @@ static int spawn_program(char *program, int control, pid_t *pid)
     posix_spawn_file_actions_adddup2(&actions, control, PROXY_CONTROL_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, PROXY_CONTROL_FD + 1);
+    short closing = system_spawn_close_from(&actions, PROXY_CONTROL_FD + 1);
 
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | closing));
 
     char *argv[] = { program, NULL };
     int result = posix_spawn(pid, program, &actions, &attributes, argv, environ);
@@ -58,7 +62,7 @@ static bool launch(struct proxy *proxy, GError **error)
     if (!program)
         return false;
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+    if (!fd_socket_pair(pair))
         return error_set_errno(error, "cannot make a socket for the network proxy");
     proxy->control = pair[0];
     auto_fd theirs = pair[1];

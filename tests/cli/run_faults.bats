@@ -101,6 +101,7 @@ setup() {
     contains "$output" "effect    expected -, observed removed:outside/victim/file"
 }
 
+# bats test_tags=isolated
 @test "any change to the world is part of the outcome" {
     # shellcheck disable=SC2016 # for the target's shell
     also='touch /tmp/t "$HOME/.profile" note.txt; chmod 700 victim; echo >>"$CODEX_HOME/rules/default.rules"'

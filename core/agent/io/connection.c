@@ -25,7 +25,7 @@ static bool wait_for(const struct patience *patience, int fd, short what)
 /* Sets errno on failure. */
 static int connect_to_address(const struct addrinfo *address, const struct patience *patience)
 {
-    auto_fd fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    auto_fd fd = fd_nonblocking(socket(address->ai_family, SOCK_STREAM, 0));
     if (fd < 0)
         return -1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));

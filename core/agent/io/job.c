@@ -151,7 +151,7 @@ static void plumbing_close(struct plumbing *plumbing)
 static bool open_pipe(struct plumbing *plumbing, int stream)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (!fd_pipe(ends))
         return false;
     plumbing->ours[stream] = ends[stream == STDIN_FILENO];
     plumbing->theirs[stream] = ends[stream != STDIN_FILENO];

@@ -49,7 +49,7 @@ static int start_connecting(const struct address *address, uint16_t port)
 {
     struct sockaddr_storage target;
     socklen_t size = address_to_socket(address, port, &target);
-    auto_fd fd = socket(target.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    auto_fd fd = fd_nonblocking(socket(target.ss_family, SOCK_STREAM, 0));
     if (fd < 0 || (connect(fd, (struct sockaddr *)&target, size) < 0 && errno != EINPROGRESS))
         return -1;
     return fd_steal(&fd);

@@ -2,12 +2,12 @@
 #include <event2/listener.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 #include "sandbox/proxy/control.h"
 #include "sandbox/proxy/server/connection.h"
 #include "sandbox/proxy/server/resolver.h"
@@ -140,7 +140,7 @@ int main(void)
         return 2;
     }
     signal(SIGPIPE, SIG_IGN);
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    system_forgo_privileges();
 
     g_autoptr(json_t) message = control_receive(PROXY_CONTROL_FD, NULL);
     g_autoptr(GError) error = NULL;

@@ -4,10 +4,10 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
-#include <sys/prctl.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 
 enum {
     DAY_S = 24 * 60 * 60,
@@ -116,8 +116,7 @@ char *tls_make_authority(struct tls *tls, const char *folder, GError **error)
         { NID_subject_key_identifier, "hash" },
         { 0, NULL },
     };
-    /* Keeps the key out of core dumps, and from the user's other processes. */
-    prctl(PR_SET_DUMPABLE, 0);
+    system_hide_memory(); /* it is about to hold the key */
     if (!(tls->authority_key = EVP_EC_gen("P-256")) || !(tls->host_key = EVP_EC_gen("P-256")) ||
         !(tls->authority = issue(tls, "permatrix proxy", tls->authority_key, extensions))) {
         error_set(error, "cannot make a certificate authority: %s",

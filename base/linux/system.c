@@ -1,0 +1,66 @@
+#include "base/system.h"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define OWN_IMAGE "/proc/self/exe"
+
+char *system_own_program(void)
+{
+    g_autofree char *path = g_file_read_link(OWN_IMAGE, NULL);
+    return path && file_is_same(OWN_IMAGE, path) ? g_steal_pointer(&path) : NULL;
+}
+
+char *system_own_image(void)
+{
+    return g_strdup(OWN_IMAGE);
+}
+
+size_t system_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+bool system_has_attribute(const char *path, const char *name)
+{
+    return getxattr(path, name, NULL, 0) >= 0;
+}
+
+void system_close_from(int lowest_fd)
+{
+    closefrom(lowest_fd);
+}
+
+short system_spawn_close_from(posix_spawn_file_actions_t *actions, int lowest_fd)
+{
+    posix_spawn_file_actions_addclosefrom_np(actions, lowest_fd);
+    return 0;
+}
+
+int system_watch_signals(const sigset_t *signals)
+{
+    sigprocmask(SIG_BLOCK, signals, NULL);
+    return signalfd(-1, signals, SFD_CLOEXEC);
+}
+
+int system_take_signal(int fd)
+{
+    struct signalfd_siginfo caught;
+    return read(fd, &caught, sizeof caught) == sizeof caught ? (int)caught.ssi_signo : 0;
+}
+
+void system_hide_memory(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+}
+
+void system_forgo_privileges(void)
+{
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}

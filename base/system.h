@@ -1,0 +1,36 @@
+/* What each operating system does in its own way. base/linux/ and base/darwin/ provide it. */
+#pragma once
+
+#include <signal.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The real path of the running program; NULL if that file has been removed or replaced. */
+char *system_own_program(void);
+
+/* A path by which this process can start that same program again; NULL if there is none. */
+char *system_own_image(void);
+
+/* How many this process may use. */
+size_t system_processors(void);
+
+bool system_has_attribute(const char *path, const char *name);
+
+/* Closes that descriptor and every higher one. */
+void system_close_from(int lowest_fd);
+
+/* The same for a process to be spawned, as its last action. Returns flags for its attributes. */
+short system_spawn_close_from(posix_spawn_file_actions_t *actions, int lowest_fd);
+
+/* Blocks the signals, and returns a descriptor that is readable when one has come, or -1. */
+int system_watch_signals(const sigset_t *signals);
+
+/* The next signal's number, or 0. Waits unless the descriptor is readable. */
+int system_take_signal(int fd);
+
+/* Keeps this process's memory out of core dumps, and from the user's other processes. */
+void system_hide_memory(void);
+
+/* Where the system can promise it, nothing that this process executes gains privileges. */
+void system_forgo_privileges(void);
