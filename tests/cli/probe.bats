@@ -96,6 +96,7 @@ landlock_abi() {
 }
 
 @test "a child that cannot be seen is not taken for dead" {
+    # shellcheck disable=SC2016 # expanded by the wrapper
     wrapper 'exec bwrap --dev-bind / / --ro-bind "$PWD/f" "$PWD/.permatrix/lock" "$@"'
     run -3 permatrix probe --wrap ./wrapper.sh --only 'proc.{orphan,launcher-killed,timed-out}' --out out
     same "$(verdicts out)" "3 broken"
