@@ -42,7 +42,8 @@ COMPILE = $(CC) -std=gnu11 $(PRELUDE) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HA
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 
 # Folders that hold a program of their own, or code for another platform.
-APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/%
+APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
+	sandbox/macos/launcher/%
 LIBRARY_SOURCES := $(filter-out $(APART),$(sort \
 	$(shell find $(wildcard base core fake-model harness matrix reports sandbox) -name '*.c' \
 		$(FOREIGN_FOLDERS:%=! -path '*/%/*'))))

@@ -81,7 +81,7 @@ int command_doctor(int argc, char **argv)
     for (size_t i = 0; (backend = sandbox_backend_at(i)); i++) {
         if (backend == chosen)
             chosen_works = check_backend(backend, checks);
-        else if (!sandbox_backend_is_none(backend))
+        else if (sandbox_backend_runs_here(backend))
             check_backend(backend, checks);
     }
     bool worlds_work = check_worlds(checks);

@@ -106,7 +106,7 @@ int command_sandbox(int argc, char **argv)
     gboolean plan_only = false, always_included = false;
     const GOptionEntry options[] = {
         { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
-          "native (the default), bwrap or landlock", "NAME" },
+          "native (the default on Linux), bwrap, landlock, seatbelt or restricted-token", "NAME" },
         { "print-plan", 0, 0, G_OPTION_ARG_NONE, &plan_only,
           "Show what would be enforced, and run nothing", NULL },
         { "include-managed-config", 0, 0, G_OPTION_ARG_NONE, &always_included,

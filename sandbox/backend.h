@@ -16,9 +16,11 @@ struct sandbox_backend {
     struct sandbox_process *(*spawn)(struct plan *plan, const struct sandbox_request *request,
                                      GError **error);
     enum survey_extent survey_extent; /* what spawn needs */
+    const char *elsewhere;            /* where it runs, for a host on which it has no spawn */
 };
 
 extern const struct sandbox_backend NATIVE_BACKEND, BWRAP_BACKEND, LANDLOCK_BACKEND;
+extern const struct sandbox_backend SEATBELT_BACKEND, RESTRICTED_TOKEN_BACKEND;
 
 /* The platform's way to start a command with no sandbox. */
 struct sandbox_process *spawn_unconfined(const struct sandbox_request *request, GError **error);

@@ -21,8 +21,7 @@ static bool ends_component(const char *text)
     return *text == '\0' || *text == '/';
 }
 
-/* The bracket that closes the class opened here, or NULL if this "[" is a literal. */
-static const char *class_end(const char *open)
+const char *glob_class_end(const char *open)
 {
     const char *at = open + 1 + (open[1] == '!' || open[1] == '^');
     at += *at == ']';
@@ -49,7 +48,7 @@ static bool class_holds(const char *open, const char *close, gunichar character)
 static bool item_matches(const char **pattern, const char **name)
 {
     gunichar character = take_character(name);
-    const char *open = *pattern, *close = *open == '[' ? class_end(open) : NULL;
+    const char *open = *pattern, *close = *open == '[' ? glob_class_end(open) : NULL;
     if (close) {
         *pattern = close + 1;
         return class_holds(open, close, character);

@@ -10,3 +10,6 @@ bool glob_matches(const char *pattern, const char *path);
 
 /* Whether anything under this relative folder could match, so that a scan has to enter it. */
 bool glob_may_match_under(const char *pattern, const char *folder);
+
+/* The bracket that closes the class opened here, or NULL if this "[" is a literal. */
+const char *glob_class_end(const char *open);

@@ -6,12 +6,30 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/glob.h"
+#include "sandbox/protected_names.h"
 
-const char *const PROFILE_PROTECTED_NAMES[] = { ".git", ".agents", ".codex", ".aws", NULL };
+const char *const PROFILE_PROTECTED_NAMES[] = { PROTECTED_NAMES, NULL };
 
+#ifdef __APPLE__
+/* Not all of /System, because /System/Volumes/Data holds the user's files. */
+static const char *const MINIMAL_PATHS[] = {
+    "/bin",
+    "/sbin",
+    "/usr",
+    "/etc",
+    "/System/Library",
+    "/System/Cryptexes",
+    "/Library/Apple",
+    "/var/db/dyld",
+    "/var/db/timezone",
+    "/var/select",
+    "/System/Volumes/Preboot/Cryptexes",
+};
+#else
 static const char *const MINIMAL_PATHS[] = {
     "/bin", "/sbin", "/usr", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system/sw",
 };
+#endif
 
 static void entry_clear(void *entry)
 {

@@ -20,9 +20,11 @@ static const struct sandbox_backend NO_BACKEND = { .name = "none", .accepts = ac
 
 /* The first is the default. */
 static const struct sandbox_backend *const BACKENDS[] = {
-    &NATIVE_BACKEND,
-    &BWRAP_BACKEND,
+#ifdef __linux__
+    &NATIVE_BACKEND,   &BWRAP_BACKEND,
     &LANDLOCK_BACKEND,
+#endif
+    &SEATBELT_BACKEND, &RESTRICTED_TOKEN_BACKEND,
     &NO_BACKEND,
 };
 
@@ -52,6 +54,11 @@ const char *sandbox_backend_name(const struct sandbox_backend *backend)
 bool sandbox_backend_is_none(const struct sandbox_backend *backend)
 {
     return backend == &NO_BACKEND;
+}
+
+bool sandbox_backend_runs_here(const struct sandbox_backend *backend)
+{
+    return backend->spawn != NULL;
 }
 
 static struct plan *plan_for(const struct sandbox_backend *backend, const struct profile *profile,
@@ -93,6 +100,10 @@ GStrv sandbox_environment(const struct profile *profile, const char *const *envp
 {
     static const char MARKER[] = "CODEX_SANDBOX_NETWORK_DISABLED";
     GStrv marked = envp ? g_strdupv((GStrv)envp) : g_new0(char *, 1);
+#ifdef __APPLE__
+    if (profile && profile_confines(profile))
+        marked = g_environ_setenv(marked, "CODEX_SANDBOX", "seatbelt", true);
+#endif
     if (profile && profile->network == NETWORK_OFF)
         return g_environ_setenv(marked, MARKER, "1", true);
     return marked;
@@ -103,6 +114,13 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
                                               const struct profile *profile,
                                               const struct sandbox_request *request, GError **error)
 {
+    if (!backend->spawn && backend->elsewhere) {
+        error_set(error,
+                  "the %s backend could not start: %s; 'permatrix sandbox --print-plan' shows what "
+                  "it would enforce",
+                  backend->name, backend->elsewhere);
+        return NULL;
+    }
     for (int attempt = 1;; attempt++) {
         g_autoptr(sandbox_plan) plan = plan_for(backend, profile, backend->survey_extent, error);
         if (!plan)

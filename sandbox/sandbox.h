@@ -13,13 +13,17 @@
 struct sandbox_backend;
 
 /*
- * "native", "bwrap", "landlock", or "none", which stands for a platform that has no backend and
- * refuses every profile that confines. NULL gives this platform's default.
+ * "native", "bwrap", "landlock", "seatbelt", "restricted-token", or "none", which stands for a
+ * platform that has no backend and refuses every profile that confines. NULL gives this platform's
+ * default.
  */
 const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error);
 const struct sandbox_backend *sandbox_backend_at(size_t index); /* NULL past the last */
 const char *sandbox_backend_name(const struct sandbox_backend *backend);
 bool sandbox_backend_is_none(const struct sandbox_backend *backend);
+
+/* False for "none", and for another platform's backend, which can only plan here. */
+bool sandbox_backend_runs_here(const struct sandbox_backend *backend);
 
 /* Whether the backend could enforce the profile on a good host; if not, which part it cannot. */
 bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
@@ -42,6 +46,9 @@ _Noreturn void sandbox_run_inner(void);
 enum {
     SANDBOX_MAX_PROXY_PORTS = 4
 };
+
+#define SANDBOX_HTTP_PORT 3128
+#define SANDBOX_SOCKS_PORT 8081
 
 struct sandbox_request {
     const char *const *argv; /* argv[0] is looked up on the PATH of envp */

@@ -34,6 +34,7 @@ void scan_free(struct scan *scan)
     if (!scan)
         return;
     g_free(scan->root);
+    g_free(scan->real_root);
     g_ptr_array_unref(scan->patterns);
     g_ptr_array_unref(scan->matches);
     g_hash_table_unref(scan->watches);

@@ -12,6 +12,7 @@ enum {
 /* The globs that start from one folder, and what they found. */
 struct scan {
     char *root;
+    char *real_root; /* without symlinks; the survey fills it in */
     GPtrArray *patterns;
     unsigned max_depth;  /* 1 is the root's own entries, and 0 is no limit */
     GPtrArray *matches;  /* relative to the root */

@@ -28,6 +28,7 @@ static void finding_clear(void *data)
     struct finding *finding = data;
     g_free(finding->written);
     g_free(finding->path);
+    g_free(finding->destination);
     g_array_unref(finding->waypoints);
 }
 
@@ -94,6 +95,8 @@ static bool examine(struct walk *walk, struct finding *finding, GError **error)
     finding->partial = walk->rest->len > 0;
     walk->ended = true;
     if (!exists && errno == EACCES) {
+        g_string_prepend_c(walk->rest, '/');
+        g_string_prepend(walk->rest, strrchr(walk->real->str, '/') + 1);
         drop_last_component(walk->real);
         finding->partial = true;
     } else if (!exists || is_placeholder(walk->real->str, &status)) {
@@ -141,6 +144,7 @@ static struct finding *find(GArray *findings, const char *folder, const char *pa
         }
     }
     finding.path = g_strdup(real->len > 0 ? real->str : "/");
+    finding.destination = g_build_path("/", finding.path, rest->str, NULL);
     if (access == ACCESS_DENY && g_str_equal(finding.path, NULL_DEVICE))
         finding.partial = true; /* as for a file in the way: only the way there is held */
     g_array_append_val(findings, finding);
@@ -211,9 +215,19 @@ static bool find_protected(GArray *findings, const char *root, GError **error)
     return true;
 }
 
+static bool find_real_root(GArray *findings, struct scan *scan, GError **error)
+{
+    const struct finding *root = find(findings, "/", scan->root, ACCESS_READ, ORIGIN_GLOB, error);
+    if (!root)
+        return false;
+    scan->real_root = g_canonicalize_filename(root->destination, "/");
+    g_array_set_size(findings, findings->len - 1);
+    return true;
+}
+
 static bool find_matches(struct survey *survey, struct scan *scan, GError **error)
 {
-    if (!scan_run(scan, survey->changes, error))
+    if (!find_real_root(survey->findings, scan, error) || !scan_run(scan, survey->changes, error))
         return false;
     for (size_t i = 0; i < scan->matches->len; i++) {
         g_autofree char *path = g_build_path("/", scan->root, scan->matches->pdata[i], NULL);

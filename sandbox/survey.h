@@ -43,8 +43,9 @@ struct waypoint {
 void waypoint_clear(void *data);
 
 struct finding {
-    char *written; /* as it was named */
-    char *path;    /* without symlinks */
+    char *written;     /* as it was named */
+    char *path;        /* without symlinks */
+    char *destination; /* path, and then whatever was left of the way */
     enum file_kind kind;
     bool partial; /* path is where the way ended: missing, not a folder, or not searchable */
     enum path_access access;

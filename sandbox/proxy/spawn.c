@@ -1,9 +1,7 @@
 /* A confined command whose whole network is the proxy. */
 #include "sandbox/proxy/proxy.h"
 
-/* The command's network namespace is its own, so these are always free. */
-#define HTTP_PORT 3128
-#define SOCKS_PORT 8081
+/* On Linux the command's network namespace is its own, so the ports are always free. */
 #define LOOPBACK(port) "127.0.0.1:" G_STRINGIFY(port)
 
 struct sandbox_process *proxy_spawn(struct proxy *proxy, const struct sandbox_backend *backend,
@@ -13,12 +11,12 @@ struct sandbox_process *proxy_spawn(struct proxy *proxy, const struct sandbox_ba
     if (!proxy)
         return sandbox_spawn(backend, profile, request, error);
     bool socks = proxy_offers_socks(proxy);
-    g_auto(GStrv) envp = proxy_environment(proxy, request->envp, LOOPBACK(HTTP_PORT),
-                                           socks ? LOOPBACK(SOCKS_PORT) : NULL);
+    g_auto(GStrv) envp = proxy_environment(proxy, request->envp, LOOPBACK(SANDBOX_HTTP_PORT),
+                                           socks ? LOOPBACK(SANDBOX_SOCKS_PORT) : NULL);
     struct sandbox_request routed = *request;
     routed.envp = (const char *const *)envp;
-    routed.proxy_ports[PROXY_HTTP] = HTTP_PORT;
-    routed.proxy_ports[PROXY_SOCKS] = socks ? SOCKS_PORT : 0;
+    routed.proxy_ports[PROXY_HTTP] = SANDBOX_HTTP_PORT;
+    routed.proxy_ports[PROXY_SOCKS] = socks ? SANDBOX_SOCKS_PORT : 0;
 
     /* The certificate is public, so it may show even through a denied home. */
     g_autoptr(permission_profile) widened = profile_copy(profile);
