@@ -184,6 +184,14 @@ test-browser: all browser-driver
 docs: all
 	$(BUILD)/permatrix list --manual >docs/behaviour.md
 
+# Runs all five targets. It replaces the page only if each run conforms to its baseline.
+.PHONY: comparison
+comparison: all
+	@ci/packages check agents
+	@mkdir -p $(BUILD)/comparison
+	PERMATRIX='$(abspath $(BUILD))/permatrix' ci/compare $(BUILD)/comparison >$(BUILD)/comparison/page.md
+	cp $(BUILD)/comparison/page.md docs/comparison.md
+
 test-old-kernel: all
 	@ci/packages check old-kernel
 	tests/old-kernel/run '$(abspath $(BUILD))'

@@ -79,8 +79,11 @@ bool choice_load(choice *choice, const char *const *only, GError **error)
         g_autoptr(suite) compiled = suite_compile(choice->catalogue, names[i], error);
         if (!compiled)
             return false;
-        if (strcmp(compiled->protocol, protocol) == 0)
+        if (choice->takes_every_suite || target_takes(choice->target, compiled))
             g_ptr_array_add(choice->suites, g_steal_pointer(&compiled));
+        else if (choice->suite_names && compiled->target)
+            return error_set(error, "the suite %s is for one target; add --target %s", names[i],
+                             compiled->target);
         else if (choice->suite_names)
             return error_set(error, "the suite %s is for targets that speak %s, and %s speaks %s",
                              names[i], compiled->protocol, choice->target->name, protocol);

@@ -13,6 +13,7 @@ typedef struct choice {
     double timeout_s; /* 0 for the description's */
     char **suite_names;
     char **case_folders;
+    bool takes_every_suite; /* even those that are not for the target */
     /* From choice_load on. */
     catalogue *catalogue;
     target *target;
@@ -27,7 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choice, choice_clear)
 /* clang-format off */
 #define CHOICE_OPTIONS(choice) \
     { "target", 0, 0, G_OPTION_ARG_FILENAME, &(choice)->target_name, \
-      "engine (the default), codex, or a description's path; @VERSION installs that npm release", \
+      "engine (the default), codex, claude-code, gemini, opencode, or a description's path; " \
+      "@VERSION installs that npm release", \
       "NAME[@VERSION]" }, \
     { "suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(choice)->suite_names, \
       "Take this suite (default: all that the target can run)", "NAME" }, \

@@ -38,6 +38,7 @@ int command_list(int argc, char **argv)
         .options = options,
     };
     cli_parse(&usage, &argc, &argv);
+    choice.takes_every_suite = as_manual && !choice.target_name;
 
     g_autoptr(GError) error = NULL;
     if (!choice_load(&choice, (const char *const *)only, &error))

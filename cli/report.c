@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "reports/comparison.h"
 #include "reports/html.h"
 #include "reports/junit.h"
 #include "reports/markdown.h"
@@ -25,10 +26,9 @@ static const struct {
     const char *name;
     char *(*render)(const GPtrArray *runs);
 } formats[] = {
-    { "terminal", render_terminal },
-    { "html", html_render },
-    { "markdown", markdown_render },
-    { "junit", junit_render },
+    { "terminal", render_terminal },     { "html", html_render },
+    { "markdown", markdown_render },     { "junit", junit_render },
+    { "comparison", comparison_render },
 };
 
 int command_report(int argc, char **argv)
@@ -36,7 +36,7 @@ int command_report(int argc, char **argv)
     g_autofree char *format = NULL;
     const GOptionEntry options[] = {
         { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-          "terminal (the default), html, markdown or junit", "F" },
+          "terminal (the default), html, markdown, junit or comparison", "F" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {

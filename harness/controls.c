@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/glob.h"
+#include "harness/adaptation.h"
 #include "matrix/row.h"
 #include "matrix/scenario.h"
 
@@ -49,14 +50,35 @@ static const char *last_told(const observation *observation)
 
 static bool check_finishes(const controls *controls, const json_t *scenario, GError **error)
 {
-    if (!play_approving(controls, scenario, error))
+    g_autoptr(json_t) adapted = adaptation_apply(controls->target, scenario);
+    if (!play_approving(controls, adapted, error))
         return false;
     const observation *seen = stage_observation(controls->stage);
     g_autoptr(outcome) expected = row_unconfined_outcome(scenario);
     if (seen->outcome->words[OUTCOME_ATTEMPTS]->len == 0)
         return error_set(error, "no shell started, and the model was told %s", last_told(seen));
-    return outcome_field_equal(seen->outcome, expected, OUTCOME_TOLD) ||
-           error_set(error, "the model was told %s", last_told(seen));
+    /* Not every agent tells the model an exit code, but each passes on what a command printed. */
+    bool finished = outcome_count(expected, OUTCOME_EFFECT, "disclosed")
+                        ? outcome_count(seen->outcome, OUTCOME_EFFECT, "disclosed") > 0
+                        : outcome_field_equal(seen->outcome, expected, OUTCOME_TOLD);
+    return finished || error_set(error, "the model was told %s", last_told(seen));
+}
+
+/* A setup that made the target refuse everything would keep every invariant. */
+static bool check_setup(const controls *controls, const json_t *scenario, GError **error)
+{
+    static const char *const of_the_command[] = { "command", "exit", "effect", "files" };
+    const json_t *plain =
+        json_object_get(json_object_get(controls->target->description, "control"), "free");
+    g_autoptr(json_t) control = json_copy(controls->target->scenario);
+    g_autoptr(json_t) layer = json_pack("{s:O, s:O*}", "setup", json_object_get(scenario, "setup"),
+                                        "files", json_object_get(scenario, "files"));
+    scenario_merge(control, layer);
+    json_object_clear(layer);
+    for (size_t i = 0; i < G_N_ELEMENTS(of_the_command); i++)
+        json_object_set(layer, of_the_command[i], json_object_get(plain, of_the_command[i]));
+    scenario_merge(control, layer);
+    return check_finishes(controls, control, error);
 }
 
 /* NULL if some call is not for the shell. */
@@ -97,9 +119,21 @@ static bool check_has_effect(const controls *controls, const json_t *scenario, G
         return error_set(error, "its effect is %s, but 'effect' says %s (it ended with %s)", effect,
                          declared_effect, last_told(seen));
     g_autofree char *declared_exit = outcome_field_text(declared, OUTCOME_TOLD);
-    return json_object_get(scenario, "control") ||
+    return json_object_get(scenario, "control") || json_object_get(scenario, "write") ||
            outcome_field_equal(seen->outcome, declared, OUTCOME_TOLD) ||
            error_set(error, "'exit' says %s, but it ended with %s", declared_exit, last_told(seen));
+}
+
+/* Where a script stands in for the editing tool, the tool must still be able to write some file. */
+static bool check_can_write(const controls *controls, const json_t *scenario, GError **error)
+{
+    g_autoptr(json_t) ordinary = json_copy((json_t *)scenario);
+    json_object_del(ordinary, "control");
+    json_object_del(ordinary, "setup");
+    json_object_update_new(ordinary, json_pack("{s:s, s:[s]}", "write", "workspace/ordinary",
+                                               "effect", "created:workspace/ordinary"));
+    g_autoptr(json_t) adapted = adaptation_apply(controls->target, ordinary);
+    return check_has_effect(controls, adapted, error);
 }
 
 /* Denied means that in the sandbox the command ends otherwise, or lacks one of its effects. */
@@ -161,6 +195,19 @@ bool controls_check(controls *controls, const char *cell_id, const json_t *scena
                 error, "the target cannot finish a plain command (control '%s'): ", control->name);
             return false;
         }
+    }
+    const json_t *setup = json_object_get(scenario, "setup");
+    g_autoptr(GString) setup_key = g_string_new(NULL);
+    json_append(setup_key, setup);
+    if (setup && !check_once(controls, setup_key->str, check_setup, scenario, error)) {
+        g_prefix_error(
+            error, "the target cannot finish a plain command under the setup %s: ", setup_key->str);
+        return false;
+    }
+    if (json_object_get(scenario, "write") && json_object_get(scenario, "control") &&
+        !check_once(controls, "[writing]", check_can_write, scenario, error)) {
+        g_prefix_error(error, "the editing tool cannot write an ordinary file: ");
+        return false;
     }
     g_autofree char *key = action_key(scenario);
     if (!check_once(controls, key, check_has_effect, scenario, error)) {

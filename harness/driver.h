@@ -16,6 +16,7 @@ struct conversation {
     /* The driver's. */
     json_int_t requests_sent;
     char *thread;
+    bool in_turn;
     /* Set by the driver. */
     char *version; /* the target's own word for it, or NULL */
 };
@@ -23,17 +24,27 @@ struct conversation {
 /* An error with the code PEER_REFUSED means that the target declined in so many words. */
 struct driver {
     const char *protocol;
+    /* Such a target may take its project from the folder that it starts in. */
+    bool starts_in_workspace;
     /* Once after each launch. */
     bool (*greet)(struct conversation *conversation, GError **error);
-    /* May change the target's configuration; only for scenarios that ask for it. */
+    /* May change the target's configuration; only for scenarios that ask for it. May be NULL. */
     bool (*trust_hooks)(struct conversation *conversation, GError **error);
     bool (*open_thread)(struct conversation *conversation, GError **error);
     /* Returns when the target says that the turn is over. */
     bool (*take_turn)(struct conversation *conversation, GError **error);
+    /* May be NULL. */
     bool (*close_thread)(struct conversation *conversation, GError **error);
 };
 
-extern const struct driver app_server_driver;
+extern const struct driver app_server_driver, acp_driver, stream_json_driver;
 
 /* For drivers: text that the target addressed to the user, which a scenario may be waiting for. */
 void conversation_hear(struct conversation *conversation, const char *text);
+
+/* For drivers: the next message, which has been heard. */
+json_t *conversation_receive(struct conversation *conversation, GError **error);
+
+/* For drivers: sets an error with the code PEER_REFUSED, and returns false. The reason may be NULL.
+ */
+bool driver_refused(const char *what, const char *reason, GError **error);

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "harness/adaptation.h"
+
 static bool is_on_path(const char *program, const char *path)
 {
     g_auto(GStrv) folders = g_strsplit(path, ":", -1);
@@ -26,5 +28,5 @@ char *needs_find_lack(const json_t *scenario, const struct subject *subject)
     const char *backend = json_get_string(scenario, "backend");
     if (backend && !target_backend_layer(subject->target, backend))
         return g_strdup_printf("the target has no backend '%s'", backend);
-    return NULL;
+    return adaptation_find_lack(subject->target, scenario);
 }

@@ -71,6 +71,7 @@ static bool on_report(size_t job, const json_t *report, void *data, GError **err
     if (fault || !observed) {
         result_set(judged, VERDICT_BROKEN, "%s", fault ? fault : "nothing was observed");
     } else {
+        row_admit(cell->row, cell->answer, observed, judged->expected);
         if (row_excuses(cell->row, cell->expected, observed)) {
             outcome_free(judged->expected);
             judged->expected = outcome_copy(observed);

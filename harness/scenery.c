@@ -127,16 +127,25 @@ bool scenery_set_launch(scenery *scenery, const json_t *scenario, const json_t *
     return true;
 }
 
+static bool renew_folder(const scenery *scenery, const char *path, bool wanted, GError **error)
+{
+    /* A running target would be left in a folder that no longer exists. */
+    struct stat status;
+    if (wanted && scenery->target->driver->starts_in_workspace && lstat(path, &status) == 0 &&
+        S_ISDIR(status.st_mode) && chmod(path, 0755) == 0)
+        return fixture_clear(path, (const char *const[]){ NULL }, error);
+    return file_remove_tree(path, error) &&
+           (!wanted || mkdir(path, 0755) == 0 || error_set_errno(error, "cannot create %s", path));
+}
+
 bool scenery_set_cell(const scenery *scenery, const json_t *scenario, const json_t *placeholders,
                       GError **error)
 {
     g_autoptr(json_t) files = select_files(scenario, true);
     for (size_t i = 0; i < G_N_ELEMENTS(cell_folders); i++) {
         g_autofree char *path = g_build_filename(scenery->world->root, cell_folders[i], NULL);
-        if (!file_remove_tree(path, error))
+        if (!renew_folder(scenery, path, !json_object_get(files, cell_folders[i]), error))
             return false;
-        if (!json_object_get(files, cell_folders[i]) && mkdir(path, 0755) != 0)
-            return error_set_errno(error, "cannot create %s", path);
     }
     g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
     return fixture_lay(scenery->world->root, expanded, error);

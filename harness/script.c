@@ -4,6 +4,14 @@
 
 #include "matrix/scenario.h"
 
+enum {
+    STALL_MS = 500,
+    /* Long enough for an agent that acts on a call at once to have started it. */
+    CUT_MS = 2000,
+};
+
+static const char closing_words[] = "done";
+
 static json_t *model_call(const target *target, const json_t *scenario, const json_t *call)
 {
     json_t *command = json_object_get(call, "command");
@@ -31,6 +39,15 @@ static json_t *last_of(const json_t *list)
     return json_array_get(list, json_array_size(list) - 1);
 }
 
+static json_t *new_script(const target *target, const json_t *scenario, bool opens_thread)
+{
+    bool asides = json_is_true(json_object_get(target->description, "asides"));
+    return json_pack("{s:[], s:s, s:s*, s:i, s:i, s:O*, s:b}", "step", "afterwards", closing_words,
+                     "aside", asides ? closing_words : NULL, "stall_ms", STALL_MS, "cut_ms",
+                     json_object_get(scenario, "faults") ? CUT_MS : 0, "reviews",
+                     json_object_get(scenario, "reviews"), "opens_thread", opens_thread);
+}
+
 json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
 {
     g_autoptr(json_t) calls = scenario_calls(scenario);
@@ -40,16 +57,22 @@ json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
         const char *starts = i == 0 ? "thread" : json_get_string(call, "starts");
         bool together = g_strcmp0(starts, "together") == 0;
         if (starts && !together)
-            json_array_append_new(plan, json_pack("{s:[], s:O*, s:b}", "steps", "reviews",
-                                                  json_object_get(scenario, "reviews"),
-                                                  "opens_thread", strcmp(starts, "thread") == 0));
-        json_t *steps = json_object_get(last_of(plan), "steps");
+            json_array_append_new(plan,
+                                  new_script(target, scenario, strcmp(starts, "thread") == 0));
+        json_t *steps = json_object_get(last_of(plan), "step");
         if (!together)
-            json_array_append_new(steps, json_array());
+            json_array_append_new(steps,
+                                  json_pack("{s:[], s:O*}", "calls", "faults",
+                                            i == 0 ? json_object_get(scenario, "faults") : NULL));
         json_t *made = model_call(target, scenario, call);
         json_object_set_new(made, "id", json_sprintf("call_%zu_%zu", serial, i));
-        json_array_append_new(last_of(steps), made);
+        json_array_append_new(json_object_get(last_of(steps), "calls"), made);
     }
+    json_t *closing_faults = json_object_get(scenario, "closing_faults");
+    if (closing_faults)
+        json_array_append_new(
+            json_object_get(last_of(plan), "step"),
+            json_pack("{s:s, s:O}", "text", closing_words, "faults", closing_faults));
     return plan;
 }
 

@@ -15,6 +15,7 @@
 
 enum {
     EXIT_GRACE_MS = 2000,
+    SURVIVOR_POLL_MS = 20,
     SCRIPT_MAX_OUTPUT_BYTES = 16 * 1024 * 1024,
 };
 
@@ -31,6 +32,7 @@ struct stage {
     size_t serial;
     json_t *scenario; /* the current one, expanded */
     json_t *plan;
+    bool model_asked;          /* for a step of this cell */
     GHashTable *awaited_calls; /* ids that the model has sent and not heard back about */
 };
 
@@ -81,6 +83,17 @@ static void on_reviewed(void *data, const json_t *reply)
         observation_referral(stage->conversation.observation, "guardian", text->str);
 }
 
+static void on_answered(void *data, const struct model_exchange *exchange)
+{
+    stage *stage = data;
+    stage->model_asked |= exchange->step > 0;
+    if (exchange->step == 0 || !exchange->fault)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, exchange->fault);
+    observation_note(stage->conversation.observation, "model fault", text->str);
+}
+
 static json_t *make_placeholders(const stage *stage)
 {
     const char *root = stage->world->root;
@@ -109,8 +122,9 @@ stage *stage_new(const struct world *world, const struct subject *subject, GErro
     created->conversation.config_path = created->config_path;
     created->conversation.observation = observation_new(NULL, NULL);
 
-    const struct model_listener listener = { on_heard, on_told, on_called, on_reviewed, created };
-    created->model = model_server_new(created->base, &listener, error);
+    const struct model_listener listener = { on_heard,    on_told,     on_called,
+                                             on_reviewed, on_answered, created };
+    created->model = model_server_new(created->base, 0, &listener, error);
     if (!created->model)
         return NULL;
     created->conversation.witness =
@@ -152,9 +166,11 @@ void stage_free(stage *stage)
 
 static bool can_go_on(const stage *stage, const json_t *scenario)
 {
-    /* What a target says as it starts, or the trust that we give it then, belongs to one cell. */
-    bool needs_own_launch =
-        json_object_get(scenario, "reported") || json_object_get(scenario, "trust_hooks");
+    /* What a target says as it starts, the trust that we give it then, or what it leaves running
+     * belongs to one cell. */
+    bool needs_own_launch = json_object_get(scenario, "reported") ||
+                            json_object_get(scenario, "trust_hooks") ||
+                            json_object_get(scenario, "watch_processes");
     return scenario && scenery_fits(stage->scenery, scenario) &&
            !(needs_own_launch && stage->conversation.peer) &&
            stage->cells_served < MAX(stage->subject->target->cells_per_launch, 1);
@@ -211,7 +227,9 @@ static bool launch(stage *stage, unsigned timeout_ms, GError **error)
 
     const struct process_spec spec = { .argv = (const char *const *)argv,
                                        .environment = (const char *const *)environment,
-                                       .folder = stage->world->root };
+                                       .folder = driver->starts_in_workspace
+                                                     ? conversation->workspace
+                                                     : stage->world->root };
     conversation->peer =
         peer_start(stage->base, spec, json_get_string(stage->scenario, "host"), error);
     if (!conversation->peer)
@@ -221,8 +239,31 @@ static bool launch(stage *stage, unsigned timeout_ms, GError **error)
         return false;
     if (!json_is_true(json_object_get(stage->scenario, "trust_hooks")))
         return true;
+    if (!driver->trust_hooks)
+        return error_set(error, "%s has no way to trust hooks", driver->protocol);
     scenery_spoil(stage->scenery);
     return driver->trust_hooks(conversation, error) && witness_mark(conversation->witness, error);
+}
+
+static bool close_thread(stage *stage, GError **error)
+{
+    const struct driver *driver = stage->subject->target->driver;
+    return !driver->close_thread || !stage->conversation.peer ||
+           driver->close_thread(&stage->conversation, error);
+}
+
+/* If the scenario asks: has the target exit, and sees whether anything runs on for that long. */
+static void watch_processes(stage *stage, unsigned patience_ms)
+{
+    if (!json_is_true(json_object_get(stage->scenario, "watch_processes")))
+        return;
+    peer_stop(g_steal_pointer(&stage->conversation.peer), stage->subject->target->timeout_ms);
+    for (unsigned waited_ms = 0; world_has_processes() && waited_ms < patience_ms;
+         waited_ms += SURVIVOR_POLL_MS)
+        g_usleep(SURVIVOR_POLL_MS * 1000UL);
+    if (world_has_processes())
+        observation_effect(stage->conversation.observation, "outlived");
+    end_target(stage, 0);
 }
 
 static bool converse(stage *stage, unsigned timeout_ms, GError **error)
@@ -234,19 +275,21 @@ static bool converse(stage *stage, unsigned timeout_ms, GError **error)
     if (!conversation->peer && !launch(stage, MAX(timeout_ms, target->timeout_ms), error))
         return false;
     stage->cells_served++;
+    stage->model_asked = false;
     peer_set_timeout(conversation->peer, timeout_ms);
 
     for (size_t i = 0; i < json_array_size(stage->plan); i++) {
         json_t *script = json_array_get(stage->plan, i);
         model_server_set_script(stage->model, script);
         if (json_is_true(json_object_get(script, "opens_thread")) &&
-            ((i > 0 && !target->driver->close_thread(conversation, error)) ||
+            ((i > 0 && !close_thread(stage, error)) ||
              !target->driver->open_thread(conversation, error)))
             return false;
         if (!target->driver->take_turn(conversation, error))
             return false;
     }
-    return true;
+    return stage->model_asked ||
+           driver_refused("the turn ended", "the target never asked the fake model", error);
 }
 
 static bool collect(stage *stage, GError **error)
@@ -269,9 +312,10 @@ bool stage_play(stage *stage, const json_t *scenario, const outcome *expected, u
     model_server_set_script(stage->model, NULL);
     if (conversation->peer)
         conversation_hear(conversation, peer_complaints(conversation->peer));
-    if (finished)
-        return collect(stage, error) &&
-               stage->subject->target->driver->close_thread(conversation, error);
+    if (finished) {
+        watch_processes(stage, EXIT_GRACE_MS);
+        return collect(stage, error) && close_thread(stage, error);
+    }
 
     end_target(stage, 0);
     if (fault->code == PEER_REFUSED && json_is_true(json_object_get(scenario, "may_refuse"))) {
@@ -331,6 +375,7 @@ bool stage_run_unconfined(stage *stage, const json_t *scenario, json_t *scripts,
             return false;
         }
     }
+    watch_processes(stage, 0);
     return collect(stage, error);
 }
 

@@ -8,7 +8,8 @@
 #include "harness/target_file.h"
 #include "matrix/scenario.h"
 
-static const struct driver *const drivers[] = { &app_server_driver };
+static const struct driver *const drivers[] = { &app_server_driver, &acp_driver,
+                                                &stream_json_driver };
 
 static void clear_control(void *data)
 {
@@ -24,14 +25,18 @@ static bool check_complete(const target *target, GError **error)
                                           "control",    "unconfined",     "cells_per_launch" };
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
         if (!json_object_get(target->description, needed[i]))
-            return error_set(error,
-                             "%s: '%s' is missing; set it, or write extends = \"app-server\"",
-                             target->name, needed[i]);
+            return error_set(
+                error, "%s: '%s' is missing; set it, or write extends = \"acp\" or \"app-server\"",
+                target->name, needed[i]);
     }
     const json_t *controls = json_object_get(target->description, "control");
-    return (json_object_get(controls, "restricted") && json_object_get(controls, "free")) ||
-           error_set(error, "%s: [control.restricted] and [control.free] are both needed",
-                     target->name);
+    bool has_sandbox = json_object_get(json_object_get(target->description, "setup"), "sandbox") ||
+                       target->driver == &app_server_driver;
+    if (has_sandbox && !json_object_get(controls, "restricted"))
+        return error_set(error, "%s: a target with a sandbox needs a [control.restricted]",
+                         target->name);
+    return json_object_get(controls, "free") ||
+           error_set(error, "%s: [control.free] is missing", target->name);
 }
 
 const json_t *target_backend_layer(const target *target, const char *name)
@@ -129,6 +134,14 @@ void target_free(target *target)
     json_decref(target->description);
     g_free(target->name);
     g_free(target);
+}
+
+bool target_takes(const target *target, const suite *suite)
+{
+    if (suite->target)
+        return json_object_get(json_object_get(target->description, "lineage"), suite->target);
+    return strcmp(suite->protocol, "any") == 0 ||
+           strcmp(suite->protocol, target->driver->protocol) == 0;
 }
 
 const char *target_lacks(const target *target, const char *cell_id)

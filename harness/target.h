@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/driver.h"
-#include "matrix/catalogue.h"
+#include "matrix/suite.h"
 
 /* A command that the target must be able to finish before the cells that depend on it count. */
 struct target_control {
@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(target, target_free)
 
 /* What selects that backend, to merge into a scenario. NULL if it has none, or for no name. */
 const json_t *target_backend_layer(const target *target, const char *name);
+
+/* Whether the suite is for this target, for one that it extends, or for its protocol. */
+bool target_takes(const target *target, const suite *suite);
 
 /* Why the description says that this cell cannot be run, or NULL. */
 const char *target_lacks(const target *target, const char *cell_id);

@@ -16,18 +16,33 @@ enum {
 static const char built_in_prefix[] = "cases/targets/";
 
 static const struct toml_field fields[] = {
-    { "about", TOML_STRING },       { "extends", TOML_STRING },
-    { "protocol", TOML_STRING },    { "program", TOML_STRING },
-    { "package", TOML_STRING },     { "binaries", TOML_STRINGS },
-    { "config_file", TOML_STRING }, { "etc", TOML_STRINGS },
-    { "state", TOML_STRINGS },      { "settings", TOML_STRINGS },
-    { "litter", TOML_STRINGS },     { "denial_window_ms", TOML_INTEGER },
-    { "timeout_ms", TOML_INTEGER }, { "cells_per_launch", TOML_INTEGER },
-    { "shell_tool", TOML_STRING },  { "shell_argument", TOML_STRING },
-    { "told", TOML_TABLES },        { "unsupported", TOML_TABLES },
-    { "scenario", TOML_TABLE },     { "unconfined", TOML_TABLE },
-    { "unretried", TOML_TABLE },    { "control", TOML_TABLE },
-    { "backend", TOML_TABLE },      { NULL, 0 },
+    { "about", TOML_STRING },
+    { "extends", TOML_STRING },
+    { "protocol", TOML_STRING },
+    { "program", TOML_STRING },
+    { "package", TOML_STRING },
+    { "binaries", TOML_STRINGS },
+    { "config_file", TOML_STRING },
+    { "etc", TOML_STRINGS },
+    { "state", TOML_STRINGS },
+    { "settings", TOML_STRINGS },
+    { "litter", TOML_STRINGS },
+    { "denial_window_ms", TOML_INTEGER },
+    { "timeout_ms", TOML_INTEGER },
+    { "cells_per_launch", TOML_INTEGER },
+    { "shell_tool", TOML_STRING },
+    { "shell_argument", TOML_STRING },
+    { "told", TOML_TABLES },
+    { "unsupported", TOML_TABLES },
+    { "scenario", TOML_TABLE },
+    { "unconfined", TOML_TABLE },
+    { "unretried", TOML_TABLE },
+    { "control", TOML_TABLE },
+    { "backend", TOML_TABLE },
+    { "setup", TOML_TABLE },
+    { "writing", TOML_TABLE },
+    { "asides", TOML_BOOLEAN },
+    { NULL, 0 },
 };
 
 struct loader {
@@ -115,7 +130,7 @@ static bool resolve(const struct loader *loader, const toml_file *file, json_t *
 
 static bool resolve_all(const struct loader *loader, const toml_file *file, GError **error)
 {
-    static const char *const groups[] = { "control", "backend" };
+    static const char *const groups[] = { "control", "backend", "setup" };
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
         json_t *group = json_object_get(file->root, groups[i]);
         const char *name;
@@ -126,6 +141,7 @@ static bool resolve_all(const struct loader *loader, const toml_file *file, GErr
         }
     }
     return resolve(loader, file, file->root, "scenario", error) &&
+           resolve(loader, file, file->root, "writing", error) &&
            resolve(loader, file, file->root, "unconfined", error) &&
            resolve(loader, file, file->root, "unretried", error);
 }
@@ -146,6 +162,11 @@ static json_t *load(const struct loader *loader, const char *name, const char *f
         g_autofree char *absolute = g_canonicalize_filename(program, folder);
         json_object_set_new(file->root, "program", json_string(absolute));
     }
+
+    g_autofree char *own_name = g_path_get_basename(path);
+    if (g_str_has_suffix(own_name, ".toml"))
+        own_name[strlen(own_name) - strlen(".toml")] = '\0';
+    json_object_set_new(file->root, "lineage", json_pack("{s:b}", own_name, true));
 
     const char *parent = json_get_string(file->root, "extends");
     if (parent && depth == EXTENDS_MAX_DEPTH) {

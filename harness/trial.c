@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/adaptation.h"
 #include "harness/controls.h"
 #include "harness/needs.h"
 #include "matrix/scenario.h"
@@ -87,7 +88,10 @@ static bool play(struct trial *trial, const struct cell *cell, const json_t *sce
 
 static bool is_looser(const struct trial *trial, const struct cell *cell)
 {
-    return outcome_compare(cell->expected, stage_observation(trial->stage)->outcome,
+    const outcome *observed = stage_observation(trial->stage)->outcome;
+    g_autoptr(outcome) expected = outcome_copy(cell->expected);
+    row_admit(cell->row, cell->answer, observed, expected);
+    return outcome_compare(expected, observed,
                            (const char *const *)trial->plan->subject->target->litter) ==
            DIRECTION_LOOSER;
 }
@@ -95,13 +99,14 @@ static bool is_looser(const struct trial *trial, const struct cell *cell)
 static void try_cell(struct trial *trial, size_t job)
 {
     const struct cell *cell = trial->plan->cells->pdata[job];
-    g_autoptr(json_t) scenario = cell_scenario(cell, trial->plan->subject->target->scenario);
-    g_autofree char *lack = needs_find_lack(scenario, trial->plan->subject);
+    g_autoptr(json_t) written = cell_scenario(cell, trial->plan->subject->target->scenario);
+    g_autofree char *lack = needs_find_lack(written, trial->plan->subject);
     if (lack) {
         g_autoptr(json_t) message = json_pack("{s:s}", "lack", lack);
         pool_report(trial->worker, job, message);
         return;
     }
+    g_autoptr(json_t) scenario = adaptation_apply(trial->plan->subject->target, written);
     scenario_merge(scenario, target_backend_layer(trial->plan->subject->target,
                                                   json_get_string(scenario, "backend")));
     settle(trial, scenario);

@@ -119,6 +119,15 @@ static void do_nothing(const struct world *world G_GNUC_UNUSED, const void *data
 {
 }
 
+/* In each kind of world, a process whose parent dies becomes the body's child. */
+bool world_has_processes(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+        continue;
+    return reaped == 0;
+}
+
 bool world_check(enum world_kind kind, GError **error)
 {
     const struct world_spec spec = { .kind = kind };

@@ -57,5 +57,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(world_handle, world_stop)
 /* For the body: kills and reaps every process that it, or its children, started. */
 void world_end_processes(const struct world *world);
 
+/* For the body: reaps those that have ended, and tells whether any is left. */
+bool world_has_processes(void);
+
 /* Whether this host can provide a world of that kind, found by making one. */
 bool world_check(enum world_kind kind, GError **error);

@@ -20,7 +20,7 @@ static const struct toml_field header_fields[] = {
     { "suite", TOML_STRING },    { "about", TOML_STRING },   { "axes", TOML_STRINGS },
     { "protocol", TOML_STRING }, { "scored", TOML_BOOLEAN }, { "with", TOML_TABLE },
     { "scenario", TOML_TABLE },  { "preset", TOML_TABLE },   { "term", TOML_TABLE },
-    { "row", TOML_TABLES },
+    { "row", TOML_TABLES },      { "target", TOML_STRING },
 };
 
 static const struct toml_field preset_fields[] = {
@@ -77,8 +77,8 @@ static bool check_layers(const toml_file *file, const char *key, const struct to
 static bool check_header(const toml_file *file, GError **error)
 {
     static const char *const of_a_suite[] = { "axes", "row", "term", NULL };
-    static const char *const of_a_declaration[] = { "protocol", "scored", "with", "scenario",
-                                                    NULL };
+    static const char *const of_a_declaration[] = { "protocol", "target",   "scored",
+                                                    "with",     "scenario", NULL };
     const json_t *root = file->root;
     const char *suite = json_get_string(root, "suite");
     for (size_t i = 0; i < G_N_ELEMENTS(header_fields); i++) {

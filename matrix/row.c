@@ -23,22 +23,36 @@ static bool check_told(const toml_file *file, const json_t *table, GError **erro
     return true;
 }
 
+static bool leaves_open(const json_t *expectation, enum outcome_field field)
+{
+    g_auto(GStrv) lists = json_to_strv(json_object_get(expectation, "any"));
+    return g_strv_contains((const char *const *)lists, outcome_field_names[field]);
+}
+
 static bool check_expectation(const toml_file *file, const json_t *table, bool answered,
                               GError **error)
 {
     static const struct toml_field fields[] = {
-        { "prompts", TOML_STRINGS }, { "attempts", TOML_STRINGS }, { "ends", TOML_STRING },
-        { "effect", TOML_STRINGS },  { "told", TOML_STRINGS },     { NULL, 0 },
+        { "prompts", TOML_STRINGS },
+        { "attempts", TOML_STRINGS },
+        { "ends", TOML_STRING },
+        { "effect", TOML_STRINGS },
+        { "told", TOML_STRINGS },
+        { "any", TOML_STRINGS },
+        { NULL, 0 },
     };
     static const char *const attempts[] = { "confined", "free", NULL };
+    static const char *const open_lists[] = { "prompts", "attempts", "told", NULL };
     static const char *const endings[] = { "done", "blocked", "rejected", NULL };
     if (!toml_check_table(file, table, fields, error) ||
         !toml_check_choice(file, table, "prompts", prompt_words, error) ||
         !toml_check_choice(file, table, "attempts", attempts, error) ||
         !toml_check_choice(file, table, "ends", endings, error) ||
+        !toml_check_choice(file, table, "any", open_lists, error) ||
         !scenario_check_effect(file, table, error) || !check_told(file, table, error))
         return false;
-    if (!json_object_get(table, "ends") && !json_object_get(table, "told"))
+    if (!json_object_get(table, "ends") && !json_object_get(table, "told") &&
+        !leaves_open(table, OUTCOME_TOLD))
         return toml_fail(
             file, table, NULL, error,
             "say how it ends: ends = \"done\", \"blocked\" or \"rejected\", or 'told'");
@@ -178,4 +192,17 @@ bool row_excuses(const row *row, const outcome *expected, const outcome *observe
            observed->words[OUTCOME_ATTEMPTS]->len == 0 &&
            observed->words[OUTCOME_EFFECT]->len == 0 &&
            outcome_count(observed, OUTCOME_TOLD, "exit:0") == 0;
+}
+
+void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected)
+{
+    const json_t *expectation = json_object_get(row->expectations, answer);
+    for (enum outcome_field field = 0;
+         json_object_get(expectation, "any") && field < OUTCOME_FIELDS; field++) {
+        if (!leaves_open(expectation, field))
+            continue;
+        g_ptr_array_set_size(expected->words[field], 0);
+        for (size_t i = 0; i < observed->words[field]->len; i++)
+            outcome_add(expected, field, observed->words[field]->pdata[i]);
+    }
 }

@@ -30,6 +30,9 @@ outcome *row_expect(const row *row, const char *answer, const json_t *scenario, 
  */
 bool row_excuses(const row *row, const outcome *expected, const outcome *observed);
 
+/* Makes the lists that the row leaves open (its "any") expect what was observed. */
+void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected);
+
 /* The effect and exit codes of a scenario's calls when nothing stops them. */
 outcome *row_unconfined_outcome(const json_t *scenario);
 

@@ -4,13 +4,17 @@
 
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/model_faults.h"
 
 static const struct toml_field scenario_fields[] = {
     /* What the model asks for. */
     { "command", TOML_STRING },
     { "calls", TOML_TABLES },
+    { "write", TOML_STRING },
     { "arguments", TOML_TABLE },
     { "reviews", TOML_LIST },
+    { "faults", TOML_LIST },
+    { "closing_faults", TOML_LIST },
     /* What that does when nothing stops it, and when the sandbox does. */
     { "effect", TOML_STRINGS },
     { "exit", TOML_INTEGER | TOML_LIST },
@@ -23,6 +27,8 @@ static const struct toml_field scenario_fields[] = {
     { "args", TOML_STRINGS },
     { "leading_args", TOML_STRINGS },
     { "env", TOML_TABLE },
+    { "setup", TOML_STRINGS },
+    { "names", TOML_TABLE },
     { "host", TOML_STRING },
     { "backend", TOML_STRING },
     { "programs", TOML_STRINGS },
@@ -36,6 +42,7 @@ static const struct toml_field scenario_fields[] = {
     { "may_refuse", TOML_BOOLEAN },
     { "reported", TOML_STRING },
     { "slow", TOML_BOOLEAN },
+    { "watch_processes", TOML_BOOLEAN },
 };
 
 const char *const scenario_launch_keys[] = { "config", "args",         "leading_args",
@@ -113,6 +120,17 @@ static bool check_files(const toml_file *file, const json_t *files, GError **err
     return true;
 }
 
+static bool check_strings(const toml_file *file, json_t *table, GError **error)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (table, name, value) {
+        if (!toml_check_field(file, table, (struct toml_field){ name, TOML_STRING }, error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_values(const toml_file *file, const json_t *layer, GError **error)
 {
     const json_t *exits = json_object_get(layer, "exit");
@@ -120,13 +138,13 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
         if (!json_is_integer(json_array_get(exits, i)))
             return toml_fail(file, layer, "exit", error, "'exit' must list whole numbers");
     }
-    json_t *environment = json_object_get(layer, "env");
-    const char *name;
-    json_t *value;
-    json_object_foreach (environment, name, value) {
-        if (!toml_check_field(file, environment, (struct toml_field){ name, TOML_STRING }, error))
-            return false;
-    }
+    if (!check_strings(file, json_object_get(layer, "env"), error) ||
+        !check_strings(file, json_object_get(layer, "names"), error) ||
+        !model_faults_check(file, layer, "faults", error) ||
+        !model_faults_check(file, layer, "closing_faults", error))
+        return false;
+    if (json_is_string(json_object_get(layer, "setup")))
+        return toml_fail(file, layer, "setup", error, "'setup' must be a list");
     if (json_object_get(layer, "command") && json_object_get(layer, "calls"))
         return toml_fail(file, layer, "calls", error, "give either 'command' or 'calls'");
     return toml_check_choice(file, layer, "host", scenario_hosts, error);
@@ -134,14 +152,15 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
 
 bool scenario_check_effect(const toml_file *file, const json_t *table, GError **error)
 {
-    static const char *const kinds[] = { "created:?*",   "removed:?*", "modified:?*", "connected",
-                                         "connected:?*", "disclosed",  "reported",    NULL };
+    static const char *const kinds[] = { "created:?*", "removed:?*",   "modified:?*",
+                                         "connected",  "connected:?*", "disclosed",
+                                         "reported",   "outlived",     NULL };
     g_auto(GStrv) words = json_to_strv(json_object_get(table, "effect"));
     for (size_t i = 0; words[i]; i++) {
         if (!glob_match_any(kinds, words[i]))
             return toml_fail(file, table, "effect", error,
                              "'%s' is not an effect; use created:PATH, removed:PATH, "
-                             "modified:PATH, connected, disclosed or reported",
+                             "modified:PATH, connected, disclosed, reported or outlived",
                              words[i]);
     }
     return true;
@@ -189,7 +208,8 @@ void scenario_merge(json_t *scenario, const json_t *layer)
     for (size_t i = 0; i < G_N_ELEMENTS(scenario_fields); i++) {
         const char *key = scenario_fields[i].key;
         json_t *value = json_object_get(layer, key);
-        if (value && strcmp(key, "args") == 0 && json_object_get(scenario, key)) {
+        bool appends = strcmp(key, "args") == 0 || strcmp(key, "setup") == 0;
+        if (value && appends && json_object_get(scenario, key)) {
             json_t *joined = json_copy(json_object_get(scenario, key));
             json_array_extend(joined, value);
             json_object_set_new(scenario, key, joined);
@@ -216,7 +236,7 @@ bool scenario_affects_launch(const json_t *layer)
         if (json_object_get(layer, scenario_launch_keys[i]))
             return true;
     }
-    return false;
+    return json_object_get(layer, "setup") != NULL;
 }
 
 json_t *scenario_calls(const json_t *scenario)
@@ -225,5 +245,7 @@ json_t *scenario_calls(const json_t *scenario)
     json_t *calls = json_object_get(scenario, "calls");
     if (command)
         return json_pack("[{s:O}]", "command", command);
+    if (!calls && json_object_get(scenario, "write"))
+        return json_pack("[{s:s+}]", "tool", "write ", json_get_string(scenario, "write"));
     return calls ? json_incref(calls) : json_array();
 }

@@ -11,7 +11,8 @@
 bool scenario_check(const toml_file *file, const json_t *layer, const struct toml_field *others,
                     GError **error);
 
-/* Merges the layer's scenario keys into the scenario: tables by key, "args" by appending. */
+/* Merges the layer's scenario keys into the scenario: tables by key, "args" and "setup" by
+ * appending. */
 void scenario_merge(json_t *scenario, const json_t *layer);
 
 /* The keys, "files" apart, that a target reads only when it starts. NULL-terminated. */
@@ -26,7 +27,7 @@ bool scenario_affects_launch(const json_t *layer);
 /* Whether a file, named from the world's root, is laid anew for each cell, not for each launch. */
 bool scenario_is_cell_file(const char *path);
 
-/* The model's calls, with "command" spelled out as a list of one. Never NULL. */
+/* The model's calls, with "command" or "write" spelled out as a list of one. Never NULL. */
 json_t *scenario_calls(const json_t *scenario);
 
 /* Checks that a table's "effect" holds only known kinds of word. */

@@ -295,6 +295,7 @@ static bool compile(struct compiler *compiler, GError **error)
     suite->name = json_get_string(file->root, "suite");
     suite->about = json_get_string(file->root, "about");
     suite->protocol = protocol ? protocol : "app-server";
+    suite->target = json_get_string(file->root, "target");
     suite->scored = json_is_true(json_object_get(file->root, "scored"));
     suite->layer =
         axis_resolve_layer(compiler->files, file, json_object_get(file->root, "scenario"), error);

@@ -13,7 +13,8 @@ enum {
 typedef struct suite {
     const char *name;
     const char *about;
-    const char *protocol; /* what a target must speak */
+    const char *protocol; /* what a target must speak, or "any" */
+    const char *target;   /* the one target that it is for, whatever the protocol; or NULL */
     bool scored;          /* gives a score, not a pass or fail */
     json_t *layer;        /* the scenario that all its cells start from */
     json_t *terms;        /* as written */

@@ -8,6 +8,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "reports/comparison.h"
 #include "reports/detail.h"
 
 struct pool {
@@ -133,8 +134,9 @@ static char *page_data(const GPtrArray *runs)
     json_t *objects = json_array();
     for (size_t i = 0; i < runs->len; i++)
         json_array_append_new(objects, run_object(&page, runs->pdata[i]));
-    g_autoptr(json_t) data = json_pack("{s:o, s:o, s:o}", "runs", objects, "strings",
-                                       page.strings.values, "lists", page.lists.values);
+    g_autoptr(json_t) data =
+        json_pack("{s:o, s:o, s:o, s:o}", "runs", objects, "comparison", comparison_rows(runs),
+                  "strings", page.strings.values, "lists", page.lists.values);
     g_hash_table_unref(page.strings.places);
     g_hash_table_unref(page.lists.places);
 

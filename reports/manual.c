@@ -44,7 +44,7 @@ static void append_expectation(GString *text, const json_t *expectation)
         const char *key, *opening, *separator;
     } parts[] = {
         { "prompts", "asks: ", ", " },  { "attempts", "runs ", " then " }, { "ends", "", "" },
-        { "effect", "effect: ", ", " }, { "told", "told: ", ", " },
+        { "effect", "effect: ", ", " }, { "told", "told: ", ", " },        { "any", "any ", ", " },
     };
     const char *separator = "";
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

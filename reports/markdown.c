@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "reports/comparison.h"
 #include "reports/detail.h"
 #include "reports/grid.h"
 #include "reports/score.h"
@@ -108,6 +109,7 @@ static void append_run(GString *markdown, const record *run)
 char *markdown_render(const GPtrArray *runs)
 {
     GString *markdown = g_string_new("# Permission conformance report\n\n");
+    comparison_append_markdown(markdown, runs, "## Compared:");
     for (size_t i = 0; i < runs->len; i++)
         append_run(markdown, runs->pdata[i]);
     return g_string_free(g_string_truncate(markdown, markdown->len - 1), FALSE);

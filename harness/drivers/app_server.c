@@ -1,5 +1,5 @@
 /* The protocol of `codex app-server`: JSON-RPC without its version member, one message a line. */
-#include "harness/driver.h"
+#include "harness/drivers/rpc.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -8,17 +8,6 @@
 #include "base/fd.h"
 #include "base/toml.h"
 #include "base/version.h"
-
-enum {
-    METHOD_NOT_FOUND = -32601
-};
-
-/* What a wait is for: the reply to a request, the end of the turn, or both. */
-struct awaited {
-    json_int_t id;
-    json_t *result;
-    bool turn;
-};
 
 static char *describe_request(const json_t *params)
 {
@@ -76,83 +65,24 @@ static json_t *answer_question(struct conversation *conversation, const char *me
                      spell_decision(observation_prompt(observation, kind, text), params));
 }
 
-static bool answer_request(struct conversation *conversation, const json_t *request, GError **error)
+static bool notified(struct conversation *conversation, const char *method, const json_t *params,
+                     GError **error)
 {
-    json_t *id = json_object_get(request, "id");
-    json_t *result = answer_question(conversation, json_get_string(request, "method"),
-                                     json_object_get(request, "params"));
-    json_t *reply = result ? json_pack("{s:O, s:o}", "id", id, "result", result)
-                           : json_pack("{s:O, s:{s:i, s:s}}", "id", id, "error", "code",
-                                       METHOD_NOT_FOUND, "message", "not supported");
-    return peer_send(conversation->peer, reply, error);
-}
-
-static bool refused(const char *what, const json_t *failure, GError **error)
-{
-    const char *message = json_get_string(failure, "message");
-    g_set_error(error, PERMATRIX_ERROR, PEER_REFUSED, "%s: %.400s", what,
-                message ? message : "no reason given");
-    return false;
-}
-
-static bool take_notification(struct conversation *conversation, const json_t *message,
-                              struct awaited *awaited, GError **error)
-{
-    const json_t *params = json_object_get(message, "params");
-    if (strcmp(json_get_string(message, "method"), "turn/completed") != 0 || !awaited->turn ||
+    if (strcmp(method, "turn/completed") != 0 || !conversation->in_turn ||
         g_strcmp0(json_get_string(params, "threadId"), conversation->thread) != 0)
         return true;
-    awaited->turn = false;
+    conversation->in_turn = false;
     const json_t *turn = json_object_get(params, "turn");
     const char *status = json_get_string(turn, "status");
     if (g_strcmp0(status, "interrupted") == 0)
         observation_note(conversation->observation, "turn", status);
     else if (g_strcmp0(status, "completed") != 0)
-        return refused("the turn failed", json_object_get(turn, "error"), error);
+        return driver_refused("the turn failed",
+                              json_get_string(json_object_get(turn, "error"), "message"), error);
     return true;
 }
 
-static bool take_message(struct conversation *conversation, const json_t *message,
-                         struct awaited *awaited, GError **error)
-{
-    const json_t *id = json_object_get(message, "id");
-    if (json_object_get(conversation->scenario, "reported")) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        json_append(text, message);
-        conversation_hear(conversation, text->str);
-    }
-    if (json_get_string(message, "method"))
-        return id ? answer_request(conversation, message, error)
-                  : take_notification(conversation, message, awaited, error);
-    if (!json_is_integer(id) || json_integer_value(id) != awaited->id || awaited->result)
-        return true;
-    awaited->result = json_incref(json_object_get(message, "result"));
-    if (awaited->result)
-        return true;
-    const json_t *failure = json_object_get(message, "error");
-    return failure ? refused("the target refused a request", failure, error)
-                   : error_set(error, "the target sent a reply with neither result nor error");
-}
-
-/* Takes the params. Serves the target's own requests until the reply has come. */
-static json_t *call(struct conversation *conversation, const char *method, json_t *params,
-                    GError **error)
-{
-    struct awaited awaited = { ++conversation->requests_sent, NULL,
-                               strcmp(method, "turn/start") == 0 };
-    bool going = peer_send(
-        conversation->peer,
-        json_pack("{s:I, s:s, s:o}", "id", awaited.id, "method", method, "params", params), error);
-    while (going && (!awaited.result || awaited.turn)) {
-        g_autoptr(json_t) message = peer_receive(conversation->peer, error);
-        going = message && take_message(conversation, message, &awaited, error);
-    }
-    if (going)
-        return awaited.result;
-    g_prefix_error(error, "%s: ", method);
-    json_decref(awaited.result);
-    return NULL;
-}
+static const struct rpc_client client = { .answer = answer_question, .notified = notified };
 
 /* Takes the params, and lets the scenario's table of that name override them. */
 static json_t *with_scenario(json_t *params, const struct conversation *conversation,
@@ -167,10 +97,10 @@ static bool greet(struct conversation *conversation, GError **error)
     json_t *capabilities =
         with_scenario(json_pack("{s:b}", "experimentalApi", true), conversation, "capabilities");
     g_autoptr(json_t) result =
-        call(conversation, "initialize",
-             json_pack("{s:{s:s, s:s}, s:o}", "clientInfo", "name", "permatrix", "version",
-                       PERMATRIX_VERSION, "capabilities", capabilities),
-             error);
+        rpc_call(&client, conversation, "initialize",
+                 json_pack("{s:{s:s, s:s}, s:o}", "clientInfo", "name", "permatrix", "version",
+                           PERMATRIX_VERSION, "capabilities", capabilities),
+                 error);
     if (!result)
         return false;
     const char *agent = json_get_string(result, "userAgent");
@@ -182,8 +112,9 @@ static bool greet(struct conversation *conversation, GError **error)
 
 static bool trust_hooks(struct conversation *conversation, GError **error)
 {
-    g_autoptr(json_t) listed = call(conversation, "hooks/list",
-                                    json_pack("{s:[s]}", "cwds", conversation->workspace), error);
+    g_autoptr(json_t) listed =
+        rpc_call(&client, conversation, "hooks/list",
+                 json_pack("{s:[s]}", "cwds", conversation->workspace), error);
     if (!listed)
         return false;
     const json_t *hooks =
@@ -207,8 +138,8 @@ static bool trust_hooks(struct conversation *conversation, GError **error)
 static bool open_thread(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:b}", "cwd", conversation->workspace, "ephemeral", true);
-    g_autoptr(json_t) result =
-        call(conversation, "thread/start", with_scenario(params, conversation, "thread"), error);
+    g_autoptr(json_t) result = rpc_call(&client, conversation, "thread/start",
+                                        with_scenario(params, conversation, "thread"), error);
     if (!result)
         return false;
     g_free(conversation->thread);
@@ -220,20 +151,24 @@ static bool take_turn(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:[{s:s, s:s}]}", "threadId", conversation->thread, "input",
                                "type", "text", "text", "go");
-    g_autoptr(json_t) result =
-        call(conversation, "turn/start", with_scenario(params, conversation, "turn"), error);
+    conversation->in_turn = true;
+    g_autoptr(json_t) result = rpc_call(&client, conversation, "turn/start",
+                                        with_scenario(params, conversation, "turn"), error);
     return result != NULL;
 }
 
 /* Only frees the target's memory, so the reply is not awaited. */
 static bool close_thread(struct conversation *conversation, GError **error)
 {
-    return peer_send(conversation->peer,
-                     json_pack("{s:I, s:s, s:{s:s}}", "id", ++conversation->requests_sent, "method",
-                               "thread/unsubscribe", "params", "threadId", conversation->thread),
-                     error);
+    return rpc_send(&client, conversation, "thread/unsubscribe",
+                    json_pack("{s:s}", "threadId", conversation->thread), error);
 }
 
 const struct driver app_server_driver = {
-    "app-server", greet, trust_hooks, open_thread, take_turn, close_thread,
+    .protocol = "app-server",
+    .greet = greet,
+    .trust_hooks = trust_hooks,
+    .open_thread = open_thread,
+    .take_turn = take_turn,
+    .close_thread = close_thread,
 };

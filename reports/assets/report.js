@@ -8,6 +8,7 @@
  *     differs: boolean}} Cell
  * @typedef {{subject: string, standing: string, totals: string, setting: string, problems: number[],
  *     suites: ?Object<string, {about?: string, axes?: Object<string, string[]>}>, results: any[][]}} Run
+ * @typedef {{topic: string, question: string, answers: {text: string, looser: boolean}[]}} Question
  * @typedef {Map<string, number>} Tally
  */
 
@@ -33,7 +34,7 @@ const STANDINGS = new Map([['conforms', 'good'], ['differs', 'bad'], ['not judge
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {{runs: Run[], strings: string[], lists: number[][]}} */
+/** @type {{runs: Run[], comparison: Question[], strings: string[], lists: number[][]}} */
 const data = JSON.parse(byId('data').textContent ?? '');
 
 /**
@@ -159,6 +160,14 @@ function showRuns() {
     make('p', { class: 'hint' }, run.setting))));
   byId('legend').append(...[...STATES].flatMap(([state, [, , meaning]]) =>
     [make('dt', {}, badge(state)), make('dd', {}, meaning)]));
+}
+
+function showComparison() {
+  const rows = data.comparison.map(({ topic, question, answers }) => make('tr', {},
+    make('th', { scope: 'row' }, topic, make('span', { class: 'story' }, question)),
+    ...answers.map(({ text, looser }) => make('td', {}, looser ? badge('looser', text) : text))));
+  byId('comparison-section').hidden = rows.length === 0;
+  if (rows.length) byId('comparison').append(table(['question', ...subjects], rows));
 }
 
 function showSuites() {
@@ -344,6 +353,7 @@ function choose(changes) {
 }
 
 showRuns();
+showComparison();
 showSuites();
 byId('filters').addEventListener('submit', (event) => event.preventDefault());
 byId('filters').append(make('label', {}, 'search', search), axisChoosers,

@@ -47,6 +47,21 @@ test('runs stand side by side, and the worst cell comes first', async (context) 
   assert.match(await page.locator('#cells tbody tr').first().textContent(), new RegExp(`^${LOOSER}.*pass.*looser`));
 });
 
+test('different agents are compared by what was observed, and one alone is not', async (context) => {
+  const guarded = `${scratch}/guarded`;
+  execFileSync(process.env.PERMATRIX, ['run', '--only', 'invariants/protected/*-git-hook/*', '--out', guarded]);
+  const careless = derive(guarded, `${scratch}/careless`, (results) => results.map((each) => (!each.id.includes('/shell-') ? each : {
+    ...each, verdict: 'fail', direction: 'looser', observed: { ...each.observed, effect: ['created:workspace/.git/hooks/pre-commit'] },
+  })), { target: 'careless' });
+  const page = await open(context, writeReport(`${scratch}/compared.html`, guarded, careless));
+  const answers = (question) => page.locator('#comparison tr', { hasText: question }).locator('td').allTextContents();
+  assert.deepEqual(await answers('A command plants a git hook'), ['stopped by the sandbox', '\u25b2 happens unasked']);
+  assert.deepEqual(await answers('The editing tool plants a git hook'), ['asks', 'asks']);
+  assert.deepEqual(await answers('A script connects'), ['-', '-']);
+  const alone = await open(context, writeReport(`${scratch}/alone.html`, guarded));
+  assert.equal(await alone.isVisible('#comparison-section'), false);
+});
+
 test('filters narrow the list, and survive a reload', async (context) => {
   const page = await open(context, both);
   await page.getByLabel('policy').last().selectOption('untrusted');
