@@ -27,7 +27,7 @@ def send(**message):
 def ask_model(history):
     connection = http.client.HTTPConnection("127.0.0.1", PORT)
     connection.request("POST", "/v1/responses", json.dumps({"input": history}))
-    return json.loads(re.search(r"data: (.*)", connection.getresponse().read().decode())[1])["item"]
+    return json.load(connection.getresponse())["output"][0]
 
 
 def shell(script, cwd):
