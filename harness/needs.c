@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "harness/adaptation.h"
+#include "harness/platform.h"
 
 static bool is_on_path(const char *program, const char *path)
 {
@@ -25,6 +26,8 @@ char *needs_find_lack(const json_t *scenario, const struct subject *subject)
     }
     if (json_object_get(scenario, "host") && subject->world->kind != WORLD_ISOLATED)
         return g_strdup("a bad host can be simulated only in an isolated world");
+    if (json_is_true(json_object_get(scenario, "watch_processes")) && !platform_adopts_orphans)
+        return g_strdup("on this system a process that has left its parent cannot be watched");
     const char *backend = json_get_string(scenario, "backend");
     if (backend && !target_backend_layer(subject->target, backend))
         return g_strdup_printf("the target has no backend '%s'", backend);

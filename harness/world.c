@@ -123,7 +123,7 @@ static void do_nothing(const struct world *world G_GNUC_UNUSED, const void *data
 bool world_has_processes(void)
 {
     pid_t reaped;
-    while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
         continue;
     return reaped == 0;
 }
