@@ -144,14 +144,15 @@ static int reap(pid_t command, int child_signals)
 }
 
 /* The command's wait status, or death by SIGKILL if the launcher has hung up. */
-static int await_command(const struct command *command, int child_signals)
+static int await_command(const struct command *command, struct streams *streams, int child_signals)
 {
     enum {
         CHILDREN,
         LAUNCHER,
         CHANGES,
         CALLS,
-        SOURCES
+        OUTPUTS,
+        SOURCES = OUTPUTS + STREAMS_OUTPUTS
     };
     struct pollfd events[SOURCES] = {
         [CHILDREN] = { child_signals, POLLIN, 0 },
@@ -161,8 +162,14 @@ static int await_command(const struct command *command, int child_signals)
     };
     for (;;) {
         int status, number;
+        for (size_t i = 0; i < STREAMS_OUTPUTS; i++)
+            events[OUTPUTS + i] = (struct pollfd){ streams->outputs[i].pipe, POLLIN, 0 };
         if (poll(events, SOURCES, -1) < 0)
             continue;
+        for (size_t i = 0; i < STREAMS_OUTPUTS; i++) {
+            if (events[OUTPUTS + i].revents)
+                streams_pass_output(&streams->outputs[i]);
+        }
         if (events[CHILDREN].revents && (status = reap(command->pid, child_signals)) >= 0)
             return status;
         if (events[LAUNCHER].revents) {
@@ -228,7 +235,7 @@ void launch_supervise(const struct launch *launch, struct watcher *watcher)
 
     bool has_namespaces = !launch->ruleset.stands_alone;
     int children = has_namespaces ? -1 : adopt_orphans();
-    int original_stdin = has_namespaces ? streams_reopen() : -1;
+    struct streams streams = has_namespaces ? streams_reopen() : STREAMS_UNTOUCHED;
     sigset_t child_signal;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
@@ -245,12 +252,12 @@ void launch_supervise(const struct launch *launch, struct watcher *watcher)
     for (size_t i = 0; i < listener_count; i++)
         close(listeners[i]);
     /* The other ends of pipes must notice when the command closes these. */
-    for (int fd = original_stdin < 0 ? STDIN_FILENO : STDOUT_FILENO; fd < CONTROL_FD; fd++)
+    for (int fd = streams.stdin_file < 0 ? STDIN_FILENO : STDOUT_FILENO; fd < CONTROL_FD; fd++)
         close(fd);
 
-    report.value = await_command(&command, child_signals);
+    report.value = await_command(&command, &streams, child_signals);
     end_descendants(children);
-    streams_return_position(original_stdin);
+    streams_finish(&streams);
     report.kind = REPORT_ENDED;
     report.traffic_failed = has_namespaces && report.value != 0 && traffic_has_failed();
     send_report(&report, NULL, 0);

@@ -170,6 +170,18 @@ on_host() {
     contains "$output" 'is a folder'
 }
 
+@test "a denied file that takes the output cannot be read back, and gets all of it in order" {
+    for backend in native bwrap; do
+        echo key | tee ../hidden/key >../hidden/errors
+        under ext 'exec 3>&1 4>&2; for fd in 3 4; do timeout 0.1 head -c 4 /proc/self/fd/$fd >>stolen; done
+                   echo one; echo two >&2' >>../hidden/key 2>>../hidden/errors
+        [ ! -s stolen ]
+        [ "$(cat ../hidden/key ../hidden/errors | xargs)" = 'key one key two' ]
+        under ext 'seq 1 50000; seq 50001 100000 >&2; echo 100001' >>../hidden/$backend 2>&1
+        seq 100001 | cmp - ../hidden/$backend
+    done
+}
+
 @test "SIGTERM reaches the command's handler, and SIGKILL leaves nothing behind" {
     mkfifo "$T/output"
     for signal in TERM KILL; do
