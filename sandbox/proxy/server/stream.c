@@ -14,7 +14,8 @@
  */
 enum {
     LARGE_READ_BYTES = 256 * 1024,
-    SMALL_READ_BYTES = 4 * 1024,
+    SMALL_RECORD_BYTES = 4 * 1024,
+    SMALL_READ_BYTES = SMALL_RECORD_BYTES - 128, /* with framing, fits one record and one buffer */
     HELD_BUDGET_BYTES = 4 * 1024 * 1024,
 };
 
@@ -32,6 +33,11 @@ struct stream {
 
 static char shared_input[LARGE_READ_BYTES];
 static size_t held_bytes;
+
+static bool is_crowded(void)
+{
+    return held_bytes >= HELD_BUDGET_BYTES;
+}
 
 static void hold(struct evbuffer *buffer, const char *data, size_t size)
 {
@@ -150,7 +156,7 @@ static enum io read_once(struct stream *stream, char *buffer, size_t room, size_
 
 static enum io read_shared(struct stream *stream, struct span *input)
 {
-    size_t room = held_bytes < HELD_BUDGET_BYTES ? LARGE_READ_BYTES : SMALL_READ_BYTES;
+    size_t room = is_crowded() ? SMALL_READ_BYTES : LARGE_READ_BYTES;
     *input = (struct span){ shared_input, 0 };
     while (stream->readable && stream->input_state == IO_READY && input->size < room) {
         size_t got = 0;
@@ -205,6 +211,9 @@ void stream_skip(struct stream *stream, size_t size)
 
 static enum io write_once(struct stream *stream, const char *data, size_t size, size_t *sent)
 {
+    /* A stalled session keeps a buffer for its largest record. That size may only ever shrink. */
+    if (stream->session && is_crowded())
+        SSL_set_max_send_fragment(stream->session, SMALL_RECORD_BYTES);
     if (stream->session)
         return tls_outcome(stream, SSL_write_ex(stream->session, data, size, sent));
     ssize_t result = send(stream->fd, data, size, MSG_NOSIGNAL);
