@@ -30,6 +30,15 @@ static bool is_named(const struct http_field *field, const char *lower_case_name
            g_ascii_strcasecmp(field->name, lower_case_name) == 0;
 }
 
+/* CGI and its heirs, such as Rack and PHP, read an underscore as a hyphen. */
+static bool overrides_method(const struct http_field *field)
+{
+    if (g_ascii_tolower(field->name[0]) != 'x')
+        return false;
+    g_autofree char *name = g_ascii_strdown(field->name, -1);
+    return g_strv_contains(METHOD_OVERRIDES, g_strdelimit(name, "_", '-'));
+}
+
 static bool is_among(const struct http_field *field, const char *const *names)
 {
     for (; *names; names++)
@@ -124,7 +133,7 @@ bool http_all_methods(const struct http_head *request, bool (*visit)(const char 
                       const void *data)
 {
     for (struct http_field field = { 0 }; http_field_next(request, &field);)
-        if (is_among(&field, METHOD_OVERRIDES) && !visit(field.value, data))
+        if (overrides_method(&field) && !visit(field.value, data))
             return false;
     return visit(request->method, data);
 }
