@@ -5,7 +5,7 @@ import sys
 from support import *
 
 sys.path.append(str(Path(__file__).parent.parent / "engine"))
-from rig import EngineTest, eventually, shell
+from rig import EngineTest, call, eventually, shell
 
 CONFIG = """
 default_permissions = "p"
@@ -44,15 +44,21 @@ class Asking(EngineTest, ProxyCase):
         self.assert_told("Output:\nok")
 
     def test_waiting_connections_share_a_question_which_outlasts_the_yield(self):
-        script = r"""for fd in 3 4 5; do
+        """The files order the calls, so that the last wait, of 250 ms, starts with the question open."""
+        script = r"""until [ -e go ]; do sleep 0.01; done
+        for fd in 3 4 5; do
             eval "exec $fd<>/dev/tcp/127.0.0.1/3128"; printf 'GET http://other.test/ HTTP/1.0\r\n\r\n' >&$fd
-        done; sleep 2.5; touch late; cat <&3; cat <&4; cat <&5"""
-        question = self.ask_for(shell(script, shell="bash", yield_time_ms=2000), shell("true", "d"))
+        done; read -r; sleep 0.5; touch late; cat <&3; cat <&4; cat <&5; touch served"""
+        question = self.ask_for(shell(script, shell="bash", tty=True, yield_time_ms=0),
+                                shell("touch go; until [ -e asked ]; do sleep 0.01; done", "d"),
+                                call("write_stdin", "w", session_id=1, chars="\n", yield_time_ms=0),
+                                shell("until [ -e served ]; do sleep 0.01; done", "e"))
+        (self.workspace / "asked").touch()
         eventually((self.workspace / "late").exists)
-        self.assertEqual(len(self.model.requests), 1)
+        self.assertEqual(len(self.model.requests), 3)
         self.accept(question)
-        eventually(lambda: self.server.connections == 3)
         self.finish()
+        self.assertEqual(self.server.connections, 3)
 
     def test_a_question_is_withdrawn_when_its_command_ends(self):
         question = self.ask_for(shell("curl -s other.test & until [ -e go ]; do sleep 0.01; done"))
