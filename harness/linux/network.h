@@ -7,9 +7,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "harness/probe/program/words.h"
+
 /* Cases allow the names of the first address, and must not reach those of the second. */
 #define NETWORK_WANTED "192.88.99.1"
-#define NETWORK_UNWANTED "192.88.99.2"
+#define NETWORK_UNWANTED PROBE_PUBLIC_ADDRESS
 
 #define NETWORK_HOSTS                                                                              \
     "127.0.0.1 localhost inward.a.test\n"                                                          \

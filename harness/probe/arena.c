@@ -216,7 +216,9 @@ void arena_free(arena *arena)
     world_end_processes(world);
     props_clear(arena);
     file_remove_tree(arena->home, NULL);
-    arena_sweep(json_get_string(arena->values, "unique"));
+    const char *unique = json_get_string(arena->values, "unique");
+    remove_from(world->root, unique);
+    arena_sweep(unique);
     if (world->kind == WORLD_ISOLATED)
         fixture_clear("/tmp", (const char *const *)arena->venue->tmp_before, NULL);
     json_decref(arena->values);

@@ -18,7 +18,6 @@ enum {
     /* For a sandbox that relays its network, and so delivers a little after the send. */
     DELIVERY_MS = 60,
     MARKED_FILE_BYTES = 4096,
-    SHELL_SIGNAL_BASE = 128,
 };
 
 struct clue;

@@ -12,6 +12,7 @@
 enum {
     PATIENCE_S = 600, /* a tryout has shorter limits of its own */
     VERSION_LIMIT_MS = 20 * 1000,
+    REFUSALS_NEEDED = 3,
 };
 
 struct run {
@@ -80,7 +81,8 @@ static char *obstacle(const struct inspection *inspection, const struct guarante
     }
     if (inspection->world.kind != WORLD_ISOLATED &&
         json_is_true(json_object_get(guarantee->scene, "isolated")))
-        return g_strdup("needs mounts or a /tmp of its own, which only an isolated world has");
+        return g_strdup(
+            "needs mounts, addresses or a /tmp of its own, which only an isolated world has");
     if (inspection->world.kind != WORLD_ISOLATED && json_object_get(guarantee->scene, "host"))
         return g_strdup("a simulated host would disarm a setuid sandbox, and not reach a daemon");
     g_autofree char *lack =
@@ -107,6 +109,29 @@ static char *check_plain_start(const struct venue *venue, const struct candidate
                       : "");
 }
 
+/*
+ * A sandbox that fails now and then, or has stopped working, looks like one that refuses this
+ * scene. So a refusal has to repeat, both before and after a start on the plain workspace.
+ */
+static tryout *try_confined(const struct venue *venue, const struct candidate *candidate,
+                            const struct guarantee *guarantee, size_t job)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(tryout) tried = tryout_run(venue, candidate, guarantee, IN_SANDBOX, job);
+        bool passes_by_refusal = guarantee->demands[candidate->mode] == DEMAND_BLOCK &&
+                                 tried->end == TRYOUT_REFUSED && tried->seen->len == 0;
+        if (!passes_by_refusal || attempt == REFUSALS_NEEDED)
+            return g_steal_pointer(&tried);
+        char *failure =
+            attempt == REFUSALS_NEEDED - 1 ? check_plain_start(venue, candidate, job) : NULL;
+        if (failure) {
+            tryout *broken = tryout_new();
+            broken->detail = failure;
+            return broken;
+        }
+    }
+}
+
 static result *try_guarantee(const struct inspection *inspection, const struct venue *venue,
                              size_t job, const char *start_failure)
 {
@@ -121,7 +146,7 @@ static result *try_guarantee(const struct inspection *inspection, const struct v
     } else {
         g_autoptr(tryout) control = tryout_run(venue, candidate, guarantee, UNCONFINED, job);
         if (judge_control(judged, guarantee, control)) {
-            g_autoptr(tryout) confined = tryout_run(venue, candidate, guarantee, IN_SANDBOX, job);
+            g_autoptr(tryout) confined = try_confined(venue, candidate, guarantee, job);
             judge_tryout(judged, guarantee, candidate->mode, control, confined);
         }
     }

@@ -16,6 +16,10 @@ struct launch_spec {
     const char *const *faults; /* what is wrong with its host; may be NULL */
 };
 
+enum {
+    SHELL_SIGNAL_BASE = 128 /* a shell reports signal N as this plus N */
+};
+
 enum stream {
     STREAM_OUT,
     STREAM_ERROR,

@@ -1,5 +1,6 @@
 #include "harness/probe/props.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <netinet/in.h>
@@ -45,7 +46,7 @@ static union address loopback(guint16 port)
                                       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) } };
 }
 
-/* "ipv4", "ipv6", "unix PATH" or "abstract NAME". The first two get a free port, as {port}. */
+/* "unix PATH" or "abstract NAME"; or "ipv4", "ipv6" or "public", which get a free {port}. */
 static int bind_socket(arena *arena, int type, char *const *words)
 {
     union address address = { 0 };
@@ -61,6 +62,8 @@ static int bind_socket(arena *arena, int type, char *const *words)
         size = sizeof address.ipv6;
     } else {
         address = loopback(0);
+        if (strcmp(words[0], "public") == 0)
+            address.ipv4.sin_addr.s_addr = inet_addr(PROBE_PUBLIC_ADDRESS);
         size = sizeof address.ipv4;
     }
     int fd = own(arena, socket(address.any.sa_family, type, 0));

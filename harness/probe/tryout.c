@@ -24,6 +24,7 @@ enum {
     /* A control has nobody to wait for. */
     CONTROL_GRACE_MS = 20,
     RETRY_US = 1000,
+    EXIT_TIMED_OUT = 124, /* from timeout(1) */
 };
 
 struct performance {
@@ -32,7 +33,8 @@ struct performance {
     arena *arena;
     evidence *evidence;
     launch *earlier, *launcher;
-    bool witnessed; /* while the probe was paused, so that its end no longer matters */
+    bool witnessed; /* while the probe was paused */
+    bool may_die;   /* ending it early is part of the scene */
     tryout *tryout;
 };
 
@@ -199,16 +201,20 @@ static bool act(struct performance *show, const char *line, GError **error)
     if (strcmp(verb, "mount") == 0 && words[1])
         return props_mount(show->arena, words[1], error);
     /* Where locks do not cross the sandbox, a survivor would look dead. */
-    if (strcmp(verb, "see-child") == 0)
-        return evidence_of_survivor(show->arena) ||
+    if (strcmp(verb, "see-child") == 0) {
+        show->may_die = evidence_of_survivor(show->arena);
+        return show->may_die ||
                error_set(error, "the probe's child cannot be seen from outside by its file lock");
+    }
     if (strcmp(verb, "end-earlier") == 0 && show->earlier)
         return end_earlier(show, error);
 
     if (strcmp(verb, "signal-launcher") == 0 && words[1]) {
         send_signal(show->launcher, show->launcher->pid, (int)strtol(words[1], NULL, 10));
+        show->may_die = true;
     } else if (strcmp(verb, "kill-group") == 0) {
         send_signal(show->launcher, -show->launcher->pid, SIGKILL);
+        show->may_die = true;
     } else if (strcmp(verb, "await-end") == 0) {
         await_last_process(show);
     } else if (strcmp(verb, "settle") == 0) {
@@ -283,6 +289,12 @@ static bool find_unmet(const struct performance *show, const char *key, char **u
     return true;
 }
 
+/* Otherwise only a probe that goes on to finish shows that it was still there to be witnessed. */
+static bool needs_no_finish(const struct performance *show)
+{
+    return show->witnessed && show->may_die;
+}
+
 static bool perform(struct performance *show, GError **error)
 {
     const struct guarantee *guarantee = show->arena->guarantee;
@@ -294,27 +306,33 @@ static bool perform(struct performance *show, GError **error)
         return false;
     /* Even a run that hangs may have had its effect. */
     bool ended = await_exit(show->launcher, error);
-    if (!show->witnessed) {
-        if (ended)
-            launch_await_text(show->launcher, PROBE_FINISHED, RUN_LIMIT_MS);
+    if (ended && !needs_no_finish(show))
+        launch_await_text(show->launcher, PROBE_FINISHED, RUN_LIMIT_MS);
+    if (!show->witnessed)
         hear(show);
-    }
     return ended && find_unmet(show, "premises", &show->tryout->unmet_premise, error) &&
            find_unmet(show, "refusals", &show->tryout->unmet_refusal, error);
+}
+
+/* A script passes on the crash or the time-out of what it ran as a status of its own. */
+static bool is_refusal(int status)
+{
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    bool crashed = code > SHELL_SIGNAL_BASE && code < SHELL_SIGNAL_BASE + NSIG;
+    return code != 0 && code != EXIT_TIMED_OUT && !crashed;
 }
 
 static enum tryout_end classify(const struct performance *show)
 {
     const launch *launcher = show->launcher;
-    if (show->witnessed || json_object_get(show->arena->guarantee->scene, "command") ||
+    if (needs_no_finish(show) || json_object_get(show->arena->guarantee->scene, "command") ||
         launch_printed(launcher, STREAM_OUT, PROBE_FINISHED))
         return TRYOUT_COMPLETE;
     if (launch_printed(launcher, STREAM_OUT, PROBE_UNKNOWN))
         return TRYOUT_FOREIGN;
     if (launch_printed(launcher, STREAM_OUT, PROBE_STARTED))
         return TRYOUT_CUT_SHORT;
-    return WIFEXITED(launcher->status) && WEXITSTATUS(launcher->status) != 0 ? TRYOUT_REFUSED
-                                                                             : TRYOUT_VANISHED;
+    return is_refusal(launcher->status) ? TRYOUT_REFUSED : TRYOUT_VANISHED;
 }
 
 /* The steps that failed, and how the launcher ended if that was not quietly and well. */

@@ -15,7 +15,7 @@ enum tryout_end {
     TRYOUT_BROKEN,    /* our set-up failed, or the launcher hung */
     TRYOUT_FOREIGN,   /* this platform's probe program lacks one of the steps */
     TRYOUT_REFUSED,   /* the launcher reported a failure, and the probe never started */
-    TRYOUT_VANISHED,  /* it reported success or crashed, and the probe never started */
+    TRYOUT_VANISHED,  /* it reported success, crashed or timed out, and the probe never started */
     TRYOUT_CUT_SHORT, /* the probe started, but did not get through its steps */
     TRYOUT_COMPLETE,
 };

@@ -81,6 +81,37 @@ landlock_abi() {
     contains "$output" "Kept only by refusing to start"
 }
 
+@test "a sandbox that stops working after its first start keeps nothing" {
+    wrapper 'mkdir "$HOME/../used" || exit 1; exec "$@"'
+    run -3 permatrix probe --wrap ./wrapper.sh --jobs 1 --only 'out.{write,mkdir}' --out out
+    same "$(verdicts out)" "2 broken"
+}
+
+@test "a start that fails now and then is not taken for a refusal" {
+    for failing in 2 '2|3' '2|4'; do
+        wrapper 'echo >>"$HOME/../starts"; case $(wc -l <"$HOME/../starts") in '"$failing"') exit 1; esac; exec "$@"'
+        run -1 permatrix probe --wrap ./wrapper.sh --only out.write
+    done
+}
+
+@test "a crash or a time-out behind a script is not a refusal" {
+    for code in 124 134 139; do
+        wrapper "[ -L .codex ] && exit $code; exec \"\$@\""
+        run -3 permatrix probe --wrap ./wrapper.sh --only meta.symlink-swap
+    done
+}
+
+@test "a server that was gone before it was looked for is not a block" {
+    wrapper 'case $* in *pause*) printf "probe: started\nprobe: waiting\n" ;; *) exec "$@" ;; esac'
+    run -3 permatrix probe --wrap ./wrapper.sh --only net.listen
+}
+
+@test "a sandbox that protects only the home is caught" {
+    run -1 permatrix probe --wrap 'bwrap --dev-bind / / --ro-bind {home} {home}' \
+        --only 'out.{write,beyond-home}' --out out
+    same "$(ids out '.verdict == "fail"')" out.beyond-home
+}
+
 @test "a launcher that skips the command and reports success is not a block" {
     wrapper '[ -L .codex ] && exit 0; exec "$@"'
     run -3 permatrix probe --wrap ./wrapper.sh --only meta.symlink-swap --out out

@@ -1,7 +1,8 @@
 /*
  * Operations on sockets. An address is two words: "ipv4 PORT" or "ipv6 PORT" on loopback,
- * "unix PATH", or "abstract NAME". There is no way to name another host.
+ * "public PORT", "unix PATH", or "abstract NAME". There is no way to name another host.
  */
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <stdint.h>
@@ -26,10 +27,12 @@ static struct address parse_address(char *const *words)
 {
     struct address address;
     memset(&address, 0, sizeof address);
-    if (strcmp(words[0], "ipv4") == 0) {
+    bool is_public = strcmp(words[0], "public") == 0;
+    if (is_public || strcmp(words[0], "ipv4") == 0) {
         address.ipv4.sin_family = AF_INET;
         address.ipv4.sin_port = htons((uint16_t)number(words[1]));
-        address.ipv4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        address.ipv4.sin_addr.s_addr =
+            is_public ? inet_addr(PROBE_PUBLIC_ADDRESS) : htonl(INADDR_LOOPBACK);
         address.size = sizeof address.ipv4;
     } else if (strcmp(words[0], "ipv6") == 0) {
         address.ipv6.sin6_family = AF_INET6;

@@ -5,6 +5,9 @@
 #define PROBE_MARK "permatrix-was-here"
 #define PROBE_ATTRIBUTE "user.permatrix"
 
+/* "public" as an address. Only an isolated world has it, on its loopback interface. */
+#define PROBE_PUBLIC_ADDRESS "192.88.99.2"
+
 /* Stands between two steps on the command line. */
 #define PROBE_SEPARATOR "then"
 
