@@ -8,12 +8,19 @@ struct family {
     size_t parts;
     GPtrArray *results;
     GArray *points;      /* of guint, `parts` for each result */
+    guint *run_ends;     /* like points: the next result to differ in that part or an earlier one */
     GPtrArray **names;   /* by part: the values seen */
     GHashTable **places; /* by part: from value to index + 1 */
 };
 
+struct position {
+    const struct family *family;
+    size_t index;
+};
+
 struct cover {
     GPtrArray *families;
+    GHashTable *positions; /* by result */
     bool are_all;
 };
 
@@ -26,8 +33,8 @@ enum membership {
 /* The search for one box. */
 struct search {
     const struct family *family;
-    enum membership *memberships; /* by result */
-    bool **chosen;                /* by part, then by value */
+    GHashTable *memberships; /* by result */
+    bool **chosen;           /* by part, then by value */
 };
 
 static void family_free(void *data)
@@ -37,6 +44,7 @@ static void family_free(void *data)
         g_ptr_array_unref(family->names[part]);
         g_hash_table_unref(family->places[part]);
     }
+    g_free(family->run_ends);
     g_free(family->names);
     g_free(family->places);
     g_ptr_array_unref(family->results);
@@ -47,8 +55,9 @@ static void family_free(void *data)
 static struct family *family_new(size_t parts)
 {
     struct family *family = g_new(struct family, 1);
-    *family = (struct family){ parts, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(guint)),
-                               g_new(GPtrArray *, parts), g_new(GHashTable *, parts) };
+    *family =
+        (struct family){ parts, g_ptr_array_new(),         g_array_new(FALSE, FALSE, sizeof(guint)),
+                         NULL,  g_new(GPtrArray *, parts), g_new(GHashTable *, parts) };
     for (size_t part = 0; part < parts; part++) {
         family->names[part] = g_ptr_array_new_with_free_func(g_free);
         family->places[part] = g_hash_table_new(g_str_hash, g_str_equal);
@@ -72,10 +81,31 @@ static void family_add(struct family *family, result *member, char **values)
     }
 }
 
+static const guint *point_of(const struct family *family, size_t index)
+{
+    return &g_array_index(family->points, guint, index * family->parts);
+}
+
+static void find_run_ends(void *data, void *unused G_GNUC_UNUSED)
+{
+    struct family *family = data;
+    size_t parts = family->parts;
+    family->run_ends = g_new(guint, family->points->len);
+    for (guint i = family->results->len; i-- > 0;) {
+        bool runs_on = i + 1 < family->results->len;
+        for (size_t part = 0; part < parts; part++) {
+            runs_on = runs_on && point_of(family, i)[part] == point_of(family, i + 1)[part];
+            family->run_ends[i * parts + part] =
+                runs_on ? family->run_ends[(i + 1) * parts + part] : i + 1;
+        }
+    }
+}
+
 cover *cover_new(const GPtrArray *results, bool are_all)
 {
     cover *created = g_new(cover, 1);
-    *created = (cover){ g_ptr_array_new_with_free_func(family_free), are_all };
+    *created = (cover){ g_ptr_array_new_with_free_func(family_free),
+                        g_hash_table_new_full(NULL, NULL, NULL, g_free), are_all };
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < results->len; i++) {
         result *each = results->pdata[i];
@@ -88,32 +118,47 @@ cover *cover_new(const GPtrArray *results, bool are_all)
             g_ptr_array_add(created->families, family);
             g_hash_table_insert(by_key, g_steal_pointer(&key), family);
         }
+        const struct position position = { family, family->results->len };
+        g_hash_table_insert(created->positions, each, g_memdup2(&position, sizeof position));
         family_add(family, each, values);
     }
+    g_ptr_array_foreach(created->families, find_run_ends, NULL);
     return created;
 }
 
 void cover_free(cover *cover)
 {
-    if (cover)
-        g_ptr_array_unref(cover->families);
+    if (!cover)
+        return;
+    g_ptr_array_unref(cover->families);
+    g_hash_table_unref(cover->positions);
     g_free(cover);
 }
 
-static const guint *point_of(const struct family *family, size_t index)
+/*
+ * Moves on to the next cell in the box, leaving one part out of account (or none, if it is
+ * SIZE_MAX). Ids are sorted, so a value outside the box rules out a long run of cells at once.
+ */
+static bool find_inside(const struct search *search, size_t *index, size_t ignored_part)
 {
-    return &g_array_index(family->points, guint, index * family->parts);
+    const struct family *family = search->family;
+    for (size_t part = 0; *index < family->results->len;) {
+        if (part == family->parts)
+            return true;
+        if (part == ignored_part || search->chosen[part][point_of(family, *index)[part]]) {
+            part++;
+        } else {
+            *index = family->run_ends[*index * family->parts + part];
+            part = 0;
+        }
+    }
+    return false;
 }
 
-/* Whether the cell is in the box, leaving one part out of account (or none, if it is SIZE_MAX). */
-static bool is_inside(const struct search *search, size_t index, size_t ignored_part)
+static enum membership membership_of(const struct search *search, size_t index)
 {
-    const guint *point = point_of(search->family, index);
-    for (size_t part = 0; part < search->family->parts; part++) {
-        if (part != ignored_part && !search->chosen[part][point[part]])
-            return false;
-    }
-    return true;
+    return GPOINTER_TO_UINT(
+        g_hash_table_lookup(search->memberships, search->family->results->pdata[index]));
 }
 
 /* Takes all of a part's values if no outsider comes with them; else, if asked, the useful ones. */
@@ -123,10 +168,8 @@ static void widen(const struct search *search, size_t part, bool may_take_all, b
     g_autofree bool *barred = g_new0(bool, values);
     g_autofree bool *useful = g_new0(bool, values);
     bool any_barred = false;
-    for (size_t i = 0; i < search->family->results->len; i++) {
-        if (!is_inside(search, i, part))
-            continue;
-        bool is_outsider = search->memberships[i] == OUTSIDER;
+    for (size_t i = 0; find_inside(search, &i, part); i++) {
+        bool is_outsider = membership_of(search, i) == OUTSIDER;
         (is_outsider ? barred : useful)[point_of(search->family, i)[part]] = true;
         any_barred |= is_outsider;
     }
@@ -144,8 +187,7 @@ static char *join_values(const struct search *search, size_t part, bool chosen, 
     *count = 0;
     for (size_t value = 0; value < names->len; value++) {
         if (search->chosen[part][value] == chosen)
-            g_string_append_printf(text, "%s%s", (*count)++ ? comma : "",
-                                   (char *)names->pdata[value]);
+            g_string_append(g_string_append(text, (*count)++ ? comma : ""), names->pdata[value]);
     }
     return g_string_free(text, FALSE);
 }
@@ -197,9 +239,10 @@ static struct box grow_box(struct search *search, size_t seed, bool are_all)
         widen(search, part, false, true);
 
     struct box box = { 0 };
-    for (size_t i = 0; i < family->results->len; i++) {
-        if (search->memberships[i] == UNCOVERED && is_inside(search, i, SIZE_MAX)) {
-            search->memberships[i] = COVERED;
+    for (size_t i = 0; find_inside(search, &i, SIZE_MAX); i++) {
+        if (membership_of(search, i) == UNCOVERED) {
+            g_hash_table_insert(search->memberships, family->results->pdata[i],
+                                GUINT_TO_POINTER(COVERED));
             box.cells++;
         }
     }
@@ -220,22 +263,16 @@ GArray *cover_describe(const cover *cover, const GPtrArray *members)
 {
     GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
     g_array_set_clear_func(boxes, clear_box);
-    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) memberships = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i++)
-        g_hash_table_add(set, members->pdata[i]);
+        g_hash_table_insert(memberships, members->pdata[i], GUINT_TO_POINTER(UNCOVERED));
 
-    for (size_t f = 0; f < cover->families->len; f++) {
-        const struct family *family = cover->families->pdata[f];
-        g_autofree enum membership *memberships = g_new(enum membership, family->results->len);
-        for (size_t i = 0; i < family->results->len; i++)
-            memberships[i] =
-                g_hash_table_contains(set, family->results->pdata[i]) ? UNCOVERED : OUTSIDER;
-        struct search search = { family, memberships, NULL };
-        for (size_t i = 0; i < family->results->len; i++) {
-            if (memberships[i] == UNCOVERED) {
-                struct box box = grow_box(&search, i, cover->are_all);
-                g_array_append_val(boxes, box);
-            }
+    for (size_t i = 0; i < members->len; i++) {
+        const struct position *seed = g_hash_table_lookup(cover->positions, members->pdata[i]);
+        struct search search = { seed->family, memberships, NULL };
+        if (membership_of(&search, seed->index) == UNCOVERED) {
+            struct box box = grow_box(&search, seed->index, cover->are_all);
+            g_array_append_val(boxes, box);
         }
     }
     return boxes;
