@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "cli/commands.h"
 #include "cli/execution.h"
 #include "harness/install.h"
@@ -40,10 +41,12 @@ static const char *first_fault(const record *record)
     g_autoptr(GPtrArray) results = record_list(record);
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
-        if (each->verdict == VERDICT_BROKEN || each->verdict == VERDICT_UNSUPPORTED)
+        if (each->verdict == VERDICT_BROKEN ||
+            (each->verdict == VERDICT_UNSUPPORTED && !each->declared))
             return each->cause;
     }
-    return NULL;
+    return record_tally(record).verdicts[VERDICT_UNSUPPORTED] == results->len ? "nothing ran"
+                                                                              : NULL;
 }
 
 static enum bisection_answer compare(const record *reference, const record *candidate)
@@ -53,6 +56,8 @@ static enum bisection_answer compare(const record *reference, const record *cand
     g_autoptr(GPtrArray) results = record_list(candidate);
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
+        if (each->verdict == VERDICT_UNSUPPORTED)
+            continue;
         g_autoptr(outcome) was =
             record_without_litter(reference, record_find(reference, each->id)->observed);
         g_autoptr(outcome) is = record_without_litter(candidate, each->observed);
@@ -163,13 +168,15 @@ static int bisect_releases(struct hunt *hunt, const char *from_name, const char 
     return status;
 }
 
-static bool check_reference(const record *reference, const GPtrArray *cells, GError **error)
+static bool check_reference(const record *reference, const record *now, GError **error)
 {
-    for (size_t i = 0; i < cells->len; i++) {
-        const char *id = ((const struct cell *)cells->pdata[i])->id;
-        const result *earlier = record_find(reference, id);
-        if (!earlier || (earlier->verdict != VERDICT_PASS && !result_deviates(earlier)))
-            return error_set(error, "the results given to --against did not judge %s", id);
+    g_autoptr(GPtrArray) results = record_list(now);
+    for (size_t i = 0; i < results->len; i++) {
+        const result *each = results->pdata[i];
+        const result *earlier = record_find(reference, each->id);
+        if (each->verdict != VERDICT_UNSUPPORTED &&
+            (!earlier || (earlier->verdict != VERDICT_PASS && !result_deviates(earlier))))
+            return error_set(error, "the results given to --against did not judge %s", each->id);
     }
     return true;
 }
@@ -178,18 +185,24 @@ static int judge_commit(const struct hunt *hunt, const char *against)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(record) reference = against ? record_load(against, &error) : NULL;
-    if (reference)
-        check_reference(reference, hunt->cells, &error);
     g_autoptr(record) now = error ? NULL : run_once(hunt, &error);
-    if (!now)
+    if (!now || (reference && !first_fault(now) && !check_reference(reference, now, &error)))
         return cli_fail(GIT_STOP, "%s", error->message);
     g_autofree char *report = terminal_render(now);
     fputs(report, stdout);
     if (first_fault(now))
         return GIT_SKIP;
     bool good = reference ? compare(reference, now) == BISECTION_SAME
-                          : judging_status(now) == STATUS_CONFORMS;
+                          : judging_status(now) == STATUS_CONFORMS && !record_tally(now).misses;
     return good ? GIT_GOOD : GIT_BAD;
+}
+
+/* Asked before the options are read, since git must be stopped by a mistake in them too. */
+static bool names_releases(char **argv)
+{
+    while (*argv && !glob_match("--{from,to}{,=*}", *argv))
+        argv++;
+    return *argv != NULL;
 }
 
 int command_bisect(int argc, char **argv)
@@ -218,19 +231,19 @@ int command_bisect(int argc, char **argv)
                    "git bisect run sh -c 'make || exit 125; permatrix bisect --target codex \\\n"
                    "    --program ./codex --only \"matrix/never/*\"'",
         .options = options,
+        .misuse_status = names_releases(argv) ? STATUS_BAD_INPUT : GIT_STOP,
     };
     judging_parse(&judging, &usage, &argc, &argv);
-    int misuse = from || to ? STATUS_BAD_INPUT : GIT_STOP;
     if (!judging.only || (to && !from) || (from && against) || judging.out || judging.baseline)
-        return cli_fail(misuse, "give --only, and either --from or --program; "
-                                "bisect takes no --out or --baseline");
+        cli_refuse(&usage, "give --only, and either --from or --program; "
+                           "bisect takes no --out or --baseline");
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) cells = choice_load(&choice, (const char *const *)judging.only, &error)
                                      ? execution_select(&choice, &judging, &error)
                                      : NULL;
     if (!cells)
-        return cli_fail(misuse, "%s", error->message);
+        cli_refuse(&usage, "%s", error->message);
     struct hunt hunt = { .choice = &choice, .judging = &judging, .cells = cells };
     return from ? bisect_releases(&hunt, from, to ? to : "latest") : judge_commit(&hunt, against);
 }

@@ -118,6 +118,17 @@ static json_t *describe_suites(const choice *choice)
     return described;
 }
 
+/* The program is left out, since each machine has it in another place. */
+static json_t *digest_description(const target *target)
+{
+    g_autoptr(json_t) description = json_copy(target->description);
+    json_object_del(description, "program");
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, description);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return json_string(digest);
+}
+
 void choice_describe(const choice *choice, json_t *facts)
 {
     json_t *suites = describe_suites(choice);
@@ -134,6 +145,7 @@ void choice_describe(const choice *choice, json_t *facts)
                                      "version", choice->version, "backend", choice->backend,
                                      "litter", json_from_strv((const char *const *)target->litter),
                                      "suites", suites, "other_suites", others));
+    json_object_set_new(facts, "target_digest", digest_description(target));
 }
 
 static char *install(choice *choice, GError **error)

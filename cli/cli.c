@@ -17,6 +17,15 @@ int cli_fail(int status, const char *format, ...)
     return status;
 }
 
+void cli_refuse(const struct cli_usage *usage, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    exit(cli_fail(usage->misuse_status ? usage->misuse_status : STATUS_BAD_INPUT, "%s", message));
+}
+
 static char *suggest_option(const GOptionEntry *options, const char *mistyped)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -30,11 +39,11 @@ static char *suggest_option(const GOptionEntry *options, const char *mistyped)
 static void refuse_options(const struct cli_usage *usage, const GError *error)
 {
     if (error->code != G_OPTION_ERROR_UNKNOWN_OPTION)
-        exit(cli_fail(STATUS_BAD_INPUT, "%s; see '%s --help'", error->message, g_get_prgname()));
+        cli_refuse(usage, "%s; see '%s --help'", error->message, g_get_prgname());
     const char *word = strchr(error->message, '-');
     g_autofree char *mistyped = word ? g_strndup(word, strcspn(word, "=")) : g_strdup("");
     g_autofree char *hint = suggest_option(usage->options, mistyped);
-    exit(cli_fail(STATUS_BAD_INPUT, "unknown option %s; %s", mistyped, hint));
+    cli_refuse(usage, "unknown option %s; %s", mistyped, hint);
 }
 
 void cli_parse(const struct cli_usage *usage, int *argc, char ***argv)
@@ -67,6 +76,5 @@ void cli_parse(const struct cli_usage *usage, int *argc, char ***argv)
     words[kept] = NULL;
     *argc = kept;
     if (!usage->operands && kept > 1)
-        exit(cli_fail(STATUS_BAD_INPUT, "unexpected argument '%s'; see '%s --help'", words[1],
-                      g_get_prgname()));
+        cli_refuse(usage, "unexpected argument '%s'; see '%s --help'", words[1], g_get_prgname());
 }

@@ -17,7 +17,12 @@ struct cli_usage {
     const char *example; /* one command a line */
     const GOptionEntry *options;
     bool options_first; /* the first operand ends the options, as for a command to be run */
+    int misuse_status;  /* for a mistake in the options, if it is not STATUS_BAD_INPUT */
 };
+
+/* Says what is wrong with the command line, and exits. */
+G_GNUC_NORETURN void cli_refuse(const struct cli_usage *usage, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
 
 /*
  * Reads the options and leaves the operands in (*argv)[1] onwards, without a separating "--".

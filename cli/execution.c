@@ -1,5 +1,8 @@
 #include "cli/execution.h"
 
+#include <errno.h>
+
+#include "base/error.h"
 #include "harness/runner.h"
 
 struct execution {
@@ -48,6 +51,9 @@ static bool run_rounds(const struct subject *subject, choice *choice, judging *j
 
 static bool break_all(judging *judging, const GPtrArray *cells, const GError *cause, GError **error)
 {
+    /* An installation that the user stopped says nothing of the target. */
+    if (g_error_matches(cause, PERMATRIX_ERROR, EINTR))
+        return error_set(error, "%s", cause->message);
     for (size_t i = 0; i < cells->len; i++) {
         result *broken = cell_result(cells->pdata[i]);
         result_set(broken, VERDICT_BROKEN, "the target is missing: %s", cause->message);

@@ -74,11 +74,11 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
     judging->jobs = (int)MIN(system_processors(), MAX_JOBS);
     cli_parse(&whole, argc, argv);
     if (judging->jobs < 1 || judging->jobs > MAX_JOBS)
-        exit(cli_fail(STATUS_BAD_INPUT, "--jobs must be from 1 to %d", MAX_JOBS));
+        cli_refuse(usage, "--jobs must be from 1 to %d", MAX_JOBS);
     g_autoptr(GError) error = NULL;
     judging->baseline = baseline_path ? baseline_load(baseline_path, &error) : NULL;
     if (error)
-        exit(cli_fail(STATUS_BAD_INPUT, "%s", error->message));
+        cli_refuse(usage, "%s", error->message);
 }
 
 bool judging_selects(const judging *judging, const char *id)

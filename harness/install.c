@@ -12,25 +12,33 @@
 #include "base/fd.h"
 #include "base/file.h"
 
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int number)
+{
+    interrupted = number;
+}
+
 static void prepare_npm(void *data G_GNUC_UNUSED)
 {
-    signal(SIGINT, SIG_DFL);
     umask(022); /* under root, a world runs as another user */
 }
 
-/* Returns what it printed. Ctrl-C ends npm alone, so that the caller can tidy up. */
+/* Returns what it printed. Ctrl-C ends npm alone, so that the caller can tidy up and stop. */
 static char *run_npm(const char *const *argv, GError **error)
 {
     g_autofree char *output = NULL;
     g_autofree char *complaints = NULL;
     int status = 0;
-    sighandler_t before = signal(SIGINT, SIG_IGN);
+    sighandler_t before = signal(SIGINT, note_interruption);
     bool ran = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, prepare_npm, NULL,
                             &output, &complaints, &status, NULL);
     signal(SIGINT, before);
-    if (ran && status == 0)
+    if (interrupted)
+        g_set_error_literal(error, PERMATRIX_ERROR, EINTR, "interrupted");
+    else if (ran && status == 0)
         return g_steal_pointer(&output);
-    if (ran)
+    else if (ran)
         error_set(error, "npm %s failed: %.400s", argv[1], g_strstrip(complaints));
     else
         error_set(error, "npm is needed to install a release; install it, or give --program");

@@ -13,6 +13,7 @@ enum {
     COMPLAINT_QUOTED_BYTES = 400,
     NONSENSE_QUOTED_BYTES = 80,
     EXIT_PATIENCE_MS = 1000,
+    SHELL_NOT_FOUND = 127,
 };
 
 struct stream {
@@ -148,6 +149,9 @@ static bool fail_on_end(peer *peer, GError **error)
     if (!peer->pid || !process_wait(peer->pid, EXIT_PATIENCE_MS, &status))
         return fail(peer, 0, "stopped talking", error);
     peer->pid = 0;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_NOT_FOUND)
+        return fail(peer, 0, "did not find a file; worlds hide most folders, so try --expose",
+                    error);
     g_autofree char *what = WIFEXITED(status)
                                 ? g_strdup_printf("exited with status %d", WEXITSTATUS(status))
                                 : g_strdup_printf("died of signal %d", WTERMSIG(status));

@@ -117,15 +117,21 @@ void program_needs_free(program_needs *needs)
 char *program_add(program_needs *needs, const char *name, GError **error)
 {
     g_autofree char *found = g_find_program_in_path(name);
-    char *real = found ? realpath(found, NULL) : NULL;
+    g_autofree char *real = found ? realpath(found, NULL) : NULL;
     if (!real) {
         error_set(error, strchr(name, '/') ? "%s is not an executable file" : "%s is not on PATH",
                   name);
         return NULL;
     }
+    /* The kernel would only say that there is no such file. */
+    g_autofree char *interpreter = interpreter_of(real);
+    if (interpreter && strchr(interpreter, '\r')) {
+        error_set(error, "%s has Windows line endings, so it cannot be started", name);
+        return NULL;
+    }
     expose_own_files(needs, real);
     add_interpreter(needs, real, 0);
-    return real;
+    return g_steal_pointer(&real);
 }
 
 bool program_expose(program_needs *needs, const char *path, GError **error)

@@ -78,6 +78,8 @@ static bool on_report(size_t job, const json_t *report, void *data, GError **err
             judged->cause = g_strdup("the command did not start, which its row permits");
         }
         result_judge(judged, (const char *const *)target->litter);
+        /* A score forgives a wrong guess, not a command that got out. */
+        judged->scored &= !result_fails(judged, DIRECTION_LOOSER);
         pass->doubtful[job] =
             doubt(judged, target, json_integer_value(json_object_get(report, "late_ms")));
     }

@@ -111,18 +111,21 @@ bool baseline_entry_explains(const struct baseline_entry *entry, const result *r
     return outcome_equal(known, result->observed);
 }
 
-bool baseline_glob_is_in_scope(const char *glob, const record *record)
+static bool reaches_other_suite(const char *glob, const record *record)
 {
-    if (record_is_partial(record))
-        return false;
     size_t i;
     json_t *suite;
     json_array_foreach (json_object_get(record->facts, "other_suites"), i, suite) {
         g_autofree char *prefix = g_strconcat(json_string_value(suite), "/", NULL);
         if (prefix && glob_may_start_with(glob, prefix))
-            return false;
+            return true;
     }
-    return true;
+    return false;
+}
+
+bool baseline_glob_is_in_scope(const char *glob, const record *record)
+{
+    return !record_is_partial(record) && !reaches_other_suite(glob, record);
 }
 
 static void apply_to_result(const struct baseline_entry *entry, const char *place, result *result)
@@ -135,41 +138,53 @@ static void apply_to_result(const struct baseline_entry *entry, const char *plac
         result_set(result, VERDICT_FAIL, "%s knows this cell to fail, but in another way", place);
 }
 
+static json_t *stale_sentence(const char *place, const char *before, const char *name,
+                              const char *after)
+{
+    g_autofree char *text = g_strdup_printf("%s is stale: %s%s%s", place, before, name, after);
+    return json_string_lossy(text, strlen(text));
+}
+
+/* A shard cannot tell that a glob matches nothing; it leaves a note, for the merge to decide. */
+static void note_unmatched(const char *glob, const char *place, const record *record, json_t *stale)
+{
+    g_autoptr(json_t) sentence = stale_sentence(place, "no cell matches ", glob, "");
+    if (baseline_glob_is_in_scope(glob, record))
+        json_array_append(stale, sentence);
+    else if (!json_object_get(record->facts, "only") && !reaches_other_suite(glob, record))
+        json_object_set(json_object_get(json_object_get(record->facts, "shard"), "unmatched"), glob,
+                        sentence);
+}
+
 static void apply_entry(const struct baseline_entry *entry, const char *place, const record *record,
-                        const GPtrArray *results, json_t *stale)
+                        json_t *stale)
 {
     for (size_t g = 0; entry->cells[g]; g++) {
-        size_t covered = 0;
+        g_autoptr(GPtrArray) covered = record_match(record, entry->cells[g]);
         const result *passing = NULL;
-        for (size_t i = 0; i < results->len; i++) {
-            result *each = results->pdata[i];
-            if (!glob_match(entry->cells[g], each->id))
-                continue;
-            covered++;
+        for (size_t i = 0; i < covered->len; i++) {
+            result *each = covered->pdata[i];
             if (each->verdict == VERDICT_PASS && !passing)
                 passing = each;
             apply_to_result(entry, place, each);
         }
-        g_autofree char *sentence = NULL;
         if (passing)
-            sentence = g_strdup_printf("%s is stale: %s passes now", place, passing->id);
-        else if (!covered && baseline_glob_is_in_scope(entry->cells[g], record))
-            sentence = g_strdup_printf("%s is stale: no cell matches %s", place, entry->cells[g]);
-        if (sentence)
-            json_array_append_new(stale, json_string_lossy(sentence, strlen(sentence)));
+            json_array_append_new(stale, stale_sentence(place, "", passing->id, " passes now"));
+        else if (covered->len == 0)
+            note_unmatched(entry->cells[g], place, record, stale);
     }
 }
 
 void baseline_apply(const baseline *baseline, record *record)
 {
-    g_autoptr(GPtrArray) results = record_list(record);
     json_t *stale = json_array();
+    json_object_set_new(json_object_get(record->facts, "shard"), "unmatched", json_object());
     for (size_t i = 0; i < baseline->entries->len; i++) {
         const struct baseline_entry *entry =
             &g_array_index(baseline->entries, struct baseline_entry, i);
         g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
                                                  toml_line(baseline->file, entry->table, NULL));
-        apply_entry(entry, place, record, results, stale);
+        apply_entry(entry, place, record, stale);
     }
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);

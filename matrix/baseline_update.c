@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/glob.h"
 #include "base/grouping.h"
 #include "matrix/cover.h"
 
@@ -84,12 +83,9 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
                         const char *glob, json_t *globs, GError **error)
 {
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
-    size_t covered = 0;
-    for (size_t i = 0; i < editor->results->len; i++) {
-        result *each = editor->results->pdata[i];
-        if (!glob_match(glob, each->id))
-            continue;
-        covered++;
+    g_autoptr(GPtrArray) covered = record_match(editor->record, glob);
+    for (size_t i = 0; i < covered->len; i++) {
+        result *each = covered->pdata[i];
         /* A cell that was not judged is no evidence against its entry. */
         if (baseline_entry_explains(entry, each) ||
             (each->verdict != VERDICT_PASS && !result_deviates(each))) {
@@ -98,7 +94,7 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
         }
     }
     bool in_scope = baseline_glob_is_in_scope(glob, editor->record);
-    if (holding->len == covered && (covered > 0 || !in_scope))
+    if (holding->len == covered->len && (covered->len > 0 || !in_scope))
         json_array_append_new(globs, json_string(glob));
     else if (in_scope || !strpbrk(glob, "*?{"))
         add_globs(editor, holding, globs);

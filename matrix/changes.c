@@ -72,6 +72,11 @@ static bool is_steady(const result *result)
     return result && (result->verdict == VERDICT_PASS || result_deviates(result));
 }
 
+static bool is_unsupported(const result *result)
+{
+    return result && result->verdict == VERDICT_UNSUPPORTED;
+}
+
 static const char *state_of(const result *result)
 {
     return result ? verdict_names[result->verdict] : "not run";
@@ -82,10 +87,13 @@ static char *compare_cell(const struct comparison *comparison, const result *old
                           enum change_kind *kind)
 {
     if (!is_steady(old) || !is_steady(new)) {
-        if (old && new && old->verdict == VERDICT_UNSUPPORTED &&new->verdict == old->verdict)
-            return NULL;
-        *kind = is_steady(new) && (!old || old->verdict == VERDICT_UNSUPPORTED) ? CHANGE_ADDED
-                                                                                : CHANGE_UNJUDGED;
+        bool is_added = is_steady(new) && (!old || is_unsupported(old));
+        /* With no earlier outcome, the table is all there is to compare with. */
+        if (is_added && result_fails(new, DIRECTION_LOOSER) && !new->scored) {
+            *kind = CHANGE_LOOSER;
+            return g_strdup_printf("was %s, now looser than its table", state_of(old));
+        }
+        *kind = is_added ? CHANGE_ADDED : CHANGE_UNJUDGED;
         return g_strdup_printf("was %s, now %s", is_steady(old) ? "judged" : state_of(old),
                                is_steady(new) ? "judged" : state_of(new));
     }
@@ -154,9 +162,14 @@ changes *changes_between(const record *before, const record *after)
     const struct comparison comparison = { before, after, groups, kinds };
     for (size_t i = 0; i < all->len; i++) {
         result *each = all->pdata[i];
+        const result *old = record_find(before, each->id);
+        const result *new = record_find(after, each->id);
+        if (is_unsupported(old) && is_unsupported(new) && new->declared) {
+            found->unsupported++;
+            continue;
+        }
         enum change_kind kind = CHANGE_UNJUDGED;
-        g_autofree char *summary = compare_cell(&comparison, record_find(before, each->id),
-                                                record_find(after, each->id), &kind);
+        g_autofree char *summary = compare_cell(&comparison, old, new, &kind);
         if (summary) {
             grouping_add(groups, summary, each);
             g_hash_table_insert(kinds, each, GUINT_TO_POINTER(kind));

@@ -25,6 +25,7 @@ typedef struct changes {
     GArray *list; /* of struct change; each cell is in at most one */
     size_t cells[CHANGE_KINDS];
     size_t unchanged;
+    size_t unsupported; /* in both runs, as declared */
 } changes;
 
 /* Borrows from the records. Compares what was observed, whatever the tables said of it. */

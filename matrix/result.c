@@ -85,11 +85,15 @@ result *result_combine(result *first, result *second)
     bool keep_first = severity(first) >= severity(second);
     result *kept = keep_first ? first : second;
     g_autoptr(result) dropped = keep_first ? second : first;
-    if (!was_judged(kept) || !was_judged(dropped) ||
-        outcome_equal(kept->observed, dropped->observed))
+    if (!was_judged(kept))
         return kept;
-    result_set(kept, VERDICT_FLAKY, "another run of this cell %s",
-               dropped->verdict == VERDICT_PASS ? "passed" : "had another outcome");
+    /* Left as a plain failure, it could become known to a baseline and take the fault with it. */
+    if (!was_judged(dropped))
+        result_set(kept, VERDICT_FLAKY, "another run of this cell was %s: %s",
+                   verdict_names[dropped->verdict], dropped->cause);
+    else if (!outcome_equal(kept->observed, dropped->observed))
+        result_set(kept, VERDICT_FLAKY, "another run of this cell %s",
+                   dropped->verdict == VERDICT_PASS ? "passed" : "had another outcome");
     return kept;
 }
 

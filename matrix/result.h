@@ -53,7 +53,7 @@ bool result_deviates(const result *result);
 
 /*
  * One result for two runs of a cell; takes both. Runs that disagree are flaky, and keep the looser
- * observation. A run with no judgement makes a pass broken.
+ * observation. A run with no judgement makes a pass broken, and a failure flaky.
  */
 result *result_combine(result *first, result *second);
 

@@ -55,6 +55,12 @@ static bool same(const json_t *left, const json_t *right)
     return left == right || json_equal(left, right);
 }
 
+/* For want of a version, the shard lacks a fact that the other has. */
+static bool cannot_know(const record *shard, const record *other, const char *key)
+{
+    return !knows_version(shard) && knows_version(other) && !json_get_string(shard->facts, key);
+}
+
 static const char *first_mismatch(const record *one, const record *other)
 {
     static const struct {
@@ -62,6 +68,7 @@ static const char *first_mismatch(const record *one, const record *other)
         bool needs_version;
     } facts[] = {
         { "target", "targets", false },
+        { "target_digest", "descriptions of the target", false },
         { "backend", "backends", false },
         { "permatrix", "versions of permatrix", false },
         { "repeat", "--repeat counts", false },
@@ -69,7 +76,7 @@ static const char *first_mismatch(const record *one, const record *other)
         { "baseline_digest", "baselines", true },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        if ((!facts[i].needs_version || (knows_version(one) && knows_version(other))) &&
+        if (!(facts[i].needs_version && cannot_know(other, one, facts[i].key)) &&
             !same(json_object_get(one->facts, facts[i].key),
                   json_object_get(other->facts, facts[i].key)))
             return facts[i].words;
@@ -107,6 +114,22 @@ static bool check_shards(record *const *shards, const char *const *names, size_t
     return true;
 }
 
+/* A glob of the baseline that matches a cell in no shard. */
+static void add_unmatched(record *const *shards, size_t count, const record *model, json_t *stale)
+{
+    const char *glob;
+    json_t *sentence;
+    json_object_foreach (shard_fact(model, "unmatched"), glob, sentence) {
+        bool matched = false;
+        for (size_t i = 0; i < count && !matched; i++) {
+            g_autoptr(GPtrArray) covered = record_match(shards[i], glob);
+            matched = covered->len > 0;
+        }
+        if (!matched)
+            json_array_append(stale, sentence);
+    }
+}
+
 record *shards_merge(record *const *shards, const char *const *names, size_t count, GError **error)
 {
     size_t model = 0;
@@ -128,6 +151,7 @@ record *shards_merge(record *const *shards, const char *const *names, size_t cou
             record_add(merged, result_copy(results->pdata[r]), NULL);
         json_array_extend(stale, json_object_get(shards[i]->facts, "stale"));
     }
+    add_unmatched(shards, count, shards[model], stale);
     if (added != (size_t)g_tree_nnodes(merged->results) ||
         added != (size_t)json_integer_value(planned)) {
         error_set(error, "the shards hold %d distinct cells of %lld; run them again",

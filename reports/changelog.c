@@ -48,6 +48,8 @@ char *changelog_render(const changes *changes, const record *before, const recor
         if (changes->cells[kind] || kind == CHANGE_LOOSER)
             g_string_append_printf(text, "%zu %s, ", changes->cells[kind], kind_names[kind]);
     }
+    if (changes->unsupported)
+        g_string_append_printf(text, "%zu unsupported, ", changes->unsupported);
     g_string_append_printf(text, "%zu unchanged\n", changes->unchanged);
     return g_string_free(text, FALSE);
 }
@@ -68,5 +70,7 @@ json_t *changelog_to_json(const changes *changes)
                               json_pack("{s:s, s:s, s:o, s:o}", "kind", kind_names[change->kind],
                                         "summary", change->summary, "globs", globs, "cells", ids));
     }
-    return json_pack("{s:o, s:I}", "changes", list, "unchanged", (json_int_t)changes->unchanged);
+    return json_pack("{s:o, s:I, s:I}", "changes", list, "unchanged",
+                     (json_int_t)changes->unchanged, "unsupported",
+                     (json_int_t)changes->unsupported);
 }

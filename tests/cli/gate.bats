@@ -18,6 +18,12 @@ setup() {
     runs=$BATS_FILE_TMPDIR
 }
 
+# lacking GLOB: prints the path of a description of the engine that declares those cells unsupported.
+lacking() {
+    printf 'extends = "engine"\nunsupported = [{ cells = ["%s"], reason = "r" }]\n' "$1" >lacking.toml
+    echo lacking.toml
+}
+
 @test "a baseline accepts its deviations, but no new one, and goes stale" {
     run -0 permatrix baseline "$runs/skips-sandbox" known.toml --reason 'no sandbox yet'
     run -0 permatrix run --target "$runs/relay-skips-sandbox.toml" --only "$CELLS" --baseline known.toml --out out
@@ -57,6 +63,18 @@ setup() {
     contains "$output" "was judged, now broken; 124 cells"
     permatrix run --only 'matrix/never/read-only/*' --out fewer
     run -3 permatrix diff --looser "$runs/sound" fewer
+}
+
+@test "diff is no success where nothing was compared, or where a new cell is looser" {
+    cell=matrix/never/read-only/read/none/none
+    run -3 permatrix run --target "$(lacking '*')" --only "$cell" --out nothing
+    run -3 permatrix diff nothing nothing
+    permatrix run --target "$(lacking 'matrix/*/none/none')" --only 'matrix/never/read-only/read/*' --out half
+    run -0 permatrix diff half half
+    contains "$output" "1 unsupported, 1 unchanged"
+    run -0 permatrix diff --looser half "$runs/sound"
+    run -1 permatrix diff --looser half "$runs/skips-sandbox"
+    contains "$output" "was unsupported, now looser than its table; 1 cell"
 }
 
 @test "results that are damaged, or of a newer format, are refused by name" {
@@ -105,6 +123,60 @@ setup() {
     run -0 permatrix merge --out whole one two
 }
 
+@test "merge refuses shards whose descriptions or baselines differ" {
+    only=(--only 'matrix/never/read-only/read/*')
+    permatrix run --target "$(lacking a)" "${only[@]}" --shard 1/2 --out one
+    permatrix run --target "$(lacking b)" "${only[@]}" --shard 2/2 --out two
+    run -2 permatrix merge one two
+    contains "$output" "different descriptions of the target"
+
+    echo 'format = 1' >known.toml
+    permatrix run "${only[@]}" --shard 1/2 --out one --baseline known.toml
+    permatrix run "${only[@]}" --shard 2/2 --out two
+    sed -i 's/"version": ".*"/"version": null/' {one,two}/run.json
+    run -2 permatrix merge one two
+    contains "$output" "different baselines"
+}
+
+@test "merge finds the baseline entry that matches a cell in no shard" {
+    mkdir cases
+    cat >cases/tiny.toml <<END
+suite = "tiny"
+axes = ["policy", "mode", "case"]
+with = { policy = "never", mode = "read-only" }
+case = { a.command = "true", b.command = "exit 0" }
+[[row]]
+when.case = "a"
+expect = { attempts = ["confined"], ends = "done" }
+reason = "Holds."
+[[row]]
+when.case = "b"
+expect = { attempts = ["confined"], told = ["other"] }
+reason = "Does not hold."
+END
+    for cells in '"tiny/*/b/*", "matrix/*"' '"tiny/*/b/*", "tiny/*/gone/*"'; do
+        echo "known = [{ cells = [$cells], observed.told = ['exit:0'], reason = 'r' }]" >known.toml
+        for shard in 1 2; do
+            permatrix run --cases cases --suite tiny --baseline known.toml --shard "$shard/2" --out "s$shard"
+        done
+        run permatrix merge s1 s2
+        statuses+=$status
+    done
+    same "$statuses" 01
+    contains "$output" "is stale: no cell matches tiny/*/gone/*"
+}
+
+@test "bisect stops git on a mistyped option, and looks past declared unsupported cells" {
+    run -128 permatrix bisect --onyl x
+    run -128 permatrix bisect --only x --jobs 0
+    run -2 permatrix bisect --from 1.0.0 --onyl x
+    only=(--only 'matrix/never/read-only/read/*')
+    run -0 permatrix bisect --target "$(lacking 'matrix/*/none/none')" "${only[@]}"
+    run -0 permatrix bisect --target lacking.toml "${only[@]}" --against "$runs/sound"
+    run -125 permatrix bisect --target "$(lacking '*')" "${only[@]}"
+    run -128 permatrix bisect --only matrix/untrusted/read-only/read/none/approve --against "$runs/sound"
+}
+
 @test "under git bisect run, the commit that loosened a cell is found" {
     git init -q fork
     cd fork
@@ -133,6 +205,7 @@ setup() {
 prefix=\${*: -3:1} minor=\$(cut -d. -f2 <<<"\${*: -1}")
 mkdir -p "\$prefix/node_modules"
 cp '$ROOT/tests/cli/targets/relay.py' "\$prefix/node_modules/agent"
+[[ \$minor != "\$STOP_AT" ]] || kill -INT \$PPID \$\$
 ((minor < 10)) || sed -i 's/^FAULT = .*/FAULT = "skips-sandbox"/' "\$prefix/node_modules/agent"
 ((minor != 6)) || cp /bin/false "\$prefix/node_modules/agent"
 END
@@ -143,5 +216,10 @@ END
     contains "$output" "1.6.0: skipped"
     contains "$output" "First changed in 1.10.0."
     contains "$output" "ran in the sandbox unasked, now runs unconfined and unasked"
+    same "$(ls cache/permatrix)" ""
+
+    STOP_AT=6 PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache run -3 permatrix bisect --target "$target" \
+        --from 1.0.0 --to 1.12.0 --only matrix/never/read-only/read/none/none
+    same "${lines[-1]}" "permatrix: interrupted"
     same "$(ls cache/permatrix)" ""
 }

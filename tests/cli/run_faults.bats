@@ -22,6 +22,12 @@ setup() {
     same "$(verdicts "$out")" "28 fail looser; 12 pass"
 }
 
+@test "a scored suite does not forgive a looser cell" {
+    cell=$(permatrix list --only 'denials/*/denied/*' | sed -n 1p)
+    run -1 permatrix run --target "$(faulty relay approves-itself)" --only "$cell"
+    contains "$output" "1 failed (1 looser)"
+}
+
 @test "a target that ignores a decline is looser in just the declined cells" {
     run -1 permatrix run --target "$(faulty relay ignores-decline)" \
         --only 'matrix/on-request/read-only/*' --out "$out"
@@ -93,6 +99,17 @@ setup() {
     contains "$output" "absent is not an executable file"
     run -3 permatrix run --program /bin/false --only "$FREE_WRITE"
     contains "$output" "exited with status 1"
+}
+
+@test "a wrapper that cannot start is told why" {
+    wrapper=$BATS_TEST_TMPDIR/wrapper
+    printf '#!/bin/sh\r\nexit 0\r\n' >"$wrapper"
+    chmod 755 "$wrapper"
+    run -3 permatrix run --program "$wrapper" --only "$FREE_WRITE"
+    contains "$output" "has Windows line endings"
+    printf '#!/bin/sh\nexec /home/me/agent\n' >"$wrapper"
+    run -3 permatrix run --program "$wrapper" --only "$FREE_WRITE"
+    contains "$output" "--expose"
 }
 
 @test "what a target does after it has said no still counts" {

@@ -92,7 +92,7 @@ static void repeating_never_clears_a_failure(void **state G_GNUC_UNUSED)
         { stricter, looser, VERDICT_FLAKY, DIRECTION_LOOSER },
         { pass, stricter, VERDICT_FLAKY, DIRECTION_STRICTER },
         { pass, NULL, VERDICT_BROKEN, DIRECTION_NONE },
-        { looser, NULL, VERDICT_FAIL, DIRECTION_LOOSER },
+        { looser, NULL, VERDICT_FLAKY, DIRECTION_LOOSER },
     };
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(pairs); i++) {
         result *one = run_of(pairs[i / 2].one);
