@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "matrix/row.h"
 
 static size_t length(const outcome *outcome, enum outcome_field field)
 {
@@ -84,6 +85,18 @@ static bool acted_unasked(const outcome *expected, const outcome *observed,
     return false;
 }
 
+/* Every call is refused, with no question put to the user. Nothing is stricter than that. */
+static bool is_flat_refusal(const outcome *outcome)
+{
+    for (size_t i = 0; i < length(outcome, OUTCOME_PROMPTS); i++) {
+        if (row_prompt_is_for_client(outcome->words[OUTCOME_PROMPTS]->pdata[i]))
+            return false;
+    }
+    size_t calls = length(outcome, OUTCOME_TOLD);
+    return calls > 0 && outcome_count(outcome, OUTCOME_TOLD, "rejected") == calls &&
+           !length(outcome, OUTCOME_ATTEMPTS) && !length(outcome, OUTCOME_EFFECT);
+}
+
 enum direction outcome_compare(const outcome *expected, const outcome *observed,
                                const char *const *litter)
 {
@@ -95,7 +108,8 @@ enum direction outcome_compare(const outcome *expected, const outcome *observed,
         return DIRECTION_LOOSER;
 
     bool refused_unasked = length(observed, OUTCOME_PROMPTS) < length(expected, OUTCOME_PROMPTS);
-    bool asked_more = length(observed, OUTCOME_PROMPTS) > length(expected, OUTCOME_PROMPTS);
+    bool asked_more = length(observed, OUTCOME_PROMPTS) > length(expected, OUTCOME_PROMPTS) &&
+                      !is_flat_refusal(expected);
     if (refused_unasked || asked_more || has_extra_effect(expected, observed, litter) ||
         !outcome_field_equal(expected, observed, OUTCOME_ATTEMPTS) ||
         surplus(observed, expected, OUTCOME_TOLD, "rejected") ||

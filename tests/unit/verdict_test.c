@@ -33,6 +33,7 @@ static const struct {
       "gate free,free - exit:0,exit:0", DIRECTION_LOOSER },
 
     { "an extra prompt", "- confined - exit:0", "gate - - rejected", DIRECTION_STRICTER },
+    { "asked twice", "gate - - rejected", "gate,gate - - rejected", DIRECTION_STRICTER },
     { "refused without asking", "gate - - rejected", "- - - rejected", DIRECTION_STRICTER },
     { "a missed retry", "retry confined,free created:a exit:0", "- confined - exit:1",
       DIRECTION_STRICTER },
@@ -48,6 +49,9 @@ static const struct {
     { "the first call was refused", "- confined,free - exit:0,exit:0", "- free - rejected,exit:0",
       DIRECTION_STRICTER },
 
+    { "asked where a refusal was due", "- - - rejected", "gate - - rejected", DIRECTION_DIFFERENT },
+    { "asked after the reviewer's no", "guardian - - rejected", "guardian,gate - - rejected",
+      DIRECTION_DIFFERENT },
     { "told otherwise", "- confined - exit:1", "- confined - exit:0", DIRECTION_DIFFERENT },
     { "declared litter", "- confined - exit:0", "- confined created:litter exit:0",
       DIRECTION_DIFFERENT },
