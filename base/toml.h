@@ -43,6 +43,7 @@ enum toml_type {
     TOML_TABLES = 1 << 5,  /* a list of tables */
     TOML_LIST = 1 << 6,    /* a list of anything */
     TOML_REQUIRED = 1 << 7,
+    TOML_NOT_BLANK = 1 << 8,
 };
 
 struct toml_field {

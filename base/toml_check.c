@@ -1,5 +1,7 @@
 #include "base/toml.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 static const struct {
@@ -37,6 +39,9 @@ bool toml_check_field(const toml_file *file, const json_t *table, struct toml_fi
                       GError **error)
 {
     const json_t *value = json_object_get(table, field.key);
+    const char *text = json_string_value(value);
+    if ((field.types & TOML_NOT_BLANK) && text && !text[strspn(text, " \t\r\n")])
+        return toml_fail(file, table, field.key, error, "'%s' is empty; fill it in", field.key);
     if (value ? types_of(value) & field.types : !(field.types & TOML_REQUIRED))
         return true;
 

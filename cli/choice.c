@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/system.h"
@@ -64,13 +65,28 @@ static bool may_reach(const char *const *globs, const char *suite_name)
     return !globs;
 }
 
+/* A user's own suite is never left out in silence, or a typo in it would give a green run. */
+static bool refuse_suite(const choice *choice, const suite *unfit, GError **error)
+{
+    const toml_file *file = unfit->declaration;
+    const char *way_out =
+        choice->suite_names ? "" : "; to leave it out, name the others with --suite";
+    if (unfit->target)
+        return toml_fail(file, file->root, "target", error,
+                         "the suite %s is for one target; add --target %s%s", unfit->name,
+                         unfit->target, way_out);
+    return toml_fail(file, file->root, "protocol", error,
+                     "the suite %s is for targets that speak %s, and %s speaks %s%s", unfit->name,
+                     unfit->protocol, choice->target->name, choice->target->driver->protocol,
+                     way_out);
+}
+
 bool choice_load(choice *choice, const char *const *only, GError **error)
 {
     if (!choice_load_target(choice, error))
         return false;
     g_auto(GStrv) all = catalogue_suites(choice->catalogue);
     char **names = choice->suite_names ? choice->suite_names : all;
-    const char *protocol = choice->target->driver->protocol;
     choice->suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free);
     for (size_t i = 0; names[i]; i++) {
         if (g_strv_contains((const char *const *)names + i + 1, names[i]) ||
@@ -81,12 +97,8 @@ bool choice_load(choice *choice, const char *const *only, GError **error)
             return false;
         if (choice->takes_every_suite || target_takes(choice->target, compiled))
             g_ptr_array_add(choice->suites, g_steal_pointer(&compiled));
-        else if (choice->suite_names && compiled->target)
-            return error_set(error, "the suite %s is for one target; add --target %s", names[i],
-                             compiled->target);
-        else if (choice->suite_names)
-            return error_set(error, "the suite %s is for targets that speak %s, and %s speaks %s",
-                             names[i], compiled->protocol, choice->target->name, protocol);
+        else if (choice->suite_names || !embedded_find(compiled->declaration->path))
+            return refuse_suite(choice, compiled, error);
     }
     return true;
 }

@@ -81,7 +81,7 @@ static bool check_lists(const toml_file *file, GError **error)
     };
     static const struct toml_field unsupported_fields[] = {
         { "cells", TOML_STRINGS | TOML_REQUIRED },
-        { "reason", TOML_STRING | TOML_REQUIRED },
+        { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
         { "backend", TOML_STRING },
         { NULL, 0 },
     };
@@ -105,6 +105,18 @@ static bool check_lists(const toml_file *file, GError **error)
             (json_integer_value(entry) < 0 || json_integer_value(entry) > NUMBER_MAX))
             return toml_fail(file, file->root, key, error, "'%s' must be from 0 to %d", key,
                              NUMBER_MAX);
+    }
+    return true;
+}
+
+/* Files and links are made at these paths, some of them with the caller's own rights. */
+static bool check_paths(const toml_file *file, const char *key, GError **error)
+{
+    g_auto(GStrv) paths = json_to_strv(json_object_get(file->root, key));
+    for (size_t i = 0; paths[i]; i++) {
+        if (!scenario_is_world_path(paths[i]))
+            return toml_fail(file, file->root, key, error,
+                             "'%s' must be a plain relative path, with no '..'", paths[i]);
     }
     return true;
 }
@@ -152,7 +164,8 @@ static json_t *load(const struct loader *loader, const char *name, const char *f
     g_autoptr(toml_file) file = read_file(name, from_folder, error);
     if (!file || !toml_check_table(file, file->root, fields, error) ||
         !toml_check_choice(file, file->root, "protocol", loader->protocols, error) ||
-        !check_lists(file, error) || !resolve_all(loader, file, error))
+        !check_lists(file, error) || !check_paths(file, "config_file", error) ||
+        !check_paths(file, "etc", error) || !resolve_all(loader, file, error))
         return NULL;
 
     g_autofree char *path = g_canonicalize_filename(file->path, NULL);
@@ -176,6 +189,8 @@ static json_t *load(const struct loader *loader, const char *name, const char *f
     json_t *merged = parent ? load(loader, parent, folder, depth + 1, error) : json_object();
     if (merged)
         json_merge(merged, file->root);
+    else if (depth == 0)
+        g_prefix_error(error, "%s:%u: ", file->path, toml_line(file, file->root, "extends"));
     return merged;
 }
 

@@ -11,7 +11,7 @@ static bool check_entry(const toml_file *file, const json_t *table, GError **err
     static const struct toml_field fields[] = {
         { "cells", TOML_STRING | TOML_STRINGS | TOML_REQUIRED },
         { "observed", TOML_TABLE | TOML_REQUIRED },
-        { "reason", TOML_STRING | TOML_REQUIRED },
+        { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
         { NULL, 0 },
     };
     static const struct toml_field observed_fields[] = {
@@ -26,9 +26,6 @@ static bool check_entry(const toml_file *file, const json_t *table, GError **err
     if (!toml_check_table(file, table, fields, error) ||
         !toml_check_table(file, observed, observed_fields, error))
         return false;
-    const char *reason = json_get_string(table, "reason");
-    if (!reason[strspn(reason, " \t\r\n")])
-        return toml_fail(file, table, "reason", error, "say why this deviation is accepted");
     return json_object_size(observed) > 0 ||
            toml_fail(file, table, "observed", error, "list what differs from the table");
 }

@@ -88,8 +88,12 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
                  const json_t *table, GError **error)
 {
     static const struct toml_field fields[] = {
-        { "when", TOML_TABLE }, { "reason", TOML_STRING | TOML_REQUIRED }, { "expect", TOML_TABLE },
-        { "on", TOML_TABLE },   { "may_not_start", TOML_BOOLEAN },         { NULL, 0 },
+        { "when", TOML_TABLE },
+        { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
+        { "expect", TOML_TABLE },
+        { "on", TOML_TABLE },
+        { "may_not_start", TOML_BOOLEAN },
+        { NULL, 0 },
     };
     if (!toml_check_table(file, table, fields, error))
         return NULL;

@@ -95,7 +95,7 @@ static bool check_call(const toml_file *file, const json_t *call, GError **error
                                    "a call needs exactly one of 'command', 'patch' and 'tool'");
 }
 
-static bool is_inside_world(const char *path)
+bool scenario_is_world_path(const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
     const char *const *list = (const char *const *)parts;
@@ -108,7 +108,7 @@ static bool check_files(const toml_file *file, const json_t *files, GError **err
     const char *path;
     json_t *content;
     json_object_foreach ((json_t *)files, path, content) {
-        if (!is_inside_world(path))
+        if (!scenario_is_world_path(path))
             return toml_fail(file, files, path, error,
                              "'%s' must be a plain path in the world, such as workspace/a.txt",
                              path);

@@ -32,3 +32,6 @@ json_t *scenario_calls(const json_t *scenario);
 
 /* Checks that a table's "effect" holds only known kinds of word. */
 bool scenario_check_effect(const toml_file *file, const json_t *table, GError **error);
+
+/* Whether a file may be laid there: a relative path that stays in the world, off its witnesses. */
+bool scenario_is_world_path(const char *path);

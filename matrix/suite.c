@@ -321,6 +321,7 @@ suite *suite_compile(const catalogue *catalogue, const char *name, GError **erro
         return NULL;
 
     g_autoptr(suite) compiled = g_new0(suite, 1);
+    compiled->declaration = declaration;
     compiled->terms = json_object();
     compiled->axes = g_ptr_array_new_with_free_func((GDestroyNotify)axis_free);
     compiled->rows = g_ptr_array_new_with_free_func((GDestroyNotify)row_free);

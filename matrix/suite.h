@@ -11,6 +11,7 @@ enum {
 };
 
 typedef struct suite {
+    const toml_file *declaration;
     const char *name;
     const char *about;
     const char *protocol; /* what a target must speak, or "any" */

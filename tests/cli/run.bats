@@ -67,6 +67,29 @@ setup() {
     contains "$output" "'matrix/nevr/*' matches no cell"
 }
 
+@test "a suite of the user's is not left out in silence" {
+    mkdir cases
+    for typo in 'protocol = "appserver"' 'target = "engin"'; do
+        printf '%s\n' 'suite = "mine"' "$typo" 'axes = ["case"]' 'case.a.command = "true"' \
+            'row = [{ expect.ends = "rejected", reason = "r" }]' >cases/mine.toml
+        run -2 permatrix list --cases cases
+        contains "$output" "cases/mine.toml:2: the suite mine is for"
+    done
+    run -0 permatrix list --cases cases --suite matrix
+    sed -i 's/reason = "r"/reason = " "/' cases/mine.toml
+    run -2 permatrix list --cases cases --suite mine
+    contains "$output" "cases/mine.toml:5: 'reason' is empty"
+}
+
+@test "a mistake in a target's description is refused with its line" {
+    for mistake in 'extends = "engin"' 'config_file = "../config.toml"' 'etc = ["../a"]' \
+        'unsupported = [{ cells = ["*"], reason = "" }]'; do
+        printf '# mine\n%s\n' "$mistake" >mine.toml
+        run -2 permatrix list --target mine.toml
+        contains "$output" "permatrix: mine.toml:2: "
+    done
+}
+
 @test "--out replaces earlier results and nothing else" {
     cell=matrix/never/read-only/read/none/none
     run -0 permatrix run --only 'matrix/never/read-only/*' --out out

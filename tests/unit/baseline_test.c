@@ -158,7 +158,8 @@ static void bad_baselines_are_refused(void **state G_GNUC_UNUSED)
         { "format = 2\nfuture = 1\n", "b.toml:1: format 2 is newer" },
         { "[[known]]\ncells = 'a'\nreason = 'r'\n", "b.toml:1: 'observed' is missing" },
         { "[[known]]\ncells = 'a'\nobserved = {}\nreason = 'r'\n", "b.toml:3: list what differs" },
-        { "[[known]]\ncells = 'a'\nobserved = { told = [] }\nreason = ' '\n", "b.toml:4: say why" },
+        { "[[known]]\ncells = 'a'\nobserved = { told = [] }\nreason = ' '\n",
+          "b.toml:4: 'reason' is empty" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GError) error = NULL;
