@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "sandbox/glob.h"
 #include "sandbox/protected_names.h"
+#include "sandbox/spellings.h"
 
 const char *const PROFILE_PROTECTED_NAMES[] = { PROTECTED_NAMES, NULL };
 
@@ -207,6 +208,10 @@ bool profile_add(struct profile *profile, enum path_base base, const char *path,
     if (is_glob && base == BASE_ROOT && literal_prefix_length(relative) == 0)
         return error_set(error, "the glob '%s' would search all of '/'; start it with a folder",
                          path);
+    g_auto(GStrv) spellings = access == ACCESS_DENY ? spellings_of(relative) : NULL;
+    if (access == ACCESS_DENY && !spellings)
+        return error_set(error, "the braces in '%s' give more than %d choices; use '*' for some",
+                         path, SPELLINGS_MAX);
     append_entry(profile, base, relative, access, is_glob);
     return true;
 }
@@ -246,7 +251,7 @@ static void rule_clear(void *data)
 }
 
 /* The base is never read as a pattern, so a workspace may have brackets in its name. */
-static void append_rule(GArray *rules, const char *base, const struct profile_entry *entry)
+static void append_spelling(GArray *rules, const char *base, const struct profile_entry *entry)
 {
     size_t literal = entry->is_glob ? literal_prefix_length(entry->path) : strlen(entry->path);
     g_autofree char *prefix = g_strndup(entry->path, literal);
@@ -256,6 +261,21 @@ static void append_rule(GArray *rules, const char *base, const struct profile_en
         .access = entry->access,
     };
     g_array_append_val(rules, rule);
+}
+
+/* A denial holds under every reading of its path, or a mistaken one would leak in silence. */
+static void append_rule(GArray *rules, const char *base, const struct profile_entry *entry)
+{
+    append_spelling(rules, base, entry);
+    if (entry->access != ACCESS_DENY || !strpbrk(entry->path, "{\\"))
+        return;
+    g_auto(GStrv) spellings = spellings_of(entry->path);
+    for (size_t i = 1; spellings && spellings[i]; i++) {
+        g_autofree char *normal = normalise(spellings[i]);
+        bool is_glob = entry->is_glob && strpbrk(normal, GLOB_SPECIALS);
+        append_spelling(rules, base,
+                        &(struct profile_entry){ entry->base, normal + 1, ACCESS_DENY, is_glob });
+    }
 }
 
 GArray *profile_rules(const struct profile *profile)

@@ -153,6 +153,40 @@ static void globs_match_as_documented(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_denial_holds_for_each_choice_and_escape(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *denied, *path;
+        enum path_access want;
+    } rows[] = {
+        { "/w/**/*.{env,key}", "/w/a/x.env", ACCESS_DENY },
+        { "/w/**/*.{env,key}", "/w/x.key", ACCESS_DENY },
+        { "/w/**/*.{env,key}", "/w/x.txt", ACCESS_READ },
+        { "/w/{a/b,c{d,e}}/*", "/w/a/b/x", ACCESS_DENY },
+        { "/w/{a/b,c{d,e}}/*", "/w/ce/x", ACCESS_DENY },
+        { "/w/{a/b,c{d,e}}/*", "/w/c/x", ACCESS_READ },
+        { "/w/.env{,.*}", "/w/.env", ACCESS_DENY },
+        { "/w/.env{,.*}", "/w/.env.local", ACCESS_DENY },
+        { "/w/.{ssh,gnupg}", "/w/.gnupg/x", ACCESS_DENY },
+        { "/w/{a,b}", "/w/{a,b}", ACCESS_DENY },
+        { "/w/{a,b", "/w/a", ACCESS_READ },
+        { "/w/*/\\[id\\].env", "/w/a/[id].env", ACCESS_DENY },
+        { "/w/*/\\[id\\].env", "/w/a/i.env", ACCESS_READ },
+        { "/w/my\\ key*", "/w/my keys", ACCESS_DENY },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(permission_profile) profile = profile_new(PROFILE_READ_ONLY);
+        assert_true(profile_add(profile, BASE_ROOT, rows[i].denied, ACCESS_DENY, NULL));
+        if (profile_access(profile, rows[i].path) != rows[i].want)
+            fail_msg("%s against %s", rows[i].denied, rows[i].path);
+    }
+    g_autoptr(permission_profile) profile = profile_new(PROFILE_READ_ONLY);
+    g_autoptr(GError) error = NULL;
+    const char *many = "/w/{a,b,c}{a,b,c}{a,b,c}{a,b,c}{a,b,c}{a,b,c}";
+    assert_false(profile_add(profile, BASE_ROOT, many, ACCESS_DENY, &error));
+    assert_contains(many, error->message, "more than 256 choices");
+}
+
 /* Appends a random pattern, and a regular expression that means the same. */
 static void random_glob(GRand *random, GString *pattern, GString *expression)
 {
@@ -201,6 +235,7 @@ int main(void)
         cmocka_unit_test(writable_roots_are_listed_once),
         cmocka_unit_test(bad_entries_are_refused_with_their_cause),
         cmocka_unit_test(globs_match_as_documented),
+        cmocka_unit_test(a_denial_holds_for_each_choice_and_escape),
         cmocka_unit_test(globs_agree_with_regular_expressions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
