@@ -225,6 +225,14 @@ static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_req
     return process;
 }
 
+static bool accepts(const struct plan *plan, GError **error)
+{
+    const struct plan_rule *rule = plan_rule_for(plan, "/proc");
+    if (rule->access == ACCESS_DENY && g_str_equal(rule->path, "/proc"))
+        return error_set(error, "it starts through /proc, which is denied; use --backend native");
+    return true;
+}
+
 static void describe(const struct plan *plan, GString *text)
 {
     g_autoptr(GPtrArray) words = bwrap_arguments(plan, "/", PROC_FRESH);
@@ -237,6 +245,7 @@ static void describe(const struct plan *plan, GString *text)
 
 const struct sandbox_backend BWRAP_BACKEND = {
     .name = "bwrap",
+    .accepts = accepts,
     .describe = describe,
     .list_limits = host_list_namespace_limits,
     .spawn = spawn,

@@ -182,6 +182,13 @@ on_host() {
     done
 }
 
+@test "a denied /proc is hidden, or refused by name" {
+    printf '[permissions.blind.filesystem]\n":root" = "read"\n"/proc" = "deny"\n' >>"$CODEX_HOME/config.toml"
+    refused blind 'ls /proc'
+    backend=bwrap run -1 under blind true
+    contains "$output" '/proc, which is denied'
+}
+
 @test "SIGTERM reaches the command's handler, and SIGKILL leaves nothing behind" {
     mkfifo "$T/output"
     for signal in TERM KILL; do
