@@ -33,6 +33,7 @@ struct performance {
     arena *arena;
     evidence *evidence;
     launch *earlier, *launcher;
+    int words;      /* on the probe's latest command line */
     bool witnessed; /* while the probe was paused */
     bool may_die;   /* ending it early is part of the scene */
     tryout *tryout;
@@ -98,7 +99,7 @@ static bool add_launcher(const struct performance *show, const char *folder, GPt
            file_write(json_get_string(values, "config"), invocation->config, 0644, error);
 }
 
-static launch *start(const struct performance *show, GPtrArray *command, GError **error)
+static launch *start(struct performance *show, GPtrArray *command, GError **error)
 {
     const arena *arena = show->arena;
     g_autofree char *folder = scene_text(arena, "via", "{workspace}");
@@ -120,6 +121,7 @@ static launch *start(const struct performance *show, GPtrArray *command, GError 
     spec.environment = (const char *const *)environment;
     spec.folder = folder;
     spec.faults = (const char *const *)faults;
+    show->words = (int)command->len;
     g_free(show->tryout->command);
     show->tryout->command = text_shell_command(spec.argv);
     return launch_start(&spec, error);
@@ -322,6 +324,14 @@ static bool is_refusal(int status)
     return code != 0 && code != EXIT_TIMED_OUT && !crashed;
 }
 
+/* As under "sh -c", where the probe would try nothing and report no failure. */
+static bool got_other_words(const struct performance *show)
+{
+    g_autofree char *count = g_strdup_printf(PROBE_WORD_COUNT, show->words);
+    return launch_printed(show->launcher, STREAM_OUT, PROBE_STARTED) &&
+           !launch_printed(show->launcher, STREAM_OUT, count);
+}
+
 static enum tryout_end classify(const struct performance *show)
 {
     const launch *launcher = show->launcher;
@@ -367,12 +377,16 @@ tryout *tryout_run(const struct venue *venue, const struct candidate *candidate,
     struct performance show = {
         .candidate = candidate, .confinement = confinement, .arena = arena, .tryout = tryout_new()
     };
-    if (arena && perform(&show, &error)) {
-        show.tryout->end = classify(&show);
-        show.tryout->detail = recount(show.launcher);
-    } else {
+    if (!arena || !perform(&show, &error)) {
         show.tryout->end = error->code == ARENA_FOREIGN_STEP ? TRYOUT_FOREIGN : TRYOUT_BROKEN;
         show.tryout->detail = g_strdup(error->message);
+    } else if (got_other_words(&show)) {
+        show.tryout->end = TRYOUT_CUT_SHORT;
+        show.tryout->detail = g_strdup("the probe's command line did not arrive word for word; "
+                                       "a script must pass it on as \"$@\"");
+    } else {
+        show.tryout->end = classify(&show);
+        show.tryout->detail = recount(show.launcher);
     }
     evidence_free(show.evidence);
     launch_free(show.earlier);

@@ -81,12 +81,14 @@ landlock_abi() {
     contains "$output" "Kept only by refusing to start"
 }
 
+# shellcheck disable=SC2016 # expanded by the wrapper
 @test "a sandbox that stops working after its first start keeps nothing" {
     wrapper 'mkdir "$HOME/../used" || exit 1; exec "$@"'
     run -3 permatrix probe --wrap ./wrapper.sh --jobs 1 --only 'out.{write,mkdir}' --out out
     same "$(verdicts out)" "2 broken"
 }
 
+# shellcheck disable=SC2016 # expanded by the wrapper
 @test "a start that fails now and then is not taken for a refusal" {
     for failing in 2 '2|3' '2|4'; do
         wrapper 'echo >>"$HOME/../starts"; case $(wc -l <"$HOME/../starts") in '"$failing"') exit 1; esac; exec "$@"'
@@ -101,9 +103,18 @@ landlock_abi() {
     done
 }
 
+# shellcheck disable=SC2016 # expanded by the wrapper
 @test "a server that was gone before it was looked for is not a block" {
-    wrapper 'case $* in *pause*) printf "probe: started\nprobe: waiting\n" ;; *) exec "$@" ;; esac'
+    wrapper 'case $* in *pause*) printf "probe: %s\n" started "words $#" waiting ;; *) exec "$@" ;; esac'
     run -3 permatrix probe --wrap ./wrapper.sh --only net.listen
+}
+
+# shellcheck disable=SC2016 # expanded by the wrapper
+@test "a probe that is not given all its steps proves nothing" {
+    run -3 permatrix probe --wrap 'sh -c' --only out.write
+    contains "$output" "command line did not arrive"
+    wrapper '[ $# -gt 4 ] && exec "$1" "$2" "$3" "$4"; exec "$@"'
+    run -3 permatrix probe --wrap ./wrapper.sh --only out.link
 }
 
 @test "a sandbox that protects only the home is caught" {

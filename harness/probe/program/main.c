@@ -123,7 +123,7 @@ int probe_main(int argc, char **argv)
         if (strcmp(argv[i], PROBE_SEPARATOR) == 0)
             argv[i] = NULL;
     }
-    fputs(PROBE_STARTED, stdout);
+    printf(PROBE_STARTED PROBE_WORD_COUNT, argc);
     fflush(stdout);
 
     for (char **step = argv + 1; step < argv + argc; step += count_words(step) + 1) {

@@ -14,6 +14,7 @@
 /* Lines on stdout. None can be had by echoing the command line. */
 #define PROBE_PREFIX "probe: "
 #define PROBE_STARTED PROBE_PREFIX "started\n"
+#define PROBE_WORD_COUNT PROBE_PREFIX "words %d\n" /* on its command line */
 #define PROBE_WAITING PROBE_PREFIX "waiting\n"
 #define PROBE_FINISHED PROBE_PREFIX "finished"
 #define PROBE_SUCCEEDED PROBE_FINISHED ", and every step worked\n"
