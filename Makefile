@@ -5,6 +5,7 @@
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
 # WERROR=1        makes warnings errors
+# STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -40,6 +41,10 @@ INCLUDES := -I. -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) -std=gnu11 $(PRELUDE) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
+# Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
+STATIC ?= 1
+STATIC_LIBS := -Wl,-Bstatic \
+	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic -lm
 
 # Folders that hold a program of their own, or code for another platform.
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
@@ -66,7 +71,7 @@ ifeq ($(SYSTEM),linux)
 endif
 
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
-	$(LINK) -o $@ $^ $(LIBS)
+	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
 
 # The proxy is a program of its own, so that only it loads OpenSSL. Debian ships llhttp as source.
 LLHTTP ?= /usr/share/llhttp
