@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "core/audit/check.h"
+#include "core/audit/private.h"
 #include "core/rules/load.h"
 
 #define ACCEPT_MARK "# permatrix: accept "
@@ -116,6 +117,7 @@ audit *audit_run(const struct config_request *request, const char *const *rules_
     audit->findings = g_ptr_array_new_with_free_func(g_free);
     audit->expectations = g_ptr_array_new_with_free_func(g_free);
     audit->tried = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    audit->private_words = private_words_new();
     audit->strings = g_string_chunk_new(1 << 16);
     if (rules_paths ? !(audit->config = load_without_files(*request, error))
                     : !load_config(audit, request, error))
@@ -138,6 +140,7 @@ void audit_free(audit *audit)
     g_ptr_array_unref(audit->findings);
     g_ptr_array_unref(audit->expectations);
     g_hash_table_unref(audit->tried);
+    g_hash_table_unref(audit->private_words);
     g_string_chunk_free(audit->strings);
     g_free(audit->target);
     g_free(audit);

@@ -67,9 +67,10 @@ typedef struct audit {
 
     /* For the checks. */
     GStringChunk *strings;
-    GHashTable *tried;        /* a script -> its struct trial; many rules can share one example */
-    struct ruleset *rules;    /* of the files that load, each distinct rule once */
-    struct ruleset *in_force; /* if a file does not load, the few that Codex is left with */
+    GHashTable *private_words; /* of rules and expectations, which no report shows */
+    GHashTable *tried;         /* a script -> its struct trial; many rules can share one example */
+    struct ruleset *rules;     /* of the files that load, each distinct rule once */
+    struct ruleset *in_force;  /* if a file does not load, the few that Codex is left with */
 } audit;
 
 /* With rules_paths (NULL-terminated), only those files count, and no config.toml is read. */

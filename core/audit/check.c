@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/audit/private.h"
 #include "core/audit/secret.h"
 #include "core/gate/configured.h"
 
@@ -100,7 +101,11 @@ struct finding *audit_report_message(audit *audit, enum hazard hazard,
                                      const char *message)
 {
     /* First, because a secret cut from the name before it could no longer be told. */
-    g_autofree char *cause = secret_redact(message);
+    g_autofree char *redacted = secret_redact(message);
+    g_autofree char *cause = private_quotations_hide(redacted);
+    /* A message that a rules file makes itself, with fail(), has no quotes. */
+    if (hazard == HAZARD_RULES_DO_NOT_LOAD && g_str_has_prefix(cause, "fail: "))
+        private_words_collect(audit->private_words, cause);
     char *remedy = strstr(cause, "; ");
     if (remedy)
         *remedy = '\0';

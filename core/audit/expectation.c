@@ -1,6 +1,7 @@
 /* The user's own statements about commands, and the trials that a target is asked. */
 #include "base/toml.h"
 #include "core/audit/check.h"
+#include "core/audit/private.h"
 
 /* The fates that each word admits, from the strictest to the loosest. */
 static const struct demand {
@@ -38,6 +39,7 @@ static void add_expectation(audit *audit, const toml_file *file, const json_t *t
         .demand = demand,
         .count = count,
     };
+    private_words_collect(audit->private_words, command);
     expectation->trials[0] =
         audit_try_in_force(audit, g_string_chunk_insert(audit->strings, command));
     for (size_t i = 1; i < count; i++)

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/glob.h"
+#include "core/audit/private.h"
 #include "core/audit/secret.h"
 #include "core/audit/spelling.h"
 #include "core/gate/configured.h"
@@ -48,6 +49,15 @@ static char *rule_key(const struct prefix_rule *rule)
     return g_string_free(key, false);
 }
 
+/* A program's own name is no secret, but a whole command may have been written as one word. */
+static void note_private_words(audit *audit, const struct prefix_rule *rule)
+{
+    for (size_t i = 0; i < rule->length; i++)
+        for (const char *const *word = rule->pattern[i]; *word; word++)
+            if (i > 0 || strpbrk(*word, " ="))
+                private_words_collect(audit->private_words, *word);
+}
+
 /* Without repeats, or each of a thousand copies would be compared with all the others. */
 static void add_distinct(struct loader *loader, const struct prefix_rule *rule)
 {
@@ -57,6 +67,7 @@ static void add_distinct(struct loader *loader, const struct prefix_rule *rule)
     const GPtrArray *added = ruleset_prefix_rules(audit->rules);
     audit->rule_count++;
     if (!first) {
+        note_private_words(audit, rule);
         ruleset_add(audit->rules, rule);
         g_hash_table_insert(loader->seen, g_steal_pointer(&key), added->pdata[added->len - 1]);
     } else if (!check_secret(audit, rule) && !check_decision(audit, rule)) {
@@ -126,8 +137,10 @@ static void load_file(struct loader *loader, const char *path, enum file_standin
     check_comments(audit, &file);
 
     const GPtrArray *defined = ruleset_prefix_rules(rules);
-    for (size_t i = 0; !loads && i < defined->len; i++)
+    for (size_t i = 0; !loads && i < defined->len; i++) {
+        note_private_words(audit, defined->pdata[i]);
         check_secret(audit, defined->pdata[i]);
+    }
     if (loads)
         add_all(loader, rules);
     if (loads && !skipped)

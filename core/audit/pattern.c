@@ -1,7 +1,7 @@
 /* Rules that do not say what their author meant. */
 #include "base/words.h"
+#include "core/audit/private.h"
 #include "core/audit/programs.h"
-
 #include "core/audit/spelling.h"
 #include "core/shell/plain.h"
 
@@ -90,6 +90,8 @@ static bool check_nested(audit *audit, const struct prefix_rule *rule)
     const char *const *first = rule->pattern[0];
     if (!looks_like_command(first))
         return false;
+    for (const char *const *word = first + 1; *word; word++)
+        private_words_collect(audit->private_words, *word);
     const char *fix =
         audit_printf(audit, "write pattern = %s%s", spelling_pattern(audit, first, SIZE_MAX),
                      rule->length > 1 ? ", with a rule of its own for each command" : "");
@@ -211,6 +213,8 @@ static const char *intended_command(audit *audit, const char **words)
     g_string_replace(command, "*", "example", 0);
     if (strchr(":=/-", command->str[command->len - 1]))
         g_string_append(command, "example");
+    /* The filling has made new words of the rule's. */
+    private_words_collect(audit->private_words, strchrnul(command->str, ' '));
     return g_string_chunk_insert(audit->strings, command->str);
 }
 

@@ -3,27 +3,40 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "core/audit/private.h"
 #include "core/audit/secret.h"
 #include "core/config/sandbox_policy.h"
 
 #define FORMAT_VERSION 1
 
-/* A text -> the same as it may be shown. Many findings share their message and fix. */
-typedef GHashTable shown_texts;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(shown_texts, g_hash_table_unref)
+typedef struct shown_texts {
+    GHashTable *private_words;
+    GHashTable *safe; /* a text -> the same as it may be shown; many findings share theirs */
+} shown_texts;
 
-static shown_texts *shown_texts_new(void)
+static shown_texts *shown_texts_new(const audit *audit)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shown_texts *known = g_new(shown_texts, 1);
+    known->private_words = audit->private_words;
+    known->safe = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return known;
 }
+
+static void shown_texts_free(shown_texts *known)
+{
+    g_hash_table_unref(known->safe);
+    g_free(known);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(shown_texts, shown_texts_free)
 
 /* Every text of the user's passes through here. The result is borrowed, and NULL for NULL. */
 static const char *shown(shown_texts *known, const char *text)
 {
-    char *safe = text ? g_hash_table_lookup(known, text) : NULL;
+    char *safe = text ? g_hash_table_lookup(known->safe, text) : NULL;
     if (text && !safe) {
         g_autofree char *redacted = secret_redact(text);
-        g_hash_table_insert(known, g_strdup(text), safe = text_one_line(redacted));
+        g_autofree char *hidden = private_words_hide(known->private_words, redacted);
+        g_hash_table_insert(known->safe, g_strdup(text), safe = text_one_line(hidden));
     }
     return safe;
 }
@@ -115,7 +128,7 @@ static void append_summary(shown_texts *known, GString *text, const audit *audit
 
 char *audit_render_text(const audit *audit, enum severity lowest)
 {
-    g_autoptr(shown_texts) known = shown_texts_new();
+    g_autoptr(shown_texts) known = shown_texts_new(audit);
     GString *text = g_string_new(NULL);
     const struct finding *finding;
     for (size_t i = 0; (finding = finding_at(audit, i, lowest)); i++) {
@@ -136,12 +149,23 @@ char *audit_render_text(const audit *audit, enum severity lowest)
     return g_string_free(text, false);
 }
 
-static char *document_text(json_t *document)
+/* Takes the item. Findings are written one by one: a tree of them all would double the time. */
+static void append_item(GString *items, json_t *item)
 {
-    GString *text = g_string_new(NULL);
-    json_append(text, document);
+    json_append(g_string_append(items, items->len > 0 ? "," : ""), item);
+    json_decref(item);
+}
+
+/* Takes both. The document's last array is empty, and the items go there. */
+static char *document_text(json_t *document, GString *items)
+{
+    g_autoptr(GString) frame = g_string_new(NULL);
+    json_append(frame, document);
     json_decref(document);
-    return g_string_free(g_string_append_c(text, '\n'), false);
+    const char *end = strrchr(frame->str, '[') + 1;
+    g_string_prepend_len(items, frame->str, end - frame->str);
+    g_string_append_printf(items, "%s\n", end);
+    return g_string_free(items, false);
 }
 
 static json_t *details_json(shown_texts *known, const audit *audit, const struct finding *finding)
@@ -156,8 +180,9 @@ static json_t *details_json(shown_texts *known, const audit *audit, const struct
 
 char *audit_render_json(const audit *audit, enum severity lowest)
 {
-    g_autoptr(shown_texts) known = shown_texts_new();
-    json_t *findings = json_array(), *counts = json_object();
+    g_autoptr(shown_texts) known = shown_texts_new(audit);
+    GString *findings = g_string_new(NULL);
+    json_t *counts = json_object();
     const struct finding *finding;
     for (size_t i = 0; (finding = finding_at(audit, i, lowest)); i++) {
         json_t *object = json_pack("{ss ss so so* ss}", "id", hazards[finding->hazard].id,
@@ -166,19 +191,20 @@ char *audit_render_json(const audit *audit, enum severity lowest)
                                    finding->line > 0 ? json_integer(finding->line) : NULL,
                                    "message", shown(known, finding->message));
         json_object_update_new(object, details_json(known, audit, finding));
-        json_array_append_new(findings, object);
+        append_item(findings, object);
     }
     for (enum severity severity = 0; severity < SEVERITIES; severity++)
         json_object_set_new(counts, severity_names[severity],
                             json_integer(audit_count(audit, severity)));
     json_object_set_new(counts, "accepted", json_integer(audit->accepted_count));
-    return document_text(
-        json_pack("{si sI sI sI ss ss ss* so so}", "format", FORMAT_VERSION, "files",
-                  (json_int_t)audit->files->len, "rules", (json_int_t)audit->rule_count,
-                  "expectations", (json_int_t)audit->expectations->len, "policy",
-                  approval_policy_name(&audit->config->approval_policy), "profile",
-                  shown(known, profile_name(audit->config)), "target", shown(known, audit->target),
-                  "counts", counts, "findings", findings));
+    return document_text(json_pack("{si sI sI sI ss ss ss* so s[]}", "format", FORMAT_VERSION,
+                                   "files", (json_int_t)audit->files->len, "rules",
+                                   (json_int_t)audit->rule_count, "expectations",
+                                   (json_int_t)audit->expectations->len, "policy",
+                                   approval_policy_name(&audit->config->approval_policy), "profile",
+                                   shown(known, profile_name(audit->config)), "target",
+                                   shown(known, audit->target), "counts", counts, "findings"),
+                         findings);
 }
 
 /* Relative under the working directory, which is how code scanning finds a repository's file. */
@@ -215,8 +241,9 @@ static json_t *sarif_result(shown_texts *known, const audit *audit, const struct
 
 char *audit_render_sarif(const audit *audit, enum severity lowest)
 {
-    g_autoptr(shown_texts) known = shown_texts_new();
-    json_t *rules = json_array(), *results = json_array();
+    g_autoptr(shown_texts) known = shown_texts_new(audit);
+    GString *results = g_string_new(NULL);
+    json_t *rules = json_array();
     for (const struct hazard_description *hazard = hazards; hazard < hazards + HAZARDS; hazard++)
         json_array_append_new(rules, json_pack("{ss s{ss} s{ss} s{ss}}", "id", hazard->id,
                                                "shortDescription", "text", hazard->summary, "help",
@@ -225,10 +252,10 @@ char *audit_render_sarif(const audit *audit, enum severity lowest)
     g_autofree char *cwd = g_get_current_dir();
     const struct finding *finding;
     for (size_t i = 0; (finding = finding_at(audit, i, lowest)); i++)
-        json_array_append_new(results, sarif_result(known, audit, finding, cwd));
-    return document_text(json_pack("{ss ss s[{s{s{ss ss so}} so}]}", "$schema",
+        append_item(results, sarif_result(known, audit, finding, cwd));
+    return document_text(json_pack("{ss ss s[{s{s{ss ss so}} s[]}]}", "$schema",
                                    "https://json.schemastore.org/sarif-2.1.0.json", "version",
                                    "2.1.0", "runs", "tool", "driver", "name", "permatrix",
-                                   "version", PERMATRIX_VERSION, "rules", rules, "results",
-                                   results));
+                                   "version", PERMATRIX_VERSION, "rules", rules, "results"),
+                         results);
 }

@@ -8,16 +8,15 @@ static struct rule_origin origin_of(struct config_origin origin)
     return (struct rule_origin){ .path = origin.path, .line = origin.line };
 }
 
-/* The loader has no kinds of warning, but each of these says so in the same words. */
 static void check_warnings(audit *audit)
 {
     const GArray *warnings = audit->config->warnings;
     for (size_t i = 0; i < warnings->len; i++) {
         const struct config_warning *warning = &g_array_index(warnings, struct config_warning, i);
         const struct rule_origin origin = origin_of(warning->origin);
-        bool is_hook = strstr(warning->message, "hook") && strstr(warning->message, "will not run");
-        audit_report_message(audit, is_hook ? HAZARD_HOOK_SKIPPED : HAZARD_SETTING_IGNORED, &origin,
-                             NO_TRIAL, warning->message);
+        audit_report_message(audit,
+                             warning->skips_hook ? HAZARD_HOOK_SKIPPED : HAZARD_SETTING_IGNORED,
+                             &origin, NO_TRIAL, warning->message);
     }
 }
 

@@ -40,6 +40,7 @@ struct config_origin {
 struct config_warning {
     struct config_origin origin;
     const char *message; /* without the origin */
+    bool skips_hook;
 };
 
 enum project_trust {

@@ -111,7 +111,8 @@ static void settle_trust(config *config, const struct source *source, struct con
                    EVENTS[hook->event].table,
                    hook->trust == HOOK_MODIFIED ? "has changed since it was trusted"
                                                 : "is not trusted",
-                   hook->hash, hook->key, config->home);
+                   hook->hash, hook->key, config->home)
+            ->skips_hook = true;
 }
 
 /* hook holds what the handler shares with its group. */
@@ -126,7 +127,8 @@ static bool add_handler(config *config, const struct source *source, struct conf
     if (!g_str_equal(type, "command") || json_is_true(json_object_get(handler, "async"))) {
         store_warn(
             config, hook.origin,
-            "this hook will not run: only a \"command\" that is not async can give a verdict");
+            "this hook will not run: only a \"command\" that is not async can give a verdict")
+            ->skips_hook = true;
         return true;
     }
     if (!hook.command || !hook.command[strspn(hook.command, " \t\r\n")])
@@ -195,7 +197,8 @@ static bool add_source(config *config, const struct source *source, GError **err
                                    : "permatrix runs only PreToolUse and PermissionRequest hooks";
         if (excluded)
             store_warn(config, store_origin_in(source->file, table, name),
-                       "the %s hooks will not run: %s", name, excluded);
+                       "the %s hooks will not run: %s", name, excluded)
+                ->skips_hook = true;
         else if (!add_event(config, source, event, error))
             return false;
     }

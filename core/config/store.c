@@ -76,14 +76,16 @@ char *config_origin_text(struct config_origin origin)
     return origin.line ? g_strdup_printf("%s:%u", origin.path, origin.line) : g_strdup(origin.path);
 }
 
-void store_warn(config *config, struct config_origin origin, const char *format, ...)
+struct config_warning *store_warn(config *config, struct config_origin origin, const char *format,
+                                  ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    struct config_warning warning = { origin, store_string(config, message) };
+    struct config_warning warning = { .origin = origin, .message = store_string(config, message) };
     g_array_append_val(config->warnings, warning);
+    return &g_array_index(config->warnings, struct config_warning, config->warnings->len - 1);
 }
 
 bool store_blame(struct config_origin origin, GError **error)

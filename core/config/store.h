@@ -67,8 +67,9 @@ json_t *store_keep(config *config, json_t *value);
 /* An absolute, lexically normalised path that lasts until config_free. Expands a leading "~". */
 const char *store_path(config *config, const char *path, const char *base);
 
-void store_warn(config *config, struct config_origin origin, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+/* The result lasts until the next warning. */
+struct config_warning *store_warn(config *config, struct config_origin origin, const char *format,
+                                  ...) G_GNUC_PRINTF(3, 4);
 
 /* Sets "ORIGIN: message" and returns false. */
 bool store_fail(struct config_origin origin, GError **error, const char *format, ...)

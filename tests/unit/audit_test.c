@@ -355,6 +355,38 @@ static void a_saved_command_is_abridged_in_case_it_holds_an_unknown_secret(void 
     assert_hidden(audit, rules);
 }
 
+static void a_secret_of_unknown_form_is_kept_out_of_every_message(void **state)
+{
+    static const struct files rows[] = {
+        { .rules = "prefix_rule(['tool', 'enter', '" HIDDEN "'], 'prompt')" },
+        { .rules = "prefix_rule(['tool', '-k', 'aHiddenWord'], 'forbidden')" },
+        { .rules = "prefix_rule(['tool', '--key2=" HIDDEN "*'], 'forbidden')" },
+        { .rules = "prefix_rule(['tool " HIDDEN "'], 'prompt')" },
+        { .rules = "prefix_rule([['tool', '-k', '" HIDDEN "']], 'prompt')" },
+        { .rules = "prefix_rule(['python3', '-c', '" HIDDEN "'], justification = 'Ask first')" },
+        { .rules = "prefix_rule(['tool', '" HIDDEN "'], 'prompt')\noops" },
+        { .rules = "prefix_rule(['tool'], match = ['other Hidden'])" },
+        { .rules = "prefix_rule(['tool'], match = [\"tool 'a; Hidden\"])" },
+        { .rules = "prefix_rule(['tool', " HIDDEN "])" },
+        { .rules = "prefix_rule(['tool' " HIDDEN "])" },
+        { .rules = "prefix_rule(['tool'], '" HIDDEN "')" },
+        { .rules = "network_rule('example.org/Hidden', 'https', 'allow')" },
+        { .rules = "fail('" HIDDEN "')" },
+        { .rules = "x = {}['" HIDDEN "']" },
+        { .rules = "x = int('" HIDDEN "')" },
+        { .rules = "x = [].index('" HIDDEN "')" },
+        { .rules = "", .config = "sandbox_mode = '" HIDDEN "'" },
+        { .rules = "", .config = HIDDEN " = 1" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(audit) audit = audit_files(*state, &rows[i]);
+        const char *text = rows[i].config ? rows[i].config : rows[i].rules;
+        if (audit->findings->len == 0)
+            fail_msg("nothing was found in %s", text);
+        assert_hidden(audit, text);
+    }
+}
+
 static void ordinary_commands_hold_no_secret(G_GNUC_UNUSED void **state)
 {
     static const char *const commands[] = {
@@ -388,6 +420,7 @@ int main(void)
         scratch_test(a_sound_file_is_quiet),
         scratch_test(a_comment_accepts_one_hazard_of_one_rule),
         scratch_test(secrets_are_found_and_never_shown),
+        scratch_test(a_secret_of_unknown_form_is_kept_out_of_every_message),
         scratch_test(a_saved_command_is_abridged_in_case_it_holds_an_unknown_secret),
         cmocka_unit_test(ordinary_commands_hold_no_secret),
     };
