@@ -67,6 +67,17 @@ static void drop_what_is_granted(execution *execution)
     }
 }
 
+/* Listing permissions, even none, is asking for them, unless the call has another fault. */
+static void infer_escalation(struct gate_request *request, const json_t *listed)
+{
+    if (!listed || json_is_null(listed))
+        return;
+    if (request->escalation == ESCALATION_REQUIRED)
+        request->has_additional_permissions = true;
+    else if (request->escalation != ESCALATION_ABSENT || !request->justification)
+        request->escalation = ESCALATION_ADDITIONAL;
+}
+
 static bool read_call(execution *execution, GError **error)
 {
     const thread *thread = execution->turn->thread;
@@ -75,13 +86,13 @@ static bool read_call(execution *execution, GError **error)
     const char *escalation = json_get_string(arguments, "sandbox_permissions");
     const json_t *login = json_object_get(arguments, "login");
     const json_t *prefix_rule = json_object_get(arguments, "prefix_rule");
+    const json_t *additional = json_object_get(arguments, "additional_permissions");
 
     execution->shell =
         shell_for_request(json_get_string(arguments, "shell"), thread->engine->shell);
     execution->cwd = g_canonicalize_filename(workdir ? workdir : ".", thread->config->cwd);
     execution->prefix_rule = prefix_rule ? json_to_strv(prefix_rule) : NULL;
-    execution->additional = grant_parse(json_object_get(arguments, "additional_permissions"),
-                                        SPELLING_MODEL, execution->cwd, error);
+    execution->additional = grant_parse(additional, SPELLING_MODEL, execution->cwd, error);
     if (!execution->additional)
         return false;
     execution->request = (struct gate_request){
@@ -97,6 +108,7 @@ static bool read_call(execution *execution, GError **error)
     };
     if (escalation && !escalation_from_name(escalation, &execution->request.escalation, error))
         return false;
+    infer_escalation(&execution->request, additional);
     drop_what_is_granted(execution);
     return true;
 }
