@@ -118,11 +118,16 @@ config *cli_load_config(const struct config_request *wanted)
     config *config = config_load(wanted, NULL, &error);
     if (!config)
         exit(cli_fail(STATUS_BAD_INPUT, "%s", error->message));
-    for (size_t i = 0; i < config->warnings->len; i++) {
+    cli_print_warnings(config, 0);
+    return config;
+}
+
+void cli_print_warnings(const config *config, size_t first)
+{
+    for (size_t i = first; i < config->warnings->len; i++) {
         const struct config_warning *warning =
             &g_array_index(config->warnings, struct config_warning, i);
         g_autofree char *place = config_origin_text(warning->origin);
         cli_fail(STATUS_CONFORMS, "warning: %s: %s", place, warning->message);
     }
-    return config;
 }

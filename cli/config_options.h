@@ -16,3 +16,6 @@ void cli_move_command_first(int argc, char **argv);
 
 /* Loads for a one-shot command: prints warnings on stderr, and exits on an error. */
 config *cli_load_config(const struct config_request *wanted);
+
+/* From the index `first` on, for those that came after the load. */
+void cli_print_warnings(const config *config, size_t first);

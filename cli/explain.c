@@ -55,8 +55,8 @@ static char *read_script(char **operands, GError **error)
     return text ? g_string_free(g_steal_pointer(&text), FALSE) : NULL;
 }
 
-static json_t *explain(const config *config, const struct gate_request *request,
-                       const char *const *files, GError **error)
+static json_t *explain(config *config, const struct gate_request *request, const char *const *files,
+                       GError **error)
 {
     g_autoptr(patch) edit = patch_from_script(request->script, request->cwd, NULL);
     if (edit) {
@@ -65,7 +65,9 @@ static json_t *explain(const config *config, const struct gate_request *request,
         return NULL;
     }
     g_autoptr(GError) failure = NULL;
+    size_t warned = config->warnings->len;
     g_autoptr(ruleset) rules = gate_load_rules(config, files, &failure);
+    cli_print_warnings(config, warned);
     if (!rules) {
         /* An error with an errno is about reading the file, not about what it says. */
         error_set(

@@ -125,7 +125,7 @@ static void set_if_given(json_t *settings, const char *key, const char *value)
         json_object_set_new(settings, key, json_string_lossy(value, strlen(value)));
 }
 
-static int run(const config *config, const struct flags *flags)
+static int run(config *config, const struct flags *flags)
 {
     g_autoptr(json_t) settings = json_object();
     json_merge(settings, config->proxy_settings);

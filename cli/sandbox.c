@@ -50,7 +50,7 @@ static int attend(struct sandbox_process *process, int signals)
     return exit.cause ? cli_fail(exit.code, "the command was killed: %s", exit.cause) : exit.code;
 }
 
-static int run_confined(const config *config, const struct sandbox_backend *backend,
+static int run_confined(config *config, const struct sandbox_backend *backend,
                         const struct sandbox_request *request)
 {
     /* A closed stream's number would otherwise go to some descriptor of ours. */

@@ -2,7 +2,7 @@
 
 #include "core/gate/configured.h"
 
-struct proxy *config_start_proxy(const config *config, const struct ruleset *rules,
+struct proxy *config_start_proxy(config *config, const struct ruleset *rules,
                                  const struct proxy_options *options, GError **error)
 {
     g_autoptr(ruleset) loaded = rules ? NULL : gate_load_rules(config, NULL, error);

@@ -10,5 +10,5 @@
  * the configuration's are loaded. Of options, which may be NULL, settings replace the
  * profile's, and the lists and home are not read.
  */
-struct proxy *config_start_proxy(const config *config, const struct ruleset *rules,
+struct proxy *config_start_proxy(config *config, const struct ruleset *rules,
                                  const struct proxy_options *options, GError **error);

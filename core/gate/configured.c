@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "core/config/store.h"
+#include "core/rules/amend.h"
 #include "core/rules/load.h"
+
+#define MIGRATION_MARK ".sandbox_migration"
 
 static void add_required(struct ruleset *rules, const struct config_rule *required)
 {
@@ -24,7 +28,26 @@ static void add_required(struct ruleset *rules, const struct config_rule *requir
     ruleset_add(rules, &rule);
 }
 
-struct ruleset *gate_load_rules(const config *config, const char *const *files, GError **error)
+/* At its first start in a home, Codex deletes the saved approvals of banned prefixes. */
+static bool load_folder(struct ruleset *rules, config *config, const char *folder, GError **error)
+{
+    g_autofree char *own = g_build_filename(config->home, "rules", NULL);
+    g_autofree char *mark = g_build_filename(config->home, MIGRATION_MARK, NULL);
+    bool is_pending = strcmp(folder, own) == 0 && !g_file_test(mark, G_FILE_TEST_EXISTS);
+    g_autoptr(GArray) banned = g_array_new(false, false, sizeof(unsigned));
+    if (!ruleset_load_folder(rules, folder, is_pending ? banned : NULL, error))
+        return false;
+    for (size_t i = 0; i < banned->len; i++) {
+        const struct config_origin origin = { store_path(config, AMENDMENT_FILE, folder),
+                                              g_array_index(banned, unsigned, i) };
+        store_warn(config, origin,
+                   "this saved rule allows nearly anything and does not count, as Codex deletes it "
+                   "at its first start; move it to another rules file to keep it");
+    }
+    return true;
+}
+
+struct ruleset *gate_load_rules(config *config, const char *const *files, GError **error)
 {
     g_autoptr(ruleset) rules = ruleset_new();
     for (size_t i = 0; files && files[i]; i++) {
@@ -32,7 +55,7 @@ struct ruleset *gate_load_rules(const config *config, const char *const *files, 
             return NULL;
     }
     for (size_t i = 0; !files && i < config->rules_folders->len; i++) {
-        if (!ruleset_load_folder(rules, config->rules_folders->pdata[i], error))
+        if (!load_folder(rules, config, config->rules_folders->pdata[i], error))
             return NULL;
     }
     for (size_t i = 0; i < config->required_rules->len; i++)

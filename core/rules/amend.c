@@ -35,16 +35,42 @@ static const struct {
     { "npm pnpm yarn", "run", false },
 };
 
-bool amendment_is_banned(const char *const *prefix)
+#define SAVED_START "prefix_rule(pattern="
+#define SAVED_END ", decision=\"allow\")"
+
+static bool words_contain_in_any_case(const char *words, const char *word)
+{
+    g_autofree char *lower_words = g_ascii_strdown(words, -1), *lower = g_ascii_strdown(word, -1);
+    return words_contain(lower_words, lower);
+}
+
+static bool is_banned(const char *const *prefix, bool (*contain)(const char *, const char *))
 {
     if (!prefix[0] || (prefix[1] && prefix[2]))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(BANNED); i++) {
-        if (words_contain(BANNED[i].programs, prefix[0]) &&
-            (prefix[1] ? words_contain(BANNED[i].words, prefix[1]) : BANNED[i].alone))
+        if (contain(BANNED[i].programs, prefix[0]) &&
+            (prefix[1] ? contain(BANNED[i].words, prefix[1]) : BANNED[i].alone))
             return true;
     }
     return false;
+}
+
+bool amendment_is_banned(const char *const *prefix)
+{
+    return is_banned(prefix, words_contain);
+}
+
+bool amendment_line_is_banned(const char *line, size_t length)
+{
+    size_t start = strlen(SAVED_START), end = strlen(SAVED_END);
+    if (length < start + end || memcmp(line, SAVED_START, start) != 0 ||
+        memcmp(line + length - end, SAVED_END, end) != 0)
+        return false;
+    g_autoptr(json_t) pattern = json_loadb(line + start, length - start - end, 0, NULL);
+    g_auto(GStrv) prefix = json_to_strv(pattern);
+    return g_strv_length(prefix) == json_array_size(pattern) &&
+           is_banned((const char *const *)prefix, words_contain_in_any_case);
 }
 
 /* JSON's escapes are all Starlark's too. */
@@ -135,14 +161,14 @@ bool amendment_save(struct ruleset *rules, const char *folder, const char *const
         return error_set(error, "a rule for `%s` would allow nearly anything; use a longer prefix",
                          command);
     }
-    g_autoptr(GString) line = g_string_new("prefix_rule(pattern=[");
+    g_autoptr(GString) line = g_string_new(SAVED_START "[");
     for (size_t i = 0; prefix[i]; i++) {
         if (!append_quoted(line, i > 0 ? ", " : "", prefix[i], error))
             return false;
     }
-    g_string_append(line, "], decision=\"allow\")");
+    g_string_append(line, "]" SAVED_END);
 
-    g_autofree char *path = g_build_filename(folder, "default.rules", NULL);
+    g_autofree char *path = g_build_filename(folder, AMENDMENT_FILE, NULL);
     struct rule_origin origin = { .path = path };
     if (!save_line(folder, &origin, line->str, error))
         return false;
@@ -167,7 +193,7 @@ bool amendment_save_network(struct ruleset *rules, const char *folder,
         return false;
     g_string_append_c(line, ')');
 
-    g_autofree char *path = g_build_filename(folder, "default.rules", NULL);
+    g_autofree char *path = g_build_filename(folder, AMENDMENT_FILE, NULL);
     struct network_rule saved = {
         host, rule->protocol, rule->decision, *reason ? reason : NULL, { .path = path }
     };

@@ -3,8 +3,13 @@
 
 #include "core/rules/ruleset.h"
 
+#define AMENDMENT_FILE "default.rules"
+
 /* Whether allowing this NULL-terminated prefix would free a whole interpreter or launcher. */
 bool amendment_is_banned(const char *const *prefix);
+
+/* Whether a line, without its end, is exactly such a rule as it would be saved, in any case. */
+bool amendment_line_is_banned(const char *line, size_t length);
 
 /*
  * Appends an allow rule to the file, unless the same line is there, and adds it to rules (which may

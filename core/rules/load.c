@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "core/rules/amend.h"
 #include "core/rules/functions.h"
 
 static bool check_examples(const struct ruleset *rules, const GArray *examples,
@@ -23,7 +24,7 @@ static bool check_examples(const struct ruleset *rules, const GArray *examples,
             *error_line = origin->line;
         g_autofree char *command = text_shell_command(argv);
         return error_set(error,
-                         "%s:%u: prefix_rule: the pattern %s; correct the one or the other: %s",
+                         "%s:%u: prefix_rule: the pattern %s; correct the one or the other: '%s'",
                          origin->path, origin->line,
                          example->must_match ? "does not match an example in match"
                                              : "matches an example in not_match",
@@ -41,15 +42,32 @@ bool ruleset_load_text(struct ruleset *rules, const struct rule_origin *origin, 
            check_examples(rules, rule_functions_examples(functions), error_line, error);
 }
 
-static bool load(struct ruleset *rules, const struct rule_origin *origin, GError **error)
+static void blank_banned_lines(GString *text, GArray *numbers)
+{
+    char *line = text->str;
+    for (unsigned number = 1; *line; number++) {
+        char *end = strchrnul(line, '\n');
+        size_t length = end - line - (end > line && end[-1] == '\r');
+        if (amendment_line_is_banned(line, length)) {
+            memset(line, ' ', length);
+            g_array_append_val(numbers, number);
+        }
+        line = end + (*end == '\n');
+    }
+}
+
+static bool load(struct ruleset *rules, const struct rule_origin *origin, GArray *banned_lines,
+                 GError **error)
 {
     g_autoptr(GString) text = file_read_bounded(origin->path, RULES_MAX_FILE_BYTES, error);
+    if (text && banned_lines)
+        blank_banned_lines(text, banned_lines);
     return text && ruleset_load_text(rules, origin, text->str, text->len, NULL, error);
 }
 
 bool ruleset_load_file(struct ruleset *rules, const char *path, GError **error)
 {
-    return load(rules, &(struct rule_origin){ .path = path }, error);
+    return load(rules, &(struct rule_origin){ .path = path }, NULL, error);
 }
 
 GPtrArray *rules_folder_list(const char *folder, GError **error)
@@ -78,7 +96,8 @@ GPtrArray *rules_folder_list(const char *folder, GError **error)
     return g_steal_pointer(&paths);
 }
 
-bool ruleset_load_folder(struct ruleset *rules, const char *folder, GError **error)
+bool ruleset_load_folder(struct ruleset *rules, const char *folder, GArray *banned_lines,
+                         GError **error)
 {
     g_autoptr(GPtrArray) paths = rules_folder_list(folder, error);
     for (size_t i = 0; paths && i < paths->len; i++) {
@@ -87,7 +106,8 @@ bool ruleset_load_folder(struct ruleset *rules, const char *folder, GError **err
             .path = path,
             .through_symlink = g_file_test(path, G_FILE_TEST_IS_SYMLINK),
         };
-        if (!load(rules, &origin, error))
+        bool is_saved = g_str_has_suffix(path, "/" AMENDMENT_FILE);
+        if (!load(rules, &origin, is_saved ? banned_lines : NULL, error))
             return false;
     }
     return paths != NULL;

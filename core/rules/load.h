@@ -22,5 +22,9 @@ bool ruleset_load_file(struct ruleset *rules, const char *path, GError **error);
 /* The paths of a folder's *.rules files, sorted, without subfolders. An absent folder has none. */
 GPtrArray *rules_folder_list(const char *folder, GError **error);
 
-/* Loads every file of rules_folder_list. */
-bool ruleset_load_folder(struct ruleset *rules, const char *folder, GError **error);
+/*
+ * Loads every file of rules_folder_list. Unless banned_lines is NULL, the saved approvals of banned
+ * prefixes are passed over, and it gets their line numbers, as unsigned.
+ */
+bool ruleset_load_folder(struct ruleset *rules, const char *folder, GArray *banned_lines,
+                         GError **error);

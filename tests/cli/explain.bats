@@ -25,6 +25,20 @@ gives() {
     diff <(jq -c '{decision, sandboxed}' "$recording") <(jq -c '.codex | {decision, sandboxed}' answers)
 }
 
+@test "a saved rule that Codex would delete at its first start frees nothing" {
+    rules=$CODEX_HOME/rules/default.rules
+    printf '%s\r\n' 'prefix_rule(pattern=["perl", "-E"], decision="allow")' \
+        'prefix_rule(pattern = ["ruby"], decision = "allow")' \
+        'prefix_rule(pattern=["make"], decision="allow")' >"$rules"
+    cp "$rules" before
+    gives '[.sandboxed, .codex.sandboxed]' '[true,true]' -- 'perl -E 1' 2>warnings
+    grep -q 'default.rules:1: this saved rule' warnings
+    gives .sandboxed false -- 'ruby x && make'
+    cmp "$rules" before
+    touch "$CODEX_HOME/.sandbox_migration"
+    gives .sandboxed false -- 'perl -E 1'
+}
+
 @test "both readings are given" {
     both='[.decision, .sandboxed, .codex.decision, .codex.sandboxed]'
     gives "$both" '["forbidden",null,"allow",true]' -- 'wipe >log'

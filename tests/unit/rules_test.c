@@ -67,7 +67,7 @@ static char *programs_in(const char *folder)
 {
     g_autoptr(ruleset) rules = ruleset_new();
     g_autoptr(GError) error = NULL;
-    if (!ruleset_load_folder(rules, folder, &error))
+    if (!ruleset_load_folder(rules, folder, NULL, &error))
         return g_strdup(error->message);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < ruleset_prefix_rules(rules)->len; i++) {
@@ -185,7 +185,7 @@ static void concurrent_amendments_are_all_kept(void **state)
     for (int status; wait(&status) > 0;)
         assert_int_equal(status, 0);
     g_autoptr(ruleset) rules = ruleset_new();
-    assert_true(ruleset_load_folder(rules, folder, NULL));
+    assert_true(ruleset_load_folder(rules, folder, NULL, NULL));
     assert_int_equal(ruleset_prefix_rules(rules)->len, WRITERS * EACH);
     g_autoptr(GPtrArray) names = file_list(folder, NULL);
     assert_int_equal(names->len, 1);
