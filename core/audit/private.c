@@ -3,6 +3,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "core/audit/programs.h"
+#include "core/audit/spelling.h"
+
 #define MARK "[value]"
 /* Quoting a word for a shell or a pattern adds only some of these, so its parts stay whole. */
 #define SEPARATORS " \t\r\n\"'\\/=:,;|*()[]"
@@ -31,6 +34,12 @@ static bool looks_like_value(const char *word, size_t length)
     return false;
 }
 
+static bool is_versioned_program(const char *word)
+{
+    g_autofree char *family = program_family(word);
+    return strlen(word) - strlen(family) <= strlen("3.12") && program_is_known(family);
+}
+
 GHashTable *private_words_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -40,8 +49,9 @@ void private_words_collect(GHashTable *words, const char *text)
 {
     while (*(text += strspn(text, SEPARATORS))) {
         size_t length = strcspn(text, SEPARATORS);
-        if (looks_like_value(text, length))
-            g_hash_table_add(words, g_strndup(text, length));
+        g_autofree char *word = looks_like_value(text, length) ? g_strndup(text, length) : NULL;
+        if (word && !is_versioned_program(word))
+            g_hash_table_add(words, g_steal_pointer(&word));
         text += length;
     }
 }
