@@ -1,7 +1,9 @@
 #include "core/gate/program.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -45,9 +47,12 @@ static bool leads_through(const char *path, const GPtrArray *roots)
             return true;
         size_t folder_length = reached->len;
         g_string_append_printf(reached, "/%s", name);
-        g_autofree char *target = g_file_read_link(reached->str, NULL);
-        if (!target)
+        /* g_file_read_link would word an error for each name that is no link. */
+        char target[PATH_MAX];
+        ssize_t size = readlink(reached->str, target, sizeof target - 1);
+        if (size < 0)
             continue;
+        target[size] = '\0';
         if (++links > MAX_LINKS)
             return true;
         g_string_truncate(reached, target[0] == '/' ? 0 : folder_length);
@@ -58,16 +63,21 @@ static bool leads_through(const char *path, const GPtrArray *roots)
     return is_within_any(reached->str, roots);
 }
 
-bool program_is_replaceable(const struct profile *profile, const char *program, const char *cwd)
+static bool leads_through_written(const char *path, const GPtrArray *written)
 {
-    g_autoptr(GPtrArray) written = writable_roots(profile);
     g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < written->len; i++) {
         char *real = realpath(written->pdata[i], NULL);
         g_ptr_array_add(roots, real ? real : g_strdup(written->pdata[i]));
     }
-    g_autofree char *path = g_strconcat(program[0] == '/' ? "" : cwd, "/", program, NULL);
     return leads_through(path, roots);
+}
+
+bool program_is_replaceable(const struct profile *profile, const char *program, const char *cwd)
+{
+    g_autoptr(GPtrArray) roots = writable_roots(profile);
+    g_autofree char *path = g_strconcat(program[0] == '/' ? "" : cwd, "/", program, NULL);
+    return leads_through_written(path, roots);
 }
 
 bool program_is_planted(const struct profile *profile, const char *name, const char *search_path,
@@ -75,12 +85,21 @@ bool program_is_planted(const struct profile *profile, const char *name, const c
 {
     g_autoptr(GPtrArray) roots = writable_roots(profile);
     g_autofree char *folders = g_strdup(search_path);
+    bool is_found = false;
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        if (folder[0] == '/' && !is_within_any(folder, roots))
-            continue;
-        g_autofree char *path = g_build_filename(folder[0] == '/' ? "/" : cwd, folder, name, NULL);
-        if (access(path, F_OK) == 0 && program_is_replaceable(profile, path, cwd))
+        if (folder[0] != '/' && !cwd)
             return true;
+        /* A login profile may put a later folder first, so a writable one counts anywhere. */
+        if (is_found && folder[0] == '/' && !is_within_any(folder, roots))
+            continue;
+        g_autofree char *path =
+            g_strconcat(folder[0] == '/' ? "" : cwd, "/", folder, "/", name, NULL);
+        struct stat status;
+        if (stat(path, &status) != 0)
+            continue;
+        if (leads_through_written(path, roots))
+            return true;
+        is_found |= S_ISREG(status.st_mode) && (status.st_mode & S_IXOTH);
     }
     return false;
 }

@@ -9,6 +9,9 @@
  */
 bool program_is_replaceable(const struct profile *profile, const char *program, const char *cwd);
 
-/* Whether a folder of search_path that lies in a writable root holds a file of this name. */
+/*
+ * Whether search_path leads to such a program of this name. With a cwd of NULL, which is unknown,
+ * any relative folder may.
+ */
 bool program_is_planted(const struct profile *profile, const char *name, const char *search_path,
                         const char *cwd);

@@ -137,15 +137,20 @@ static void withdraw_allow(struct surveyor *surveyor, struct segment *segment,
     trace(surveyor, why, segment->argv, SIZE_MAX, NULL);
 }
 
+static void check_bare_name(struct surveyor *surveyor, struct segment *segment, const char *program)
+{
+    const struct gate_context *context = surveyor->context;
+    if (!strchr(program, '/') && context->search_path &&
+        program_is_planted(context->profile, program, context->search_path,
+                           surveyor->has_moved ? NULL : surveyor->cwd))
+        withdraw_allow(surveyor, segment, STEP_WRITABLE_PROGRAM);
+}
+
 static void check_program(struct surveyor *surveyor, struct segment *segment)
 {
     const struct gate_context *context = surveyor->context;
     const char *program = segment->argv[0];
-    if (!strchr(program, '/')) {
-        if (context->search_path &&
-            program_is_planted(context->profile, program, context->search_path, surveyor->cwd))
-            withdraw_allow(surveyor, segment, STEP_WRITABLE_PROGRAM);
-    } else if (segment->by_base_name) {
+    if (strchr(program, '/') && segment->by_base_name) {
         g_autofree char *resolved = ruleset_resolve_program(program, surveyor->cwd);
         if ((surveyor->has_moved && program[0] != '/') ||
             program_is_replaceable(context->profile, program, surveyor->cwd))
@@ -186,6 +191,8 @@ static void visit(const struct sighting *sighting, void *data)
         /* In order: the outermost command comes first, and only a cd before it can move it. */
         if (segment->allowed_words > 0 && !segment->is_checked)
             check_program(surveyor, segment);
+        if (segment->allowed_words > 0 && !sighting->is_guess)
+            check_bare_name(surveyor, segment, sighting->argv[0]);
         segment->is_checked = true;
         match_hidden(surveyor, sighting->argv, max_words);
         surveyor->has_moved |= changes_folder(sighting->argv[0]);

@@ -86,14 +86,27 @@ static void a_program_is_followed_through_links_and_the_search_path(void **state
         { "out/make", NULL, "run confined" },
         { "make", "/usr/bin:../outside/real:.", "run free" },
         { "make", "bin:/usr/bin", "run confined" },
+        { "make", "@/outside/safe:/usr/bin", "run free" },
+        { "make", "@/outside/in:/usr/bin", "run confined" },
+        { "make", "@/outside:/usr/bin", "run confined" },
+        { "make", "@/workspace/bin:/usr/bin", "run confined" },
+        { "nice make", "@/outside/real", "run free" },
+        { "nice make", "bin:/usr/bin", "run confined" },
+        { "cd bin && make", "@/outside/real", "run free" },
+        { "cd bin && make", ".:/usr/bin", "run confined" },
     };
     /* The second time, the root is itself named through a link. */
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(rows); i++) {
         size_t row = i % G_N_ELEMENTS(rows);
         g_autofree char *cwd = g_build_filename(*state, i == row ? "workspace" : "alias", NULL);
         auto_gate_world world;
-        gate_world_init(&world, &(struct gate_case){ rows[row].script, RULES, .cwd = cwd });
-        world.context.search_path = rows[row].search_path;
+        gate_world_init(&world, &(struct gate_case){
+                                    rows[row].script,
+                                    "prefix_rule([['make', 'cd']])\nprefix_rule(['nice', 'make'])",
+                                    .cwd = cwd });
+        g_autoptr(GString) folders = g_string_new(rows[row].search_path);
+        g_string_replace(folders, "@", *state, 0);
+        world.context.search_path = rows[row].search_path ? folders->str : NULL;
         assert_outcomes(&world, rows[row].engine, "run free");
     }
 }
