@@ -178,14 +178,12 @@ static bool check_hidden_rule(audit *audit, const struct prefix_rule *rule)
     g_autoptr(GArray) wrapped = shell_unwrap(words);
     if (!wrapped && !strchr(words[0], '/'))
         return false;
-    const char *command = spelling_command(audit, words, SIZE_MAX);
-    g_autoptr(gate_verdict) verdict = audit_decide(audit, audit->rules, command);
-    if (verdict->codex.action != GATE_RUN || verdict->engine.cause != CAUSE_RULE ||
-        verdict->engine.rule->origin.through_symlink)
+    struct trial trial = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
+    const struct prefix_rule *hidden = trial.overlooked;
+    if (!hidden || hidden->origin.through_symlink)
         return false;
-    const struct prefix_rule *hidden = verdict->engine.rule;
     struct finding *finding =
-        audit_report(audit, HAZARD_ALLOW_HIDES_RULE, &rule->origin, audit_try(audit, command),
+        audit_report(audit, HAZARD_ALLOW_HIDES_RULE, &rule->origin, trial,
                      "Codex applies this rule, and not the %s rule at %s:%u",
                      decision_name(hidden->decision), hidden->origin.path, hidden->origin.line);
     if (rule_is_one_off(rule))

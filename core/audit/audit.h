@@ -25,9 +25,10 @@ extern const char *const fate_phrases[];
 struct trial {
     const char *script; /* NULL if there is nothing to try */
     enum fate predicted;
-    bool by_rule;         /* it is a rule that refuses or asks */
-    enum fate observed;   /* on a target */
-    const char *unproven; /* why a target gave no answer, or cannot be asked */
+    bool by_rule;                         /* it is a rule that refuses or asks */
+    const struct prefix_rule *overlooked; /* a restriction that only the engine applies, or NULL */
+    enum fate observed;                   /* on a target */
+    const char *unproven;                 /* why a target gave no answer, or cannot be asked */
 };
 
 /* Its texts may hold secrets; core/audit/render.h is the way out. */

@@ -45,6 +45,8 @@ static struct trial try_under(const audit *audit, const struct ruleset *rules, c
     struct trial trial = { .script = script,
                            .by_rule = codex->cause == CAUSE_RULE,
                            .observed = FATE_UNKNOWN };
+    if (codex->action == GATE_RUN && verdict->engine.cause == CAUSE_RULE)
+        trial.overlooked = verdict->engine.rule;
     if (codex->action == GATE_RUN)
         trial.predicted =
             codex->placement == PLACEMENT_UNSANDBOXED ? FATE_UNSANDBOXED : FATE_SANDBOXED;

@@ -30,7 +30,7 @@ static bool reads_as_restriction(const char *justification)
         "\\b(no need|(no|without) (\\w+ )?(approval|confirm|prompt|asking)|(pre|auto)-?approv"
         "|(not|n't|never) (need|require|ask|prompt|write|modif|change|dangerous|destructive)"
         "|non-?destructive|(?<!not )safe|harmless|read-only)";
-    static const char forbids[] = "\\b(never|not|don't)\\b.*\\bwithout\\b";
+    static const char forbids[] = "\\b(never|not|don't)\\b.{0,200}\\bwithout\\b";
     /* clang-format on */
     static GRegex *regexes[3];
     const char *const patterns[] = { restricts, relaxes, forbids };
