@@ -120,13 +120,26 @@ struct sandbox_process *spawn_unconfined(const struct sandbox_request *request, 
 }
 
 /* Seatbelt compares paths as the disk spells them, so a restriction in another case would miss. */
-static bool check_spelling(const struct plan *plan, GError **error)
+static bool check_path(const char *path, GError **error)
 {
-    for (size_t i = 0; i < plan->rules->len; i++) {
-        const char *path = plan_rule_at(plan, i)->path;
-        g_autofree char *on_disk = realpath(path, NULL);
-        if (on_disk && !g_str_equal(on_disk, path))
-            return error_set(error, "%s is spelt %s on disk; name that instead", path, on_disk);
+    g_autofree char *on_disk = realpath(path, NULL);
+    if (on_disk && !g_str_equal(on_disk, path))
+        return error_set(error, "%s is spelt %s on disk; name that instead", path, on_disk);
+    return true;
+}
+
+/* Findings, not rules: the plan drops a restriction that seems to lie outside every grant. */
+static bool check_spelling(const struct survey *survey, GError **error)
+{
+    for (size_t i = 0; i < survey->findings->len; i++) {
+        const struct finding *finding = &g_array_index(survey->findings, struct finding, i);
+        g_autofree char *folder = g_path_get_dirname(finding->path);
+        if (!check_path(finding->kind == FILE_MISSING ? folder : finding->path, error))
+            return false;
+    }
+    for (size_t i = 0; i < survey->scans->len; i++) {
+        if (!check_path(((const struct scan *)survey->scans->pdata[i])->real_root, error))
+            return false;
     }
     return true;
 }
@@ -147,7 +160,7 @@ process_launch_seatbelt(struct plan *plan, const struct sandbox_request *request
 {
     g_autoptr(sandbox_process) process = process_new();
     g_autofree char *launcher = find_launcher(error);
-    if (!launcher || !check_spelling(plan, error) ||
+    if (!launcher || !check_spelling(plan->survey, error) ||
         (plan->network == NETWORK_PROXY && !listen_for_proxy(process, request->proxy_ports, error)))
         return NULL;
     g_autoptr(seatbelt_profile) sbpl = sbpl_compile(plan, launcher, request->proxy_ports);
