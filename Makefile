@@ -2,6 +2,7 @@
 # make test       unit tests (cmocka) and command tests (bats)
 # make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
 # make cross      the launchers and the probe for macOS, Windows and aarch64
+# make test-wine  the Windows launcher, under Wine
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
 # WERROR=1        makes warnings errors
