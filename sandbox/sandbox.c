@@ -125,6 +125,7 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
         g_autoptr(sandbox_plan) plan = plan_for(backend, profile, backend->survey_extent, error);
         if (!plan)
             return NULL;
+        g_assert(backend->spawn); /* "none" accepts no plan */
         g_autoptr(GError) failure = NULL;
         struct sandbox_process *process = backend->spawn(plan, request, &failure);
         if (process)

@@ -36,7 +36,7 @@ static bool is_among(const char *word, const char *words)
 
 static struct form *item(const struct form *form, size_t index)
 {
-    assert_true(index < form->items->len);
+    g_assert(form->items && index < form->items->len);
     return form->items->pdata[index];
 }
 

@@ -154,7 +154,7 @@ deny 0x0d0156 ME ws/.git" ]
     # shellcheck disable=SC1003,SC2016 # all of it is plain text
     words=('' ' ' 'a b' '"' '""' '\' '\\' 'a\' 'a b\' 'a b\\' '\"' '\\"' 'a"b c' '*' '%PATH%' '^&|<>'
         $'tab\there' $'two\nlines' 'é 😀' -- --write '$x')
-    pieces=('\' '"' ' ' a)
+    pieces=(\\ '"' ' ' a)
     RANDOM=1
     for _ in {1..300}; do
         word=

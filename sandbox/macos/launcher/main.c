@@ -26,7 +26,7 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): no header of macOS has it */
 
 static _Noreturn void fail(const char *what)
 {
