@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/glob.h"
 #include "base/grouping.h"
 #include "matrix/cover.h"
 
@@ -78,6 +79,20 @@ static void add_globs(const struct editor *editor, const GPtrArray *members, jso
         json_array_append_new(globs, json_string(g_array_index(boxes, struct box, i).glob));
 }
 
+/* Whether the glob is for a suite that the run has. A probe's run has none, nor its ids a slash. */
+static bool is_for_this_run(const char *glob, const record *record)
+{
+    json_t *suites = json_object_get(record->facts, "suites");
+    const char *name;
+    json_t *description;
+    json_object_foreach (suites, name, description) {
+        g_autofree char *prefix = g_strconcat(name, "/", NULL);
+        if (glob_may_start_with(glob, prefix))
+            return true;
+    }
+    return !suites && !strchr(glob, '/');
+}
+
 /* Adds to `globs` what should stand for this one now. */
 static bool revise_glob(const struct editor *editor, const struct baseline_entry *entry,
                         const char *glob, json_t *globs, GError **error)
@@ -94,6 +109,12 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
         }
     }
     bool in_scope = baseline_glob_is_in_scope(glob, editor->record);
+    /* More likely a forgotten --cases, or the wrong folder, than a reason that is to be lost. */
+    if (in_scope && covered->len == 0 && !is_for_this_run(glob, editor->record))
+        return toml_fail(
+            editor->baseline->file, entry->table, "cells", error,
+            "%s is in no suite that the run had; run with the --cases that it needs, or delete it",
+            glob);
     if (holding->len == covered->len && (covered->len > 0 || !in_scope))
         json_array_append_new(globs, json_string(glob));
     else if (in_scope || !strpbrk(glob, "*?{"))

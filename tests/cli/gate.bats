@@ -164,6 +164,14 @@ END
     done
     same "$statuses" 01
     contains "$output" "is stale: no cell matches tiny/*/gone/*"
+
+    run -1 permatrix merge --out whole s1 s2
+    printf '[[known]]\ncells = "%s"\nobserved.told = ["exit:0"]\nreason = "r"\n' 'tiny/*/b/*' 'tiny/*/gone/*' >known.toml
+    run -0 permatrix baseline whole known.toml
+    same "$(grep cells known.toml)" 'cells = "tiny/*/b/*"'
+    sed -i s/tiny/mine/ known.toml
+    run -2 permatrix baseline whole known.toml
+    contains "$output" "known.toml:2: mine/*/b/* is in no suite that the run had"
 }
 
 @test "bisect stops git on a mistyped option, and looks past declared unsupported cells" {

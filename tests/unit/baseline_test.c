@@ -12,6 +12,7 @@
 static record *run_of(const char *first, const char *second, const char *third)
 {
     record *run = record_for_test();
+    json_object_set_new(run->facts, "suites", json_pack("{s:{}}", "s"));
     record_add_judged(run, "s/a/x", CONFINED, first);
     record_add_judged(run, "s/a/y", CONFINED, second);
     record_add_judged(run, "s/b/x", CONFINED, third);
