@@ -64,15 +64,19 @@ static const char *describe(const json_t *question, const record *run, const res
 static json_t *answer(const json_t *question, const record *run, const GPtrArray *results)
 {
     g_auto(GStrv) globs = json_to_strv(json_object_get(question, "cells"));
-    g_autoptr(grouping) by_word = grouping_new();
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
     bool looser = false;
     for (size_t i = 0; i < results->len; i++) {
-        const result *cell = results->pdata[i];
-        if (glob_match_any((const char *const *)globs, cell->id)) {
-            grouping_add(by_word, describe(question, run, cell), cell);
-            looser |= cell->direction == DIRECTION_LOOSER;
-        }
+        result *cell = results->pdata[i];
+        if (!glob_match_any((const char *const *)globs, cell->id))
+            continue;
+        /* The looser ones come first, next to the answer's mark. */
+        g_ptr_array_insert(cells, cell->direction == DIRECTION_LOOSER ? 0 : -1, cell);
+        looser |= cell->direction == DIRECTION_LOOSER;
     }
+    g_autoptr(grouping) by_word = grouping_new();
+    for (size_t i = 0; i < cells->len; i++)
+        grouping_add(by_word, describe(question, run, cells->pdata[i]), cells->pdata[i]);
     g_autoptr(GString) text = g_string_new(by_word->keys->len ? "" : "-");
     for (size_t i = 0; i < by_word->keys->len; i++) {
         g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", (char *)by_word->keys->pdata[i]);

@@ -6,7 +6,8 @@ load targets
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     ln -s "$ROOT/docs" docs
-    ln -s "$(dirname "$PERMATRIX")" build
+    mkdir build
+    ln -s "$(realpath "$PERMATRIX")" build/permatrix
     awk '/^```/ { inside = $0 == "```sh"; next } inside' docs/your-agent.md >page.sh
     bash -e page.sh >page.log 2>&1 || { cat page.log >&2 && false; }
 }
