@@ -27,9 +27,11 @@ PROBE_CFLAGS ?= -Os -static -s
 else
 FOREIGN_FOLDERS := linux
 SYSTEM_SOURCE := base/darwin/system
-PRELUDE := -include base/darwin/prelude.h
+SYSTEM_FLAGS := -include base/darwin/prelude.h
 LINK = $(CXX) $(LDFLAGS)
 PROBE_CFLAGS ?= -Os
+# As in gcc, an initializer may leave the rest zero.
+SYSTEM_FLAGS += -Wno-missing-field-initializers
 # Apple deprecates swapcontext, and offers nothing in its place.
 $(BUILD)/obj/core/agent/io/task.o: COMPILE += -Wno-deprecated-declarations
 .DEFAULT_GOAL := all
@@ -40,7 +42,7 @@ C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
 INCLUDES := -I. -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-COMPILE = $(CC) -std=gnu11 $(PRELUDE) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
+COMPILE = $(CC) -std=gnu11 $(SYSTEM_FLAGS) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 # Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
 STATIC ?= 1

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* The real path of the running program; NULL if that file has been removed or replaced. */
 char *system_own_program(void);
@@ -16,6 +17,9 @@ char *system_own_image(void);
 size_t system_processors(void);
 
 bool system_has_attribute(const char *path, const char *name);
+
+/* Makes sure of room for a file of that size, where the file system can, and changes no content. */
+bool system_reserve(int fd, off_t size);
 
 /* Closes that descriptor and every higher one. */
 void system_close_from(int lowest_fd);

@@ -153,7 +153,7 @@ static int bisect_releases(struct hunt *hunt, const char *from_name, const char 
     g_autoptr(GError) error = NULL;
     g_autofree char *from = install_resolve(package, from_name, &error);
     g_autofree char *to = from ? install_resolve(package, to_name, &error) : NULL;
-    if (to && strverscmp(from, to) >= 0)
+    if (to && bisection_compare(from, to) >= 0)
         return cli_fail(STATUS_BAD_INPUT, "--from must be older than --to");
     g_autoptr(json_t) versions = to ? install_list_versions(package, &error) : NULL;
     if (!versions)

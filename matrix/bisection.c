@@ -37,9 +37,24 @@ bool bisection_narrow(struct bisection *range, bisection_probe *probe, void *dat
     return true;
 }
 
+int bisection_compare(const char *left, const char *right)
+{
+    while (g_ascii_isdigit(*left) && g_ascii_isdigit(*right)) {
+        char *left_end, *right_end;
+        guint64 one = g_ascii_strtoull(left, &left_end, 10);
+        guint64 other = g_ascii_strtoull(right, &right_end, 10);
+        if (one != other)
+            return one < other ? -1 : 1;
+        bool go_on = *left_end == '.' && *right_end == '.';
+        left = left_end + go_on;
+        right = right_end + go_on;
+    }
+    return strcmp(left, right);
+}
+
 static int by_version(const void *left, const void *right)
 {
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+    return bisection_compare(*(const char *const *)left, *(const char *const *)right);
 }
 
 GPtrArray *bisection_releases(const json_t *versions, const char *from, const char *to)
@@ -48,7 +63,7 @@ GPtrArray *bisection_releases(const json_t *versions, const char *from, const ch
     for (size_t i = 0; i < json_array_size(versions); i++) {
         const char *version = json_string_value(json_array_get(versions, i));
         if (version && !version[strspn(version, G_CSET_DIGITS ".")] &&
-            strverscmp(version, from) > 0 && strverscmp(version, to) < 0)
+            bisection_compare(version, from) > 0 && bisection_compare(version, to) < 0)
             g_ptr_array_add(releases, g_strdup(version));
     }
     g_ptr_array_sort(releases, by_version);

@@ -5,11 +5,14 @@
 #define _XOPEN_SOURCE 700
 #define _DARWIN_C_SOURCE
 
+#include <crt_externs.h>
 #include <errno.h>
 #include <string.h>
 
 extern char **environ;
+typedef void (*sighandler_t)(int);
 
+#define program_invocation_name ((*_NSGetArgv())[0])
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
 #define MAP_STACK 0
@@ -30,4 +33,10 @@ extern char **environ;
 static inline char *find_or_end(const char *text, int byte)
 {
     return (char *)text + strcspn(text, (const char[]){ (char)byte, '\0' });
+}
+
+#define mempcpy copy_and_advance
+static inline void *copy_and_advance(void *to, const void *from, size_t size)
+{
+    return (char *)memcpy(to, from, size) + size;
 }

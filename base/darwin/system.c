@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <libproc.h>
 #include <stdlib.h>
 #include <sys/event.h>
@@ -32,6 +33,14 @@ size_t system_processors(void)
 bool system_has_attribute(const char *path, const char *name)
 {
     return getxattr(path, name, NULL, 0, 0, 0) >= 0;
+}
+
+bool system_reserve(int fd, off_t size)
+{
+    fstore_t room = { .fst_flags = F_ALLOCATEALL,
+                      .fst_posmode = F_PEOFPOSMODE,
+                      .fst_length = size };
+    return fcntl(fd, F_PREALLOCATE, &room) == 0 || errno == ENOTSUP;
 }
 
 void system_close_from(int lowest_fd)

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -30,6 +32,11 @@ size_t system_processors(void)
 bool system_has_attribute(const char *path, const char *name)
 {
     return getxattr(path, name, NULL, 0) >= 0;
+}
+
+bool system_reserve(int fd, off_t size)
+{
+    return fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP;
 }
 
 void system_close_from(int lowest_fd)

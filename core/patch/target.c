@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/system.h"
 
 /* What to do about a folder on the way that does not exist. */
 enum missing_folder {
@@ -117,8 +118,7 @@ bool target_write(struct target target, const GString *content, mode_t mode)
     if (fd < 0)
         return false;
     /* A full disk must fail before the old content is gone. */
-    if ((off_t)content->len > status.st_size &&
-        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, content->len) != 0 && errno != EOPNOTSUPP)
+    if ((off_t)content->len > status.st_size && !system_reserve(fd, (off_t)content->len))
         return false;
     return fd_write_all(fd, content->str, content->len) && ftruncate(fd, content->len) == 0;
 }

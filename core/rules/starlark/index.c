@@ -12,8 +12,8 @@ static size_t position_of(sl_vm *vm, const sl_value *sequence, sl_value *index)
     int64_t length = sl_length(vm, sequence);
     int64_t position = sl_expect_index(vm, index);
     if (position < -length || position >= length)
-        sl_fail(vm, "index %d is outside a %s of length %" G_GINT64_FORMAT, (int)position,
-                sl_kind_name(sequence->kind), length);
+        sl_fail(vm, "index %d is outside a %s of length %lld", (int)position,
+                sl_kind_name(sequence->kind), (long long)length);
     return position < 0 ? position + length : position;
 }
 
