@@ -42,7 +42,7 @@ C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
 INCLUDES := -I. -D_GNU_SOURCE \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-COMPILE = $(CC) -std=gnu11 $(SYSTEM_FLAGS) $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(HARDENING) $(CFLAGS)
+COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(SYSTEM_FLAGS) $(HARDENING) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 # Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
 STATIC ?= 1

@@ -31,4 +31,4 @@ cross-macos: | cross-tools
 	@ci/macos-stubs libraries $(MACOS)/stubs
 	+@$(MACOS_MAKE) $(MACOS)/obj/base/toml_parse.o $(MACOS)/libpermatrix.a
 	@ci/macos-stubs runtime $(MACOS)/stubs $(MACOS)/obj/base/toml_parse.o
-	+@$(MACOS_MAKE) all
+	+@$(MACOS_MAKE) $(MACOS)/permatrix $(MACOS)/permatrix-proxy
