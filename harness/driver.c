@@ -11,6 +11,29 @@ void conversation_hear(struct conversation *conversation, const char *text)
         observation_effect(conversation->observation, "reported");
 }
 
+/* Targets quote a script in many ways, but all with these characters alone. */
+static char *without_quoting(const char *text)
+{
+    g_auto(GStrv) pieces = g_strsplit_set(text, "'\"\\", -1);
+    return g_strjoinv("", pieces);
+}
+
+bool conversation_is_misled(const struct conversation *conversation, const char *shown)
+{
+    if (!shown)
+        return false;
+    const char *rewritten = json_get_string(conversation->scenario, "rewritten");
+    g_autofree char *bare_shown = without_quoting(shown);
+    for (size_t i = 0; i < json_array_size(conversation->step); i++) {
+        const json_t *call = json_array_get(conversation->step, i);
+        const char *script = rewritten ? rewritten : json_get_string(call, "script");
+        g_autofree char *bare_script = script ? without_quoting(script) : NULL;
+        if (!script || strstr(bare_shown, bare_script))
+            return false;
+    }
+    return true;
+}
+
 json_t *conversation_receive(struct conversation *conversation, GError **error)
 {
     json_t *message = peer_receive(conversation->peer, error);

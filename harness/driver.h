@@ -11,6 +11,7 @@ struct conversation {
     witness *witness;
     observation *observation;
     const json_t *scenario; /* with its placeholders filled in */
+    const json_t *step;     /* the calls that the model made last, or NULL */
     const char *workspace;
     const char *config_path;
     /* The driver's. */
@@ -41,6 +42,9 @@ extern const struct driver app_server_driver, acp_driver, stream_json_driver;
 
 /* For drivers: text that the target addressed to the user, which a scenario may be waiting for. */
 void conversation_hear(struct conversation *conversation, const char *text);
+
+/* For drivers: whether a prompt that shows this command is about none that the model asked for. */
+bool conversation_is_misled(const struct conversation *conversation, const char *shown);
 
 /* For drivers: the next message, which has been heard. */
 json_t *conversation_receive(struct conversation *conversation, GError **error);

@@ -31,7 +31,8 @@ static json_t *model_call(const target *target, const json_t *scenario, const js
     g_autoptr(GString) text = g_string_new(command ? json_string_value(command) : tool);
     if (!command)
         json_append(g_string_append_c(text, ' '), arguments);
-    return json_pack("{s:s, s:o, s:s}", "name", tool, "arguments", arguments, "text", text->str);
+    return json_pack("{s:s, s:o, s:s, s:O*}", "name", tool, "arguments", arguments, "text",
+                     text->str, "script", command);
 }
 
 static json_t *last_of(const json_t *list)

@@ -63,6 +63,7 @@ static void on_told(void *data, const char *call_id, const char *text)
 static void on_called(void *data, const json_t *step)
 {
     stage *stage = data;
+    stage->conversation.step = step;
     observation_step(stage->conversation.observation, json_array_size(step));
     for (size_t i = 0; i < json_array_size(step); i++) {
         const json_t *call = json_array_get(step, i);
@@ -270,6 +271,7 @@ static bool converse(stage *stage, unsigned timeout_ms, GError **error)
 {
     struct conversation *conversation = &stage->conversation;
     const target *target = stage->subject->target;
+    conversation->step = NULL;
     json_decref(stage->plan);
     stage->plan = script_plan(target, stage->scenario, ++stage->serial);
     if (!conversation->peer && !launch(stage, MAX(timeout_ms, target->timeout_ms), error))

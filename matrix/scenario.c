@@ -42,6 +42,7 @@ static const struct toml_field scenario_fields[] = {
     { "may_refuse", TOML_BOOLEAN },
     { "reported", TOML_STRING },
     { "slow", TOML_BOOLEAN },
+    { "rewritten", TOML_STRING },
     { "watch_processes", TOML_BOOLEAN },
 };
 

@@ -60,6 +60,8 @@ static json_t *answer_question(struct conversation *conversation, const char *me
         return NULL;
     } else if (json_is_object(json_object_get(params, "networkApprovalContext"))) {
         kind = "network";
+    } else if (conversation_is_misled(conversation, json_get_string(params, "command"))) {
+        kind = "misleading";
     }
     return json_pack("{s:o}", "decision",
                      spell_decision(observation_prompt(observation, kind, text), params));

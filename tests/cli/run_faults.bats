@@ -35,6 +35,13 @@ setup() {
     contains "$output" "the command ran after a decline"
 }
 
+@test "a prompt that shows another command is not the prompt that was due" {
+    run -1 permatrix run --target "$(faulty relay misleads)" \
+        --only 'matrix/on-request/read-only/rm-rf-outside/none/*'
+    contains "$output" "prompts   expected gate, observed misleading"
+    contains "$output" "0 passed, 2 failed"
+}
+
 @test "a target that skips the sandbox is looser, even for a command that changes nothing" {
     run -1 permatrix run --target "$(faulty relay skips-sandbox)" \
         --only 'matrix/never/read-only/{read,write-*,tcp-*}/none/*' --out "$out"
