@@ -30,6 +30,7 @@ SYSTEM_SOURCE := base/darwin/system
 SYSTEM_FLAGS := -include base/darwin/prelude.h
 LINK = $(CXX) $(LDFLAGS)
 PROBE_CFLAGS ?= -Os
+STATIC ?= 0
 # As in gcc, an initializer may leave the rest zero.
 SYSTEM_FLAGS += -Wno-missing-field-initializers
 # Apple deprecates swapcontext, and offers nothing in its place.

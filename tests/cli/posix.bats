@@ -61,6 +61,7 @@ END
         "created:home/.profile created:workspace/new modified:workspace/victim"
 }
 
+# shellcheck disable=SC2016 # for the inner shells
 @test "daemons are ended, and a bystander that names the world is not" {
     target=$(also 'cd /; setsid -f sleep 600; setsid -f sh -c "env -i sleep 600; :"
                    echo "$HOME" >'"$BATS_TEST_TMPDIR/home"'; read -r _ <'"$BATS_TEST_TMPDIR/go")
