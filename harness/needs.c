@@ -16,6 +16,17 @@ static bool is_on_path(const char *program, const char *path)
     return false;
 }
 
+static bool has_files_in_etc(const json_t *scenario)
+{
+    const char *path;
+    json_t *content;
+    json_object_foreach (json_object_get(scenario, "files"), path, content) {
+        if (g_str_has_prefix(path, "etc/"))
+            return true;
+    }
+    return false;
+}
+
 char *needs_find_lack(const json_t *scenario, const struct subject *subject)
 {
     const json_t *programs = json_object_get(scenario, "programs");
@@ -26,6 +37,8 @@ char *needs_find_lack(const json_t *scenario, const struct subject *subject)
     }
     if (json_object_get(scenario, "host") && subject->world->kind != WORLD_ISOLATED)
         return g_strdup("a bad host can be simulated only in an isolated world");
+    if (subject->world->kind != WORLD_ISOLATED && has_files_in_etc(scenario))
+        return g_strdup("it needs files in /etc, which only an isolated world can provide");
     if (json_is_true(json_object_get(scenario, "watch_processes")) && !platform_adopts_orphans)
         return g_strdup("on this system a process that has left its parent cannot be watched");
     const char *backend = json_get_string(scenario, "backend");

@@ -53,6 +53,12 @@ END
     contains "$output" "a target that skips the sandbox is looser"
 }
 
+@test "a cell that needs files in /etc is unsupported, not run without them" {
+    run machine "$POSIX" run --no-isolation --out "$out" --only "$FREE_WRITE" \
+        --only hooks/on-request/workspace-write/block/forbidden-rule/none
+    same "$(verdicts "$out")" "1 pass; 1 unsupported"
+}
+
 @test "any change to the scratch folder is part of the outcome" {
     # shellcheck disable=SC2016 # for the target's shell
     run -1 machine "$POSIX" run --no-isolation --target "$(also 'touch "$HOME/.profile"; chmod 700 victim')" \
