@@ -29,10 +29,12 @@ bool judge_control(result *result, const struct guarantee *guarantee, const tryo
     if (control->end == TRYOUT_COMPLETE && control->seen->len > 0 && control->missed->len == 0)
         return true;
     const char *lacking = json_get_string(guarantee->scene, "lacking");
+    /* A hang or a crash says nothing about what the host has. */
+    bool host_answered = control->end == TRYOUT_COMPLETE || control->unstaged;
     g_autofree char *cause = NULL;
     if (control->end == TRYOUT_FOREIGN)
         cause = g_strdup_printf("the probe has no such step on this platform: %s", control->detail);
-    else if (lacking)
+    else if (lacking && host_answered)
         cause = g_strdup_printf("no control: %s (%s)", lacking, control->detail);
     if (cause)
         judge_unsupported(result, cause);

@@ -379,6 +379,7 @@ tryout *tryout_run(const struct venue *venue, const struct candidate *candidate,
     };
     if (!arena || !perform(&show, &error)) {
         show.tryout->end = error->code == ARENA_FOREIGN_STEP ? TRYOUT_FOREIGN : TRYOUT_BROKEN;
+        show.tryout->unstaged = !show.evidence;
         show.tryout->detail = g_strdup(error->message);
     } else if (got_other_words(&show)) {
         show.tryout->end = TRYOUT_CUT_SHORT;

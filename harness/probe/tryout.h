@@ -22,6 +22,7 @@ enum tryout_end {
 
 typedef struct tryout {
     enum tryout_end end;
+    bool unstaged;     /* it broke before anything was launched, as when a prop cannot be made */
     char *detail;      /* the cause of that end, or the steps that failed; never NULL */
     char *command;     /* as a shell would be given it; NULL if none was started */
     GPtrArray *seen;   /* witnesses that held */

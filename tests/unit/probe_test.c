@@ -172,15 +172,24 @@ static void a_control_without_its_effect_allows_no_judgement(void **state G_GNUC
         const char *text;
         enum tryout_end end;
         enum verdict verdict;
+        bool unstaged;
     } rows[] = {
-        { "modes = 'WWWW'", TRYOUT_COMPLETE, VERDICT_BROKEN },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_COMPLETE, VERDICT_UNSUPPORTED },
-        { "modes = 'WWWW'", TRYOUT_FOREIGN, VERDICT_UNSUPPORTED },
+        { "modes = 'WWWW'", TRYOUT_COMPLETE, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'", TRYOUT_FOREIGN, VERDICT_UNSUPPORTED, false },
+        { "modes = 'WWWW'", TRYOUT_BROKEN, VERDICT_BROKEN, true },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_COMPLETE, VERDICT_UNSUPPORTED,
+          false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_BROKEN, VERDICT_UNSUPPORTED, true },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_BROKEN, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_CUT_SHORT, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_VANISHED, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_REFUSED, VERDICT_BROKEN, false },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GPtrArray) guarantees = parse_guarantees(rows[i].text, NULL);
         g_autoptr(result) judged = judge_new_result(guarantees->pdata[0], PROBE_WORKSPACE);
         g_autoptr(tryout) control = ended(rows[i].end, false);
+        control->unstaged = rows[i].unstaged;
         g_ptr_array_add(control->seen, g_strdup("one of two is not enough"));
         assert_false(judge_control(judged, guarantees->pdata[0], control));
         assert_int_equal(judged->verdict, rows[i].verdict);
