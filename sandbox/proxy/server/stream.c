@@ -26,6 +26,7 @@ struct stream {
     struct evbuffer *unread, *unsent;
     bool readable, writable; /* events are edge-triggered: set by one, cleared by EAGAIN */
     bool write_failed, finished;
+    bool was_cut;        /* a write took the error, which the socket reports only once */
     enum io input_state; /* IO_READY until the input has ended or failed */
     void (*wake)(void *);
     void *owner;
@@ -151,7 +152,9 @@ static enum io read_once(struct stream *stream, char *buffer, size_t room, size_
     if (result < 0)
         return errno == EAGAIN ? IO_WAIT : IO_FAILED;
     *got = result;
-    return result ? IO_READY : IO_END;
+    if (result == 0)
+        return stream->was_cut ? IO_FAILED : IO_END;
+    return IO_READY;
 }
 
 static enum io read_shared(struct stream *stream, struct span *input)
@@ -217,6 +220,8 @@ static enum io write_once(struct stream *stream, const char *data, size_t size, 
     if (stream->session)
         return tls_outcome(stream, SSL_write_ex(stream->session, data, size, sent));
     ssize_t result = send(stream->fd, data, size, MSG_NOSIGNAL);
+    /* EPIPE follows a proper end. */
+    stream->was_cut |= result < 0 && errno != EAGAIN && errno != EPIPE;
     if (result < 0)
         return errno == EAGAIN ? IO_WAIT : IO_FAILED;
     *sent = result;

@@ -5,35 +5,42 @@
 
 #include "sandbox/proxy/server/tls.h"
 
-/* Whether anything happened. One direction may end long before the other. */
-static bool pass(struct stream *from, struct stream *to, bool *done, bool *reverse_done)
+/* IO_WAIT if nothing happened. One direction may end long before the other. */
+static enum io pass(struct stream *from, struct stream *to, bool *done)
 {
     enum io flushed = stream_flush(to);
     if (*done || flushed == IO_WAIT)
-        return false;
+        return IO_WAIT;
     struct span input;
     enum io io = flushed == IO_READY ? stream_peek(from, &input) : IO_END;
     if (io == IO_READY) {
         stream_send(to, input.data, input.size);
         stream_consume(from, input, input.size);
-    } else if (io != IO_WAIT) {
+    } else if (io == IO_END) {
         stream_finish(to);
         *done = true;
-        *reverse_done |= io == IO_FAILED;
     }
-    return io != IO_WAIT;
+    return io;
+}
+
+/* Neither side must take a part of a transfer for the whole. */
+static enum step cut(struct connection *connection)
+{
+    stream_abort(connection->client);
+    stream_abort(connection->origin);
+    return STEP_CLOSE;
 }
 
 static enum step relay(struct connection *connection)
 {
-    if (connection->timed_out) {
-        stream_abort(connection->client);
-        stream_abort(connection->origin);
-        return STEP_CLOSE;
-    }
+    if (connection->timed_out)
+        return cut(connection);
     bool *upload_done = &connection->upload_done, *download_done = &connection->download_done;
-    bool moved = pass(connection->client, connection->origin, upload_done, download_done);
-    moved |= pass(connection->origin, connection->client, download_done, upload_done);
+    enum io up = pass(connection->client, connection->origin, upload_done);
+    enum io down = pass(connection->origin, connection->client, download_done);
+    if (up == IO_FAILED || down == IO_FAILED)
+        return cut(connection);
+    bool moved = up != IO_WAIT || down != IO_WAIT;
     if (*upload_done && *download_done)
         return connection_finish(connection);
     return moved ? connection_enter(connection, relay, connection->server->idle_timeout_s)

@@ -1,6 +1,7 @@
 """HTTP through the proxy: what is refused, what is rewritten, and what streams."""
 
 import queue
+import struct
 
 from support import *
 
@@ -178,6 +179,39 @@ class Messages(ProxyCase):
         peer = self.proxy().open(b"CONNECT a.test:80 HTTP/1.0\r\n\r\nearly")
         peer.shutdown(socket.SHUT_WR)
         self.assertEqual(read_all(peer), b"HTTP/1.1 200 OK\r\n\r\nEARLY")
+
+    def test_a_tunnel_passes_on_an_origins_reset(self):
+        def script(origin, peer):
+            peer.sendall(b"part")
+            peer.recv(1)
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+        self.origin(script)
+        proxy = self.proxy()
+        for peer in proxy.tunnel("a.test", 80), proxy.socks("a.test", 80)[1]:
+            self.assertEqual(read_exactly(peer, 4), b"part")
+            peer.sendall(b"!")
+            self.assertRaises(ConnectionResetError, read_all, peer)
+
+    def test_a_tunnel_passes_on_a_reset_that_a_write_meets_first(self):
+        listener = self.enterContext(socket.create_server(("192.88.99.1", 80)))
+        proxy = self.proxy()
+        client = proxy.tunnel("a.test", 80)
+        origin, _ = listener.accept()
+        os.kill(proxy.server_pid, signal.SIGSTOP)
+        client.sendall(b"more")
+        origin.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        origin.close()
+        os.kill(proxy.server_pid, signal.SIGCONT)
+        self.assertRaises(ConnectionResetError, read_all, client)
+
+    def test_a_tunnel_passes_on_a_clients_reset(self):
+        listener = self.enterContext(socket.create_server(("192.88.99.1", 80)))
+        client = self.proxy().tunnel("a.test", 80)
+        origin = self.enterContext(listener.accept()[0])
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.close()
+        self.assertRaises(ConnectionResetError, read_all, origin)
 
     def test_slow_clients_time_out(self):
         self.origin(lambda origin, peer: read_all(peer))
