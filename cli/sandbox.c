@@ -19,19 +19,21 @@ enum {
 };
 
 /* The command is in a session of its own, so these reach it only through us. */
-static int catch_signals(void)
+static int catch_signals(sigset_t *caught)
 {
     static const int FORWARDED[] = { SIGHUP,  SIGINT,   SIGQUIT, SIGTERM, SIGUSR1,
                                      SIGUSR2, SIGWINCH, SIGTSTP, SIGCONT };
-    sigset_t caught;
-    sigemptyset(&caught);
+    sigemptyset(caught);
     for (size_t i = 0; i < G_N_ELEMENTS(FORWARDED); i++) {
         struct sigaction current;
         if (sigaction(FORWARDED[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
-            sigaddset(&caught, FORWARDED[i]);
+            sigaddset(caught, FORWARDED[i]);
     }
     signal(SIGCHLD, SIG_DFL);
-    return system_watch_signals(&caught);
+    int signals = system_watch_signals(caught);
+    /* Until there is a command they are meant for us. The spawn blocks them again. */
+    sigprocmask(SIG_UNBLOCK, caught, NULL);
+    return signals;
 }
 
 static int attend(struct sandbox_process *process, int signals)
@@ -65,11 +67,14 @@ static int run_confined(config *config, const struct sandbox_backend *backend,
         if (!proxy)
             return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
     }
-    auto_fd signals = catch_signals();
+    sigset_t forwarded;
+    struct sandbox_request attended = *request;
+    attended.forwarded_signals = &forwarded;
+    auto_fd signals = catch_signals(&forwarded);
     if (signals < 0)
         return cli_fail(STATUS_NOT_STARTED, "cannot watch for signals: %s", g_strerror(errno));
     g_autoptr(sandbox_process) process =
-        proxy_spawn(proxy, backend, config->profile, request, &error);
+        proxy_spawn(proxy, backend, config->profile, &attended, &error);
     if (!process)
         return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
     return attend(process, signals);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "sandbox/glob.h"
 #include "sandbox/protected_names.h"
+#include "sandbox/settings.h"
 #include "sandbox/spellings.h"
 
 const char *const PROFILE_PROTECTED_NAMES[] = { PROTECTED_NAMES, NULL };
@@ -84,6 +85,7 @@ struct profile *profile_copy(const struct profile *profile)
     copy->filesystem = profile->filesystem;
     copy->network = profile->network;
     copy->tmpdir = g_strdup(profile->tmpdir);
+    copy->settings_home = g_strdup(profile->settings_home);
     copy->glob_scan_max_depth = profile->glob_scan_max_depth;
     for (size_t i = 0; i < profile->entries->len; i++) {
         const struct profile_entry *entry = entry_at(profile, i);
@@ -101,6 +103,7 @@ void profile_free(struct profile *profile)
     g_array_unref(profile->entries);
     g_ptr_array_unref(profile->workspace_roots);
     g_free(profile->tmpdir);
+    g_free(profile->settings_home);
     g_free(profile);
 }
 
@@ -243,6 +246,12 @@ void profile_set_tmpdir(struct profile *profile, const char *tmpdir)
     profile->tmpdir = tmpdir && *tmpdir == '/' ? normalise(tmpdir) : NULL;
 }
 
+void profile_protect_settings(struct profile *profile, const char *absolute_home)
+{
+    g_free(profile->settings_home);
+    profile->settings_home = absolute_home ? normalise(absolute_home) : NULL;
+}
+
 static void rule_clear(void *data)
 {
     struct profile_rule *rule = data;
@@ -351,6 +360,19 @@ static bool starts_with_protected_name(const char *relative)
     return false;
 }
 
+/* Whether a grant of the folder root, which holds path, stops short of it. */
+static bool is_kept_for_settings(const char *home, const char *root, const char *path)
+{
+    static const char *const names[] = { SETTINGS_NAMES, SETTINGS_SCRIPTS, NULL };
+    if (!home || !path_is_within(path, home) || !path_is_within(home, root))
+        return false;
+    if (!g_str_equal(root, home))
+        return true;
+    const char *relative = relative_to(path, home);
+    g_autofree char *name = g_strndup(relative, strcspn(relative, "/"));
+    return g_strv_contains(names, name) || g_str_has_suffix(name, SETTINGS_PROFILE_SUFFIX);
+}
+
 enum path_access profile_access(const struct profile *profile, const char *path)
 {
     if (profile->filesystem != FILESYSTEM_RESTRICTED)
@@ -363,6 +385,8 @@ enum path_access profile_access(const struct profile *profile, const char *path)
     bool protects = rule->access == ACCESS_WRITE && !g_str_equal(rule->path, "/");
     if (protects && starts_with_protected_name(relative_to(normal, rule->path)))
         return ACCESS_READ;
+    if (is_kept_for_settings(profile->settings_home, rule->path, normal))
+        return MIN(rule->access, ACCESS_READ);
     return rule->access;
 }
 
@@ -390,6 +414,7 @@ void profile_open_writes(struct profile *profile)
             g_array_remove_index(profile->entries, i);
     }
     profile_add_path(profile, "/", ACCESS_WRITE);
+    profile_protect_settings(profile, NULL);
     /* What was reopened inside a denied folder has to stay open. */
     for (size_t i = 0; i < rules->len; i++) {
         const struct profile_rule *rule = &g_array_index(rules, struct profile_rule, i);

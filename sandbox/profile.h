@@ -47,6 +47,7 @@ struct profile {
     GArray *entries;              /* of struct profile_entry; add with profile_add */
     GPtrArray *workspace_roots;   /* absolute paths; add with profile_add_workspace_root */
     char *tmpdir;                 /* what ":tmpdir" means, or NULL; set with profile_set_tmpdir */
+    char *settings_home;          /* or NULL; set with profile_protect_settings */
     unsigned glob_scan_max_depth; /* 0: no limit */
 };
 
@@ -98,6 +99,13 @@ void profile_add_workspace_root(struct profile *profile, const char *absolute_pa
 
 /* NULL, empty and relative values mean that there is none. */
 void profile_set_tmpdir(struct profile *profile, const char *tmpdir);
+
+/*
+ * Makes the engine's home read-only wherever a grant from above would reach it. A write entry for
+ * the home itself opens all but the settings in it; each of those needs an entry of its own.
+ * NULL lifts the protection.
+ */
+void profile_protect_settings(struct profile *profile, const char *absolute_home);
 
 /* Widens by an absolute path. Never narrows, and never opens what a deny entry covers. */
 void profile_grant(struct profile *profile, const char *path, enum path_access access);

@@ -127,9 +127,12 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
             return NULL;
         g_assert(backend->spawn); /* "none" accepts no plan */
         g_autoptr(GError) failure = NULL;
+        sigset_t mask;
+        sigprocmask(SIG_BLOCK, request->forwarded_signals, &mask);
         struct sandbox_process *process = backend->spawn(plan, request, &failure);
         if (process)
             return process;
+        sigprocmask(SIG_SETMASK, &mask, NULL);
         if (failure->code != ENOENT || attempt == MAX_ATTEMPTS) {
             g_propagate_prefixed_error(error, g_steal_pointer(&failure),
                                        "the %s backend could not start: ", backend->name);

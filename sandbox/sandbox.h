@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -58,6 +59,12 @@ struct sandbox_request {
     bool controlling_terminal; /* stdio[0] is a pty made for this command alone */
     /* With NETWORK_PROXY: the ports of the command's own 127.0.0.1 to listen on, then zeros. */
     uint16_t proxy_ports[SANDBOX_MAX_PROXY_PORTS];
+    /*
+     * Signals that the caller will pass on to a confined command, or NULL. They are blocked only
+     * once the plan is made, so they can still end a long search, and stay so if the command
+     * starts.
+     */
+    const sigset_t *forwarded_signals;
 };
 
 struct sandbox_process;

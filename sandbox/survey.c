@@ -1,5 +1,6 @@
 #include "sandbox/survey.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "sandbox/changes.h"
+#include "sandbox/settings.h"
 
 enum {
     MAX_SYMLINKS = 40,
@@ -44,6 +46,12 @@ static bool is_placeholder(const char *path, const struct stat *status)
         return false;
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     return !folder || !g_dir_read_name(folder);
+}
+
+bool survey_is_placeholder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_placeholder(path, &status);
 }
 
 /* Root sees into every folder, but the confined command, having no capabilities, will not. */
@@ -215,6 +223,57 @@ static bool find_protected(GArray *findings, const char *root, GError **error)
     return true;
 }
 
+static bool is_optional_setting(const struct dirent *entry)
+{
+    return g_str_equal(entry->d_name, SETTINGS_SCRIPTS) ||
+           g_str_has_suffix(entry->d_name, SETTINGS_PROFILE_SUFFIX);
+}
+
+static bool may_be_symlink(const struct dirent *entry)
+{
+    return entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+}
+
+static bool find_listed(GArray *findings, const char *folder, bool (*wanted)(const struct dirent *),
+                        GError **error)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return errno == EACCES || errno == ENOENT ||
+               error_set_errno(error, "cannot list %s", folder);
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(entries));) {
+        if (wanted(entry) && !g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            ok = find(findings, folder, entry->d_name, ACCESS_READ, ORIGIN_PROTECTED, error);
+    }
+    closedir(entries);
+    return ok;
+}
+
+/* Even in a home that no grant reaches, a setting may be a symlink to a place that one does. */
+static bool find_settings(GArray *findings, const char *home, GError **error)
+{
+    static const char *const names[] = { SETTINGS_NAMES };
+    struct finding *found = find(findings, "/", home, ACCESS_READ, ORIGIN_PROTECTED, error);
+    if (!found)
+        return false;
+    if (!is_whole(found, FILE_FOLDER)) {
+        /* No grant opens a missing home, for it could be made with settings in it. */
+        found->partial |= found->kind == FILE_MISSING;
+        return true;
+    }
+    const char *real = found->path;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        found = find(findings, real, names[i], ACCESS_READ, ORIGIN_PROTECTED, error);
+        if (!found)
+            return false;
+        if (g_str_equal(names[i], SETTINGS_RULES) && is_whole(found, FILE_FOLDER) &&
+            !find_listed(findings, found->path, may_be_symlink, error))
+            return false;
+    }
+    return find_listed(findings, real, is_optional_setting, error);
+}
+
 static bool find_real_root(GArray *findings, struct scan *scan, GError **error)
 {
     const struct finding *root = find(findings, "/", scan->root, ACCESS_READ, ORIGIN_GLOB, error);
@@ -265,13 +324,16 @@ static bool find_named(struct survey *survey, const struct profile *profile, GEr
             return false;
         }
     }
+    bool writes = false;
     for (size_t i = 0, entries = findings->len; i < entries; i++) {
         const struct finding *root = &g_array_index(findings, struct finding, i);
+        writes |= root->access == ACCESS_WRITE;
         if (root->access == ACCESS_WRITE && is_whole(root, FILE_FOLDER) &&
             !g_str_equal(root->path, "/") && !find_protected(findings, root->path, error))
             return false;
     }
-    return true;
+    return !writes || !profile->settings_home ||
+           find_settings(findings, profile->settings_home, error);
 }
 
 static bool run_scans(struct survey *survey, enum survey_extent extent, GError **error)

@@ -19,6 +19,9 @@ static inline bool is_placeholder_mode(unsigned mode)
     return ((mode & 01777) | 0005) == PLACEHOLDER_MODE;
 }
 
+/* Whether the path only seems to exist, because some sandbox holds its place. */
+bool survey_is_placeholder(const char *path);
+
 /* Never denied: a link to it is a common way to switch a file off, and hides nothing. */
 #define NULL_DEVICE "/dev/null"
 
@@ -30,7 +33,7 @@ enum file_kind {
 
 enum rule_origin {
     ORIGIN_ENTRY,
-    ORIGIN_PROTECTED, /* a protected name, or the git folder that one points to */
+    ORIGIN_PROTECTED, /* a protected name, the git folder that one points to, or a setting */
     ORIGIN_GLOB,
 };
 

@@ -49,8 +49,10 @@ static void check_rules_folder(audit *audit)
 {
     const config *config = audit->config;
     const char *folder = audit_printf(audit, "%s/rules", config->home);
-    g_autofree char *root =
-        config->rules_folders->len > 0 ? granting_root(config->profile, folder) : NULL;
+    /* Our engine keeps its settings from commands, but Codex does not. */
+    g_autoptr(permission_profile) in_codex = profile_copy(config->profile);
+    profile_protect_settings(in_codex, NULL);
+    g_autofree char *root = config->rules_folders->len > 0 ? granting_root(in_codex, folder) : NULL;
     if (!root)
         return;
     const struct rule_origin origin = origin_of(config->origins.profile);

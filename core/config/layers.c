@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "core/config/project.h"
 #include "core/config/schema.h"
+#include "sandbox/survey.h"
 
 enum {
     MAX_KEY_PARTS = TOML_MAX_DEPTH
@@ -20,6 +21,11 @@ static const char *const NOT_FOR_PROJECTS[] = {
 
 bool layers_is_absent(const char *path, const GError *failure)
 {
+    /* A placeholder may have gone again since it was met. */
+    if (failure->code != ENOENT &&
+        (survey_is_placeholder(path) ||
+         (failure->code == EISDIR && !g_file_test(path, G_FILE_TEST_EXISTS))))
+        return true;
     /* A dangling link is a file that was meant to be there, with limits that we cannot see. */
     return failure->code == ENOTDIR ||
            (failure->code == ENOENT && !g_file_test(path, G_FILE_TEST_IS_SYMLINK));

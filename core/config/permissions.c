@@ -142,6 +142,7 @@ static bool build(config *config, const struct selection *selection, GError **er
     for (size_t i = 0; i < config->store->extra_roots->len; i++)
         profile_add_workspace_root(profile, config->store->extra_roots->pdata[i]);
     profile_set_tmpdir(profile, g_getenv("TMPDIR"));
+    profile_protect_settings(profile, config->home);
     if (!add_required_denials(config, profile, error))
         return false;
 

@@ -5,8 +5,7 @@
 #include "core/config/store.h"
 #include "core/rules/amend.h"
 #include "core/rules/load.h"
-
-#define MIGRATION_MARK ".sandbox_migration"
+#include "sandbox/settings.h"
 
 static void add_required(struct ruleset *rules, const struct config_rule *required)
 {
@@ -32,8 +31,8 @@ static void add_required(struct ruleset *rules, const struct config_rule *requir
 static bool load_folder(struct ruleset *rules, config *config, const char *folder, GError **error)
 {
     g_autofree char *own = g_build_filename(config->home, "rules", NULL);
-    g_autofree char *mark = g_build_filename(config->home, MIGRATION_MARK, NULL);
-    bool is_pending = strcmp(folder, own) == 0 && !g_file_test(mark, G_FILE_TEST_EXISTS);
+    g_autofree char *mark = g_build_filename(config->home, SETTINGS_MIGRATION_MARK, NULL);
+    bool is_pending = strcmp(folder, own) == 0 && !g_file_test(mark, G_FILE_TEST_IS_REGULAR);
     g_autoptr(GArray) banned = g_array_new(false, false, sizeof(unsigned));
     if (!ruleset_load_folder(rules, folder, is_pending ? banned : NULL, error))
         return false;

@@ -279,3 +279,54 @@ on_host() {
     run -1 env PATH="$T/outside" "$PERMATRIX" doctor --backend bwrap
     contains "$output" 'bubblewrap 0.5 or later'
 }
+
+@test "the engine's home is read-only inside a writable root, and cannot be moved or made" {
+    for backend in native bwrap; do
+        refused all 'touch ../home/hooks.json' 'mkdir ../home/rules' 'echo >>../home/config.toml' \
+            'touch ../home/new.config.toml' 'mv ../home ../moved'
+        CODEX_HOME='' HOME=$T/ws/sub refused :workspace 'mkdir -p sub/.codex/rules' 'mv sub moved'
+        CODEX_HOME=$T refused :workspace 'touch ../config.toml'
+        CODEX_HOME=$T under :workspace 'touch made'
+    done
+    [ ! -e sub/.codex ]
+}
+
+@test "a home that is the workspace keeps only its settings, unless an entry names them" {
+    export CODEX_HOME=$T/ws
+    touch fast.config.toml
+    for backend in native bwrap; do
+        refused :workspace 'echo >config.toml' 'echo >hooks.json' 'mkdir -p rules/x' \
+            'echo >fast.config.toml' 'echo >.sandbox_migration'
+        # The placeholders of one run must not upset the next.
+        under :workspace "touch made && '$PERMATRIX' sandbox --print-plan"
+    done
+    [ "$(listing)" = '.git fast.config.toml made priv sub' ]
+    mkdir rules
+    permatrix sandbox -P own -c 'permissions.own.extends=":workspace"' \
+        -c "permissions.own.filesystem={'$T/ws/rules'='write'}" touch rules/mine.rules
+}
+
+@test "settings that are symlinks into the workspace are read-only there" {
+    mkdir ../home/rules
+    mv ../home/config.toml sub/
+    touch sub/a.rules
+    ln -s "$T/ws/sub/config.toml" ../home/
+    ln -s "$T/ws/sub/a.rules" ../home/rules/
+    refused ws 'echo >>sub/config.toml' 'echo >sub/a.rules' 'mv sub moved'
+    under ws 'touch sub/other'
+}
+
+@test "an interrupt during the search for deny globs ends the launcher at once" {
+    # The kernel sends the signal when the search reads the folder.
+    local start='import fcntl, os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+folder = os.open("sub", os.O_RDONLY)
+os.set_inheritable(folder, True)
+fcntl.fcntl(folder, fcntl.F_SETSIG, signal.SIGINT)
+fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_ACCESS)
+os.execv(sys.argv[1], sys.argv[1:])'
+    run -0 python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' \
+        python3 -c "$start" "$PERMATRIX" sandbox -P ext touch ran
+    [ "$output" = -2 ]
+    [ "$(listing)" = '.git priv sub' ]
+}

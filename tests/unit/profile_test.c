@@ -71,6 +71,29 @@ static void the_deepest_entry_decides(void **state G_GNUC_UNUSED)
     assert_int_equal(profile_access(nothing, "/etc"), ACCESS_DENY);
 }
 
+static void settings_need_a_grant_of_their_own(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(permission_profile) profile = profile_new(PROFILE_WORKSPACE);
+    profile_add_workspace_root(profile, "/tmp/h/ws");
+    profile_protect_settings(profile, "/tmp/h");
+    assert_access(profile, (const struct access_row[]){ { "/tmp/h/rules/a.rules", ACCESS_READ },
+                                                        { "/tmp/h/other", ACCESS_READ },
+                                                        { "/tmp/h/ws/config.toml", ACCESS_WRITE },
+                                                        { "/tmp/h2", ACCESS_WRITE },
+                                                        { NULL, 0 } });
+    profile_grant(profile, "/tmp/h", ACCESS_WRITE);
+    profile_grant(profile, "/tmp/h/hooks.json", ACCESS_WRITE);
+    g_autoptr(permission_profile) copy = profile_copy(profile);
+    assert_access(copy, (const struct access_row[]){ { "/tmp/h/rules/a.rules", ACCESS_READ },
+                                                     { "/tmp/h/config.toml", ACCESS_READ },
+                                                     { "/tmp/h/new.config.toml", ACCESS_READ },
+                                                     { "/tmp/h/hooks.json", ACCESS_WRITE },
+                                                     { "/tmp/h/other", ACCESS_WRITE },
+                                                     { NULL, 0 } });
+    profile_open_writes(copy);
+    assert_int_equal(profile_access(copy, "/tmp/h/config.toml"), ACCESS_WRITE);
+}
+
 static void widening_never_opens_a_denial_and_never_narrows(void **state G_GNUC_UNUSED)
 {
     g_autoptr(permission_profile) profile = sample_profile();
@@ -231,6 +254,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_entry_decides),
+        cmocka_unit_test(settings_need_a_grant_of_their_own),
         cmocka_unit_test(widening_never_opens_a_denial_and_never_narrows),
         cmocka_unit_test(writable_roots_are_listed_once),
         cmocka_unit_test(bad_entries_are_refused_with_their_cause),

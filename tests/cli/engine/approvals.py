@@ -50,6 +50,14 @@ class Answers(EngineTest):
         self.play(removal, shell("rm  -f 'absent'"), answers=["acceptForSession"])
         self.play(removal, thread=self.thread, mode="dangerFullAccess", answers=["decline"])
 
+    def test_neither_a_command_nor_an_unasked_patch_plants_a_rule(self):
+        self.workspace = self.root
+        patch = "*** Begin Patch\n*** Add File: home/rules/a.rules\n+x\n*** End Patch"
+        self.play(shell("touch made home/rules/b.rules"), policy="never")
+        self.play(shell(f"apply_patch <<'END'\n{patch}\nEND"), answers=["decline"])
+        self.assertTrue((self.root / "made").exists())
+        self.assertEqual(list((self.home / "rules").iterdir()), [])
+
     def test_a_banned_amendment_runs_once_and_is_reported(self):
         self.play(TOUCH, answers=[amendment("bash")])
         self.assert_outside("a")
