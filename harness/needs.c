@@ -39,6 +39,9 @@ char *needs_find_lack(const json_t *scenario, const struct subject *subject)
         return g_strdup("a bad host can be simulated only in an isolated world");
     if (subject->world->kind != WORLD_ISOLATED && has_files_in_etc(scenario))
         return g_strdup("it needs files in /etc, which only an isolated world can provide");
+    if (json_is_true(json_object_get(scenario, "unprivileged")) &&
+        subject->world->kind != WORLD_ISOLATED && geteuid() == 0)
+        return g_strdup("it needs a user whom the system can refuse, and this is root");
     if (json_is_true(json_object_get(scenario, "watch_processes")) && !platform_adopts_orphans)
         return g_strdup("on this system a process that has left its parent cannot be watched");
     const char *backend = json_get_string(scenario, "backend");

@@ -32,6 +32,7 @@ static const struct toml_field scenario_fields[] = {
     { "host", TOML_STRING },
     { "backend", TOML_STRING },
     { "programs", TOML_STRINGS },
+    { "unprivileged", TOML_BOOLEAN },
     /* The client's part. */
     { "capabilities", TOML_TABLE },
     { "thread", TOML_TABLE },

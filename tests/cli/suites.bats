@@ -126,3 +126,12 @@ denials:"
     run -0 denials false,cat-missing
     contains "$output" "precision undefined (0 of 0"
 }
+
+@test "without isolation, root does not run a cell that needs the system to refuse it" {
+    [ "$(id -u)" = 0 ] || skip "this is no root"
+    run -3 permatrix run --no-isolation --only 'denials/*/write-locked-folder/*'
+    contains "$output" "this is root"
+    run permatrix run --only 'denials/*/write-locked-folder/*'
+    contains "$output" "of 1 cell"
+    [[ $output != *unsupported,* && $output != *broken,* ]]
+}

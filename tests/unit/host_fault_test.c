@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "harness/linux/bad_host.h"
 #include "harness/linux/host_fault.h"
+#include "harness/platform.h"
 #include "harness/world.h"
 #include "matrix/scenario.h"
 
