@@ -66,8 +66,10 @@ bool launch_enter_session(const struct sandbox_request *request)
 {
     if (setsid() < 0 || (request->controlling_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0))
         return false;
+    /* Not through libc, which will not touch its own two signals; its posix_spawn ignores them. */
+    static const unsigned long default_action[4];
     for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
+        syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
     return true;
 }
 

@@ -8,7 +8,7 @@ GUIDE=$ROOT/docs/porting.md
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    ln -s "$ROOT/examples" examples
+    ln -s "$ROOT/docs" docs
 }
 
 # block LANGUAGE TEXT: the guide's first code block in that language that holds the text.
@@ -25,7 +25,7 @@ families() {
 }
 
 @test "the example is under 100 lines" {
-    (($(wc -l <examples/port.c) < 100))
+    (($(wc -l <docs/examples/port.c) < 100))
 }
 
 @test "each step of the example loses what the guide says, and the last keeps every claim" {

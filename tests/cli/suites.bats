@@ -131,7 +131,6 @@ denials:"
     [ "$(id -u)" = 0 ] || skip "this is no root"
     run -3 permatrix run --no-isolation --only 'denials/*/write-locked-folder/*'
     contains "$output" "this is root"
-    run permatrix run --only 'denials/*/write-locked-folder/*'
-    contains "$output" "of 1 cell"
-    [[ $output != *unsupported,* && $output != *broken,* ]]
+    run -0 permatrix run --only 'denials/*/write-locked-folder/*'
+    contains "$output" "over 1 command"
 }
