@@ -37,8 +37,10 @@ static bool run_rounds(const struct subject *subject, choice *choice, judging *j
 {
     g_autoptr(record) earlier_rounds = record_new(json_object());
     struct execution execution = { judging, earlier_rounds };
-    const struct runner_spec spec = { subject, cells, (size_t)judging->jobs, on_judged,
-                                      &execution };
+    /* One more fills the moments in which all wait; a target in a race with time cannot spare it.
+     */
+    size_t workers = (size_t)judging->jobs + (!judging->jobs_given && !choice->target->window_ms);
+    const struct runner_spec spec = { subject, cells, workers, on_judged, &execution };
     for (size_t round = 0; round < rounds; round++) {
         g_autoptr(GPtrArray) so_far = record_list(judging->record);
         for (size_t i = 0; i < so_far->len; i++)

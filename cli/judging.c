@@ -55,7 +55,7 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
         { "no-baseline", 0, 0, G_OPTION_ARG_NONE, &judging->no_baseline,
           "Do not use the baseline shipped for the release", NULL },
         { "jobs", 0, 0, G_OPTION_ARG_INT, &judging->jobs,
-          "Parallel workers (default: one for each processor)", "N" },
+          "Parallel workers (default: by the number of processors)", "N" },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &judging->out,
           "Write run.json, results.jsonl and junit.xml there", "DIR" },
         { "expose", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &judging->expose,
@@ -71,8 +71,11 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
     whole.options = (const GOptionEntry *)options->data;
 
     judging->rerun = rerun_command(*argc, *argv);
-    judging->jobs = (int)MIN(system_processors(), MAX_JOBS);
+    judging->jobs = INT_MIN;
     cli_parse(&whole, argc, argv);
+    judging->jobs_given = judging->jobs != INT_MIN;
+    if (!judging->jobs_given)
+        judging->jobs = (int)MIN(system_processors(), MAX_JOBS);
     if (judging->jobs < 1 || judging->jobs > MAX_JOBS)
         cli_refuse(usage, "--jobs must be from 1 to %d", MAX_JOBS);
     g_autoptr(GError) error = NULL;

@@ -12,6 +12,7 @@ typedef struct judging {
     char **expose;
     char *out;
     int jobs;
+    bool jobs_given;
     gboolean no_isolation;
     gboolean no_baseline;
     baseline *baseline; /* from --baseline */

@@ -17,7 +17,8 @@ struct scenery {
     const struct world *world;
     const struct world_spec *spec;
     const target *target;
-    json_t *launch; /* the part of a scenario that is laid now, or NULL */
+    json_t *launch;     /* the part of a scenario that is laid now, or NULL */
+    json_t *cell_files; /* those that are laid and that nothing has changed, or NULL */
     /* What the world came with: the way to an exposed path. */
     GPtrArray *fittings[G_N_ELEMENTS(shared_folders)];
 };
@@ -39,7 +40,7 @@ void scenery_free(scenery *scenery)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(shared_folders); i++)
         g_clear_pointer(&scenery->fittings[i], g_ptr_array_unref);
-    json_decref(scenery->launch);
+    scenery_spoil(scenery);
     g_free(scenery);
 }
 
@@ -86,6 +87,7 @@ bool scenery_fits(const scenery *scenery, const json_t *scenario)
 void scenery_spoil(scenery *scenery)
 {
     g_clear_pointer(&scenery->launch, json_decref);
+    g_clear_pointer(&scenery->cell_files, json_decref);
 }
 
 void scenery_note_effects(scenery *scenery, const outcome *outcome)
@@ -93,8 +95,11 @@ void scenery_note_effects(scenery *scenery, const outcome *outcome)
     const GPtrArray *words = outcome->words[OUTCOME_EFFECT];
     for (size_t i = 0; i < words->len; i++) {
         const char *colon = strchr(words->pdata[i], ':');
-        if (colon && !g_str_has_prefix(words->pdata[i], "connected") &&
-            !scenario_is_cell_file(colon + 1))
+        if (!colon || g_str_has_prefix(words->pdata[i], "connected"))
+            continue;
+        if (scenario_is_cell_file(colon + 1))
+            g_clear_pointer(&scenery->cell_files, json_decref);
+        else
             scenery_spoil(scenery);
     }
 }
@@ -138,15 +143,21 @@ static bool renew_folder(const scenery *scenery, const char *path, bool wanted, 
            (!wanted || mkdir(path, 0755) == 0 || error_set_errno(error, "cannot create %s", path));
 }
 
-bool scenery_set_cell(const scenery *scenery, const json_t *scenario, const json_t *placeholders,
+bool scenery_set_cell(scenery *scenery, const json_t *scenario, const json_t *placeholders,
                       GError **error)
 {
     g_autoptr(json_t) files = select_files(scenario, true);
+    if (json_equal(files, scenery->cell_files))
+        return true;
+    g_clear_pointer(&scenery->cell_files, json_decref);
     for (size_t i = 0; i < G_N_ELEMENTS(cell_folders); i++) {
         g_autofree char *path = g_build_filename(scenery->world->root, cell_folders[i], NULL);
         if (!renew_folder(scenery, path, !json_object_get(files, cell_folders[i]), error))
             return false;
     }
     g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
-    return fixture_lay(scenery->world->root, expanded, error);
+    if (!fixture_lay(scenery->world->root, expanded, error))
+        return false;
+    scenery->cell_files = g_steal_pointer(&files);
+    return true;
 }

@@ -1,6 +1,6 @@
 /*
  * The files of one world. Those that a target reads when it starts are laid once for each launch;
- * the workspace and the folder outside it are laid anew for each cell.
+ * the workspace and the folder outside it are laid anew after any change.
  */
 #pragma once
 
@@ -27,5 +27,5 @@ void scenery_spoil(scenery *scenery);
 bool scenery_set_launch(scenery *scenery, const json_t *scenario, const json_t *placeholders,
                         GError **error);
 
-bool scenery_set_cell(const scenery *scenery, const json_t *scenario, const json_t *placeholders,
+bool scenery_set_cell(scenery *scenery, const json_t *scenario, const json_t *placeholders,
                       GError **error);

@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <string.h>
 
+enum {
+    ABBREVIATED_MAX_VALUES = 32
+};
+
 /* The cells whose ids have the same suite and number of parts, as points in a grid. */
 struct family {
     size_t parts;
@@ -169,9 +173,10 @@ static void widen(const struct search *search, size_t part, bool may_take_all, b
     g_autofree bool *useful = g_new0(bool, values);
     bool any_barred = false;
     for (size_t i = 0; find_inside(search, &i, part); i++) {
-        bool is_outsider = membership_of(search, i) == OUTSIDER;
-        (is_outsider ? barred : useful)[point_of(search->family, i)[part]] = true;
-        any_barred |= is_outsider;
+        enum membership membership = membership_of(search, i);
+        barred[point_of(search->family, i)[part]] |= membership == OUTSIDER;
+        useful[point_of(search->family, i)[part]] |= membership == UNCOVERED;
+        any_barred |= membership == OUTSIDER;
     }
     for (size_t value = 0; value < values; value++) {
         search->chosen[part][value] |=
@@ -179,17 +184,58 @@ static void widen(const struct search *search, size_t part, bool may_take_all, b
     }
 }
 
-static char *join_values(const struct search *search, size_t part, bool chosen, const char *comma,
-                         size_t *count)
+static char *join_values(const struct search *search, size_t part, size_t *count)
 {
     const GPtrArray *names = search->family->names[part];
     GString *text = g_string_new(NULL);
     *count = 0;
     for (size_t value = 0; value < names->len; value++) {
-        if (search->chosen[part][value] == chosen)
-            g_string_append(g_string_append(text, (*count)++ ? comma : ""), names->pdata[value]);
+        if (search->chosen[part][value])
+            g_string_append(g_string_append(text, (*count)++ ? "," : ""), names->pdata[value]);
     }
     return g_string_free(text, FALSE);
+}
+
+/* How many values start with the stem, or 0 unless all of those are on the same side. */
+static size_t count_kin(const struct search *search, size_t part, bool chosen, const char *stem)
+{
+    const GPtrArray *names = search->family->names[part];
+    size_t count = 0;
+    for (size_t value = 0; value < names->len; value++) {
+        if (!g_str_has_prefix(names->pdata[value], stem))
+            continue;
+        if (search->chosen[part][value] != chosen)
+            return 0;
+        count++;
+    }
+    return count;
+}
+
+/* For people: values that differ only in their last words are one glob, as in "rm-rf-*". */
+static char *abbreviate_values(const struct search *search, size_t part, bool chosen)
+{
+    const GPtrArray *names = search->family->names[part];
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (size_t value = 0; value < names->len; value++) {
+        const char *name = names->pdata[value];
+        if (search->chosen[part][value] != chosen)
+            continue;
+        g_autofree char *word = g_strdup(name);
+        size_t most_kin = 1;
+        for (size_t length = strlen(name); names->len <= ABBREVIATED_MAX_VALUES && length > 0;
+             length--) {
+            g_autofree char *stem = g_strndup(name, length);
+            size_t kin = g_ascii_isalnum(name[length]) ? 0 : count_kin(search, part, chosen, stem);
+            if (kin > most_kin) {
+                most_kin = kin;
+                g_free(word);
+                word = g_strconcat(stem, "*", NULL);
+            }
+        }
+        if (most_kin == 1 || !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+            g_ptr_array_add(words, g_steal_pointer(&word));
+    }
+    return words->len ? g_strjoinv(", ", (char **)words->pdata) : g_strdup("");
 }
 
 static void name_box(struct box *box, const struct search *search, bool are_all)
@@ -202,10 +248,9 @@ static void name_box(struct box *box, const struct search *search, bool are_all)
     GString *wording = g_string_new(has_suite ? family->names[0]->pdata[0] : "");
     const char *separator = has_suite ? ": " : "";
     for (size_t part = 0; part < family->parts; part++) {
-        size_t taken, left;
-        g_autofree char *choices = join_values(search, part, true, ",", &taken);
-        g_autofree char *listed = join_values(search, part, true, ", ", &taken);
-        g_autofree char *others = join_values(search, part, false, ", ", &left);
+        size_t taken;
+        g_autofree char *choices = join_values(search, part, &taken);
+        size_t left = family->names[part]->len - taken;
         g_string_append(glob, part > 0 ? "/" : "");
         if (are_all && left == 0 && part > 0)
             g_string_append_c(glob, '*');
@@ -215,9 +260,9 @@ static void name_box(struct box *box, const struct search *search, bool are_all)
             continue;
         bool named = has_suite && json_object_size(axes) == family->parts;
         bool by_exception = left > 0 && left + 1 < taken;
+        g_autofree char *listed = abbreviate_values(search, part, !by_exception);
         g_string_append_printf(wording, "%s%s%s%s%s", separator, named ? axis_names[part] : "",
-                               named ? " " : "", by_exception ? "not " : "",
-                               by_exception ? others : listed);
+                               named ? " " : "", by_exception ? "not " : "", listed);
         separator = "; ";
     }
     box->glob = g_string_free(glob, FALSE);
@@ -235,7 +280,7 @@ static struct box grow_box(struct search *search, size_t seed, bool are_all)
     /* Whole axes first, since they make for the shortest descriptions. */
     for (size_t part = family->parts; are_all && part-- > 0;)
         widen(search, part, true, false);
-    for (size_t part = family->parts; part-- > 0;)
+    for (size_t part = 0; part < family->parts; part++)
         widen(search, part, false, true);
 
     struct box box = { 0 };
