@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/loopback.h"
 #include "fake-model/delivery.h"
+#include "fake-model/intake.h"
 #include "fake-model/script.h"
 
 enum {
@@ -209,6 +210,7 @@ model_server *model_server_new(struct event_base *base, unsigned port,
     evhttp_set_max_body_size(server->http, MODEL_MAX_REQUEST_BYTES);
     evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
     evhttp_set_gencb(server->http, serve, server);
+    intake_widen(server->http);
     auto_fd fd = loopback_listen(&server->port, error);
     if (fd < 0)
         return NULL;

@@ -46,7 +46,7 @@ static bool leads_through(const char *path, const GPtrArray *roots)
             strcmp(reached->str, "/proc") == 0)
             return true;
         size_t folder_length = reached->len;
-        g_string_append_printf(reached, "/%s", name);
+        g_string_append(g_string_append_c(reached, '/'), name);
         /* g_file_read_link would word an error for each name that is no link. */
         char target[PATH_MAX];
         ssize_t size = readlink(reached->str, target, sizeof target - 1);

@@ -76,6 +76,15 @@ result() {
     same "$(post /v1/messages @large -o /dev/null -w '%{http_code}')" 413
 }
 
+@test "a long body arrives whole and in order" {
+    printf 'step = [{ expect = "%s", text = "Whole." }]\n' "$(seq -s , 20000)" >long.toml
+    serve long.toml
+    for padding in 0 4096 3000000; do
+        printf '{%*s"messages": [{"role": "user", "content": "%s"}]}' "$padding" '' "$(seq -s , 20000)" >body
+        same "$(post /v1/chat/completions @body --max-time 60 | jq -r '.choices[0].message.content')" Whole.
+    done
+}
+
 @test "faults come in order, then the step, then the faults again" {
     printf 'stall_ms = 50\n[[step]]\ntext = "whole text"\nfaults = [429, 503, "stall", "cut-early", "cut"]\n' >faults.toml
     serve faults.toml
