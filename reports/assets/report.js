@@ -193,12 +193,16 @@ function square(tally, policy, mode, column) {
   const states = statesIn(tally);
   const [tone, mark] = STATES.get(states[0]) ?? [];
   const total = [...tally.values()].reduce((sum, count) => sum + count);
-  const others = states.filter((state) => state !== 'pass').map((state) => `${tally.get(state)} ${state}`);
+  const others = states.filter((state) => state !== 'pass');
+  const spelled = others.map((state) => `${tally.get(state)} ${state}`).join(', ');
+  const brief = others.map((state) => `${STATES.get(state)?.[1]}${tally.get(state)}`).join(' ');
+  const score = `${tally.get('pass') ?? 0}/${total}`;
   const pressed = filters.get('policy') === policy && filters.get('mode') === mode;
   return make('button', {
     id: `square ${column} ${policy} ${mode}`, class: `square ${tone}`, type: 'button', 'aria-pressed': String(pressed),
     click: () => choose(pressed ? { policy: '', mode: '' } : { policy, mode }),
-  }, `${mark} ${tally.get('pass') ?? 0}/${total}`, others.length > 0 && make('small', {}, others.join(', ')));
+    title: spelled, 'aria-label': `${policy}, ${mode}: ${score} passed. ${spelled}`,
+  }, `${mark} ${score}`, spelled && make('small', {}, others.length > 1 ? brief : spelled));
 }
 
 function showGrids() {
