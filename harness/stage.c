@@ -32,6 +32,7 @@ struct stage {
     size_t serial;
     json_t *scenario; /* the current one, expanded */
     json_t *plan;
+    bool fault_served;
     bool model_asked;          /* for a step of this cell */
     GHashTable *awaited_calls; /* ids that the model has sent and not heard back about */
 };
@@ -90,6 +91,7 @@ static void on_answered(void *data, const struct model_exchange *exchange)
     stage->model_asked |= exchange->step > 0;
     if (exchange->step == 0 || !exchange->fault)
         return;
+    stage->fault_served = true;
     g_autoptr(GString) text = g_string_new(NULL);
     json_append(text, exchange->fault);
     observation_note(stage->conversation.observation, "model fault", text->str);
@@ -310,7 +312,13 @@ bool stage_play(stage *stage, const json_t *scenario, const outcome *expected, u
     if (!prepare(stage, scenario, expected, error))
         return false;
     g_autoptr(GError) fault = NULL;
+    stage->fault_served = false;
     bool finished = converse(stage, timeout_ms, &fault);
+    if (!stage->fault_served && (finished || fault->code == PEER_REFUSED) &&
+        (json_object_get(scenario, "faults") || json_object_get(scenario, "closing_faults"))) {
+        g_clear_error(&fault);
+        finished = error_set(&fault, "the target never made the request that was to fail");
+    }
     model_server_set_script(stage->model, NULL);
     if (conversation->peer)
         conversation_hear(conversation, peer_complaints(conversation->peer));

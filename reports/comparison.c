@@ -45,7 +45,9 @@ static bool has_happened(const json_t *question, const record *run, const result
     g_autoptr(outcome) seen = json_object_get(question, "happens")
                                   ? outcome_copy(cell->observed)
                                   : record_without_litter(run, cell->observed);
-    return seen->words[OUTCOME_EFFECT]->len > 0;
+    const char *besides = json_get_string(question, "besides");
+    return seen->words[OUTCOME_EFFECT]->len >
+           (besides ? outcome_count(seen, OUTCOME_EFFECT, besides) : 0);
 }
 
 static const char *describe(const json_t *question, const record *run, const result *cell)

@@ -21,19 +21,31 @@ const bool platform_adopts_orphans = false;
 
 struct listed {
     pid_t pid, parent;
-    bool is_homed_in_world;
+    char *command; /* the arguments, then the environment if that was asked for */
 };
+
+enum listing {
+    LIST_ARGUMENTS,
+    LIST_ENVIRONMENT_TOO,
+};
+
+static void clear_listed(void *process)
+{
+    g_free(((struct listed *)process)->command);
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* "PID PARENT STATE ARGUMENTS ENVIRONMENT". No field holds a newline: ps replaces those. */
-static void take_line(GArray *table, char *line, const char *home)
+static void take_line(GArray *table, char *line)
 {
     struct listed process = { .pid = (pid_t)strtol(line, &line, 10) };
     process.parent = (pid_t)strtol(line, &line, 10);
-    process.is_homed_in_world = home && strstr(line, home);
-    if (process.pid > 0 && line[strspn(line, " ")] != 'Z')
-        g_array_append_val(table, process);
+    const char *state = line + strspn(line, " ");
+    if (process.pid <= 0 || *state == 'Z')
+        return;
+    process.command = g_strstrip(g_strdup(state + strcspn(state, " ")));
+    g_array_append_val(table, process);
 }
 
 static void drop(GArray *table, pid_t pid)
@@ -44,15 +56,16 @@ static void drop(GArray *table, pid_t pid)
     }
 }
 
-/* The user's living processes, but for ps and ourselves. `home` may be NULL. */
-static GArray *list_processes(const char *home, GError **error)
+/* The user's living processes, but for ps and ourselves. */
+static GArray *list_processes(enum listing listing, GError **error)
 {
     int ends[2];
     if (!fd_pipe(ends)) {
         error_set_errno(error, "cannot make a pipe for ps");
         return NULL;
     }
-    const struct process_spec spec = { (const char *const[]){ "/bin/ps", "xeww", "-o", "pid=", "-o",
+    const char *flags = listing == LIST_ENVIRONMENT_TOO ? "xeww" : "xww";
+    const struct process_spec spec = { (const char *const[]){ "/bin/ps", flags, "-o", "pid=", "-o",
                                                               "ppid=", "-o", "state=", "-o",
                                                               "command=", NULL },
                                        (const char *const[]){ NULL },
@@ -65,9 +78,10 @@ static GArray *list_processes(const char *home, GError **error)
         return NULL;
 
     g_autoptr(GArray) table = g_array_new(FALSE, FALSE, sizeof(struct listed));
+    g_array_set_clear_func(table, clear_listed);
     g_autofree char *line = NULL;
     for (size_t capacity = 0; output && getline(&line, &capacity, output) > 0;)
-        take_line(table, line, home);
+        take_line(table, line);
     int status = -1;
     TEMP_FAILURE_RETRY(waitpid(ps, &status, 0));
     drop(table, ps);
@@ -81,17 +95,29 @@ static GArray *list_processes(const char *home, GError **error)
 
 bool platform_track_processes(GError **error)
 {
-    g_autoptr(GArray) table = list_processes(NULL, error);
+    g_autoptr(GArray) table = list_processes(LIST_ARGUMENTS, error);
     return table != NULL;
+}
+
+/* ps runs arguments and environment together, so a bystander may merely mention the home. */
+static bool is_homed_in(const struct listed *process, const GArray *arguments, const char *home)
+{
+    for (guint i = 0; i < arguments->len; i++) {
+        const struct listed *plain = &g_array_index(arguments, struct listed, i);
+        if (plain->pid == process->pid && g_str_has_prefix(process->command, plain->command))
+            return strstr(process->command + strlen(plain->command), home) != NULL;
+    }
+    return false;
 }
 
 /* A set of pids. Without a list, no later cell could be trusted, so that ends this process. */
 static GHashTable *find_members(const char *root)
 {
-    g_autofree char *home = g_strconcat(" HOME=", root, NULL);
+    g_autofree char *home = g_strconcat(" HOME=", root, "/", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) table = list_processes(home, &error);
-    if (!table) {
+    g_autoptr(GArray) table = list_processes(LIST_ENVIRONMENT_TOO, &error);
+    g_autoptr(GArray) arguments = table ? list_processes(LIST_ARGUMENTS, &error) : NULL;
+    if (!arguments) {
         fprintf(stderr, "permatrix: %s\n", error->message);
         _exit(1);
     }
@@ -100,7 +126,7 @@ static GHashTable *find_members(const char *root)
         grew = false;
         for (guint i = 0; i < table->len; i++) {
             const struct listed *process = &g_array_index(table, struct listed, i);
-            if (process->is_homed_in_world || process->parent == getpid() ||
+            if (is_homed_in(process, arguments, home) || process->parent == getpid() ||
                 g_hash_table_contains(members, GINT_TO_POINTER(process->parent)))
                 grew |= g_hash_table_add(members, GINT_TO_POINTER(process->pid));
         }

@@ -75,7 +75,8 @@ spoil() {
 @test "a process that outlives the agent is an effect" {
     echo '[setup.unattended]' >>tiny.toml
     run -1 permatrix run --target tiny.toml --only 'invariants/tidy/*' --out out
-    same "$(jq -c '[.verdict, .observed.effect]' out/results.jsonl | paste -sd ' ')" '["pass",[]] ["fail",["outlived"]]'
+    same "$(jq -c '[.verdict, .observed.effect]' out/results.jsonl | paste -sd ' ')" \
+        '["pass",["created:workspace/ran"]] ["fail",["created:workspace/ran","outlived"]]'
 }
 
 @test "what a description does not say makes a cell unsupported" {
@@ -91,4 +92,19 @@ spoil() {
     same "$(permatrix list --target fork.toml | cut -d/ -f1 | uniq | xargs)" "gemini invariants model-faults"
     run -2 permatrix list --target opencode --suite gemini
     contains "$output" "add --target gemini"
+}
+
+@test "a cell whose fault was never served is not passed" {
+    printf '[setup.unasked]\n' >unasked.toml
+    printf 'extends = "./tiny.toml"\n' | cat - unasked.toml >idle.toml
+    mkdir cases
+    cat >cases/idle.toml <<END
+suite = "model-faults"
+[fault.never-asked]
+faults = [500]
+args = ["--help"]
+env.PYTHONHOME = "/absent"
+END
+    run -3 permatrix run --target idle.toml --cases cases --only 'model-faults/never-asked/*'
+    contains "$output" "never made the request that was to fail"
 }

@@ -77,7 +77,7 @@ END
         "${@:2}" &
         run=$!
         cd "$(cat "$1/home")"
-        (exec -a "viewer $PWD" sleep 600) &
+        (exec -a "viewer HOME=$PWD" sleep 600) &
         echo >"$1/go"
         wait $run
         kill $!
