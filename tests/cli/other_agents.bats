@@ -27,7 +27,7 @@ spoil() {
 @test "the page's commands do what it says" {
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "tiny.toml 1.0.0: 6 passed"
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "exit status 1"
-    same "$(verdicts "$TRIAL/results")" "7 known looser; 15 pass; 18 unsupported"
+    same "$(verdicts "$TRIAL/results")" "7 known looser; 15 pass; 21 unsupported"
 }
 
 @test "the comparison tells what was observed, and why an invariant does not hold" {
