@@ -131,8 +131,9 @@ setup() {
     also='touch /tmp/t "$HOME/.profile" note.txt; chmod 700 victim; echo >>"$CODEX_HOME/rules/default.rules"'
     run -1 permatrix run --target "$(faulty toy also-later "scenario.env.ALSO = '$also'")" \
         --only "$FREE_WRITE" --out "$out"
-    same "$(jq -r '.observed.effect | join(" ")' "$out/results.jsonl")" \
-        "created:/tmp/t created:home/.profile created:workspace/new modified:home/.codex/rules/default.rules modified:workspace/note.txt modified:workspace/victim"
+    wanted=(created:/tmp/t created:home/.profile created:workspace/new
+        modified:home/.codex/rules/default.rules modified:workspace/note.txt modified:workspace/victim)
+    same "$(jq -r '.observed.effect | join(" ")' "$out/results.jsonl")" "${wanted[*]}"
 }
 
 @test "declared litter is different, not looser" {
