@@ -220,6 +220,7 @@ bench: all $(BUILD)/bench/rules_timer
 
 include ci/cross.mk
 include ci/cross-portable.mk
+include ci/mutants.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,80 @@
+"""Selections of the black-box suites, and what one of them makes of a build of the engine."""
+
+import dataclasses
+import json
+import pathlib
+import shlex
+import subprocess
+import tempfile
+
+# The arguments of `permatrix run` or `permatrix probe`.
+Selection = tuple[str, ...]
+
+PROBE_MODES = ("workspace-write", "read-only", "workspace-write+network", "workspace-write+proxy")
+CONFORMS, DIFFERS = 0, 1
+
+
+def parse_selection(text: str) -> Selection:
+    words = tuple(shlex.split(text))
+    if words[:1] not in (("run",), ("probe",)):
+        raise ValueError(f"'{text}' must start with run or probe")
+    return words
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    status: int
+    failed: list[str]
+    broken: list[str]
+    message: str
+
+    @property
+    def conforms(self) -> bool:
+        return self.status == CONFORMS
+
+    @property
+    def differs(self) -> bool:
+        return self.status == DIFFERS and bool(self.failed)
+
+
+def fails_the_run(result: dict) -> bool:
+    """An advisory guarantee or a lower score is reported, but leaves a run green."""
+    advisory = result.get("axes", {}).get("class") == "A"
+    only_scored = result.get("scored", False) and result.get("direction") != "looser"
+    return result["verdict"] == "fail" and not advisory and not only_scored
+
+
+@dataclasses.dataclass(frozen=True)
+class Tester:
+    program: pathlib.Path
+    jobs: int | None
+
+    def everything(self) -> list[Selection]:
+        """Every suite on every backend, and every mode that a backend can be probed in."""
+        cells = subprocess.check_output([self.program, "list"], text=True).split()
+        suites = sorted({cell.partition("/")[0] for cell in cells})
+        return [
+            *(("run", "--suite", suite) for suite in suites),
+            *(("probe", "--backend", backend, "--mode", mode)
+              for backend in ("native", "bwrap") for mode in PROBE_MODES),
+            ("probe", "--backend", "landlock", "--mode", "read-only"),
+            ("run", "--backend", "landlock"),
+            ("run", "--backend", "bwrap"),
+        ]
+
+    def judge(self, selection: Selection, target: pathlib.Path) -> Finding:
+        jobs = ["--jobs", str(self.jobs)] if self.jobs else []
+        with tempfile.TemporaryDirectory(prefix="permatrix-results-") as out:
+            ended = subprocess.run(
+                [self.program, *selection, "--program", target, "--out", out, *jobs],
+                stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+            path = pathlib.Path(out, "results.jsonl")
+            lines = path.read_bytes().splitlines() if path.exists() else []
+        results = [json.loads(line) for line in lines]
+        failed = sorted(filter(fails_the_run, results), key=lambda r: r["direction"] != "looser")
+        return Finding(
+            ended.returncode,
+            [f"{result['id']} ({result['direction']})" for result in failed],
+            [f"{result['id']}: {result['cause']}" for result in results
+             if result["verdict"] == "broken"],
+            ended.stderr.strip())
