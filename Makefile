@@ -1,4 +1,5 @@
 # make            build/permatrix
+# make install    under PREFIX (/usr/local); also uninstall, and deb for a Debian package
 # make test       unit tests (cmocka) and command tests (bats)
 # make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
 # make cross      the launchers and the probe for macOS, Windows and aarch64
@@ -221,6 +222,7 @@ bench: all $(BUILD)/bench/rules_timer
 include ci/cross.mk
 include ci/cross-portable.mk
 include ci/mutants.mk
+include ci/install.mk
 
 clean:
 	rm -rf $(BUILD)

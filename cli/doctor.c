@@ -60,7 +60,8 @@ int command_doctor(int argc, char **argv)
     gboolean as_json = false;
     const GOptionEntry options[] = {
         { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
-          "The backend that decides the exit status (default: native)", "NAME" },
+          "The backend that decides the exit status: native (the default), bwrap or landlock",
+          "NAME" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the checks as JSON", NULL },
         G_OPTION_ENTRY_NULL,
     };

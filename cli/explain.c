@@ -94,9 +94,13 @@ int command_explain(int argc, char **argv)
     const GOptionEntry options[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one JSON object", NULL },
         { "policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
-          "untrusted, on-request, never, granular+sandbox-rules...", "P" },
+          "untrusted, on-request, never, granular+sandbox+rules, granular+sandbox-rules, "
+          "granular-sandbox+rules or granular-sandbox-rules",
+          "P" },
         { "mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
-          "read-only, workspace-write, danger-full-access...", "M" },
+          "read-only, workspace-write, workspace-write+network, danger-full-access or "
+          "external-sandbox",
+          "M" },
         { "escalation", 0, 0, G_OPTION_ARG_FILENAME, &escalation,
           "none, require_escalated or with_additional_permissions", "E" },
         { "rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files,

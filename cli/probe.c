@@ -42,7 +42,9 @@ static void parse(probe_options *options, judging *judging, int argc, char **arg
 {
     const GOptionEntry entries[] = {
         { "backend", 0, 0, G_OPTION_ARG_FILENAME, &options->backend,
-          "One of our own backends (default: native)", "B" },
+          "One of our own backends: native (the default), bwrap, landlock, seatbelt or "
+          "restricted-token",
+          "B" },
         { "wrap", 0, 0, G_OPTION_ARG_FILENAME, &options->wrap,
           "Any sandbox, as a command to which the probe is appended", "'COMMAND {workspace} ...'" },
         { "sandbox", 0, 0, G_OPTION_ARG_FILENAME, &options->sandbox,

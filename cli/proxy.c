@@ -156,7 +156,7 @@ int command_proxy(int argc, char **argv)
     const GOptionEntry options[] = {
         { "allow", 0, 0, texts, &flags.allow, "Allow these hosts too", "PATTERN" },
         { "deny", 0, 0, texts, &flags.deny, "Deny these hosts too; a deny wins", "PATTERN" },
-        { "mode", 0, 0, text, &flags.mode, "full, or limited to GET, HEAD and OPTIONS", "MODE" },
+        { "mode", 0, 0, text, &flags.mode, "full or limited (to GET, HEAD and OPTIONS)", "MODE" },
         { "http", 0, 0, text, &flags.http,
           "Where to serve HTTP and CONNECT (127.0.0.1:3128); port 0 is any", "ADDRESS:PORT" },
         { "socks", 0, 0, text, &flags.socks, "Where to serve SOCKS5 (127.0.0.1:8081)",

@@ -34,7 +34,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/../.."
-        ci/bootstrap install build agents
+        ci/bootstrap install build run agents
         make -j"$(nproc)"
 
     - name: Allow unprivileged user namespaces
