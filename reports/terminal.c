@@ -7,7 +7,7 @@
 #include "reports/grid.h"
 #include "reports/score.h"
 
-/* The looser ones come last, where the eye lands. */
+/* After the grids and with the looser ones last: there the eye lands, and a cut log keeps them. */
 static void append_cells(GString *text, const record *record)
 {
     g_autoptr(GArray) notable = detail_notable(record);
@@ -37,8 +37,6 @@ static void append_table(GString *text, const GPtrArray *entries, size_t columns
 char *terminal_render(const record *record)
 {
     GString *text = g_string_new(NULL);
-    append_cells(text, record);
-
     const char *suite;
     json_t *description;
     json_object_foreach (json_object_get(record->facts, "suites"), suite, description) {
@@ -53,6 +51,7 @@ char *terminal_render(const record *record)
     struct tally tally = record_tally(record);
     if (tally.verdicts[VERDICT_PASS] < tally.total)
         g_string_append_printf(text, "%s\n\n", grid_legend);
+    append_cells(text, record);
 
     g_autoptr(GPtrArray) problems = record_problems(record);
     for (size_t i = 0; i < problems->len; i++) {

@@ -56,6 +56,8 @@ setup() {
         --only 'matrix/never/read-only/*' --out "$out"
     run -1 bash -c "$(jq -rs 'map(select(.verdict == "fail"))[0].rerun' "$out/results.jsonl")"
     contains "$output" "0 passed, 1 failed (1 looser), of 1 cell"
+    # The failure stands just above the totals, so the end of a long log names it.
+    contains "${lines[-2]}" "--only matrix/never/read-only/"
 }
 
 @test "a target that reports success without running anything never passes" {
