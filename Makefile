@@ -223,6 +223,7 @@ include ci/cross.mk
 include ci/cross-portable.mk
 include ci/mutants.mk
 include ci/install.mk
+include ci/soak.mk
 
 clean:
 	rm -rf $(BUILD)
