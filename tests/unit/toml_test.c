@@ -25,6 +25,21 @@ static void files_as_people_save_them_give_the_same_values(void **state G_GNUC_U
     }
 }
 
+/* The parser asks of these letters whether they are white space. */
+static void letters_beyond_ascii_are_kept(void **state G_GNUC_UNUSED)
+{
+    for (gunichar letter = 0xa1; letter < 0xd800; letter++) {
+        char spelled[8] = "";
+        g_unichar_to_utf8(letter, spelled);
+        if (!g_unichar_isalpha(letter))
+            continue;
+        g_autofree char *text = g_strdup_printf("a = \"\"\"\\\n  %s\"\"\"", spelled);
+        g_autoptr(toml_file) file = parse(text, NULL);
+        assert_non_null(file);
+        assert_string_equal(json_get_string(file->root, "a"), spelled);
+    }
+}
+
 static void bad_files_name_the_line_and_cause(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GString) long_key = g_string_new("x = '.'\n");
@@ -89,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_save_them_give_the_same_values),
+        cmocka_unit_test(letters_beyond_ascii_are_kept),
         cmocka_unit_test(bad_files_name_the_line_and_cause),
         cmocka_unit_test(checks_point_at_the_key),
         cmocka_unit_test(formatted_tables_read_back_equal),
