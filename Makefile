@@ -96,17 +96,6 @@ $(BUILD)/tests/proxy_http_test: $(PROXY_HTTP) $(call objects,tests/unit/proxy_ht
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
-# The proxy parses what a hostile command sends, so its tests also run under ASan and UBSan.
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-.PHONY: test-proxy-sanitized
-test-proxy-sanitized: all
-	@$(MAKE) -s BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' LDFLAGS='$(SANITIZERS)' \
-		$(BUILD)/sanitized/permatrix-proxy $(BUILD)/sanitized/tests/proxy_http_test
-	@cp $(BUILD)/permatrix $(BUILD)/sanitized/
-	$(BUILD)/sanitized/tests/proxy_http_test
-	G_SLICE=always-malloc SANITIZED=1 PERMATRIX='$(abspath $(BUILD))/sanitized/permatrix' \
-		bats tests/cli/proxy.bats
-
 $(BUILD)/obj/llhttp/%.o: | dependencies
 	@mkdir -p $(@D)
 	@$(CC) $(LLHTTP_FLAGS) $(HARDENING) $(CFLAGS) -c -o $@ $(LLHTTP)/$*.c
@@ -224,6 +213,7 @@ include ci/cross-portable.mk
 include ci/mutants.mk
 include ci/install.mk
 include ci/soak.mk
+include ci/sanitized.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -1,24 +1,19 @@
-/* A libFuzzer target for patches; docs/patches.md shows how to run it. */
-#include <stdint.h>
-#include <string.h>
-
+/* Patches: the text, whole or as a script; then the file that its updates are applied to. */
 #include "core/patch/update.h"
+#include "tests/fuzz/support.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* The input is an update's hunks and, after a NUL, the file. It is also tried as a script. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(GString) content = g_string_new_len((const char *)data, (gssize)size);
-    g_autoptr(patch) scripted = patch_from_script(content->str, "/", NULL);
-    g_autofree char *text =
-        g_strconcat("*** Begin Patch\n*** Update File: f\n", content->str, "\n*** End Patch", NULL);
-    g_string_erase(content, 0, (gssize)MIN(strlen(content->str) + 1, size));
-
-    g_autoptr(patch) parsed = patch_parse(text, "/", NULL);
+    struct fuzz_input input = { data, size };
+    g_autoptr(GString) text = fuzz_take_part(&input);
+    g_autoptr(GString) content = fuzz_take_part(&input);
+    g_autoptr(patch) scripted = patch_from_script(text->str, "/", NULL);
+    g_autoptr(patch) parsed =
+        scripted ? g_steal_pointer(&scripted) : patch_parse(text->str, "/", NULL);
     for (size_t i = 0; parsed && i < parsed->changes->len; i++) {
-        g_autoptr(GString) updated = patch_update_content(
-            &g_array_index(parsed->changes, struct patch_change, i), content, NULL);
+        const struct patch_change *change = &g_array_index(parsed->changes, struct patch_change, i);
+        g_autoptr(GString) updated =
+            change->operation == PATCH_UPDATE ? patch_update_content(change, content, NULL) : NULL;
     }
     return 0;
 }

@@ -1,5 +1,7 @@
 /* The profiles that the seatbelt backend emits, judged by a model of Seatbelt. */
+#include <errno.h>
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -114,13 +116,33 @@ static bool glob_covers(const char *glob, const char *path)
     return glob_matches(glob, path) || (strchr(path, '/') && glob_covers(glob, folder));
 }
 
+/* Whether the glob matches a dangling symlink that leads to path, or to a folder above it. */
+static bool glob_leads_to(const char *root, const char *glob, const GPtrArray *paths,
+                          const char *path)
+{
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *link = paths->pdata[i];
+        if (!g_file_test(link, G_FILE_TEST_IS_SYMLINK) || access(link, F_OK) == 0 ||
+            errno != ENOENT || !path_is_within(link, root) || g_str_equal(link, root) ||
+            !glob_matches(glob, link + strlen(root) + 1))
+            continue;
+        g_autofree char *target = real_path(link);
+        if (path_is_within(path, target))
+            return true;
+    }
+    return false;
+}
+
 /* Globs and missing paths are denied when they come to exist, so the plan's rules cannot tell. */
-static bool is_denied_by_name(const struct profile *profile, const char *path)
+static bool is_denied_by_name(const struct profile *profile, const GPtrArray *paths,
+                              const char *path)
 {
     g_autoptr(GArray) rules = profile_rules(profile);
     for (size_t i = 0; i < rules->len; i++) {
         const struct profile_rule *rule = &g_array_index(rules, struct profile_rule, i);
         g_autofree char *real = rule->access == ACCESS_DENY ? real_path(rule->path) : NULL;
+        if (real && rule->glob && glob_leads_to(real, rule->glob, paths, path))
+            return true;
         if (!real || !path_is_within(path, real))
             continue;
         const char *rest = path + strlen(real);
@@ -179,8 +201,9 @@ static void compare_at(const sbpl_model *model, const struct plan *plan, const c
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
         plan_describe(plan, text);
-        fail_msg("seed %u: %s on %s should be %s under\n%s", seed, rows[i].operation, path,
-                 rows[i].wanted ? "allowed" : "denied", text->str);
+        fputs(text->str, stderr); /* The message of a failure is cut short. */
+        fail_msg("seed %u: %s on %s should be %s under the plan above", seed, rows[i].operation,
+                 path, rows[i].wanted ? "allowed" : "denied");
     }
 }
 
@@ -195,8 +218,9 @@ static void compare(GRand *random, const struct profile *profile, const struct p
         /* The path itself, something in it, and a neighbour whose name starts the same. */
         g_autofree char *path = i % 3 == 1 ? g_build_filename(base, PICK(random, NAMES), NULL)
                                            : g_strconcat(base, i % 3 ? "x" : "", NULL);
-        enum path_access access =
-            is_denied_by_name(profile, path) ? ACCESS_DENY : plan_rule_for(plan, path)->access;
+        enum path_access access = is_denied_by_name(profile, paths, path)
+                                      ? ACCESS_DENY
+                                      : plan_rule_for(plan, path)->access;
         compare_at(model, plan, path, access, seed);
         tally[access]++;
     }
