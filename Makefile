@@ -212,6 +212,7 @@ include ci/cross.mk
 include ci/cross-portable.mk
 include ci/mutants.mk
 include ci/install.mk
+include ci/coverage.mk
 include ci/soak.mk
 include ci/sanitized.mk
 
