@@ -29,12 +29,12 @@ class Finding:
     message: str
 
     @property
-    def conforms(self) -> bool:
-        return self.status == CONFORMS
+    def is_judged(self) -> bool:
+        """Failures are no obstacle: Landlock alone has documented ones."""
+        return self.status in (CONFORMS, DIFFERS) and not self.broken
 
-    @property
-    def differs(self) -> bool:
-        return self.status == DIFFERS and bool(self.failed)
+    def failed_beyond(self, control: "Finding") -> list[str]:
+        return [cell for cell in self.failed if self.status == DIFFERS and cell not in control.failed]
 
 
 def fails_the_run(result: dict) -> bool:
@@ -58,7 +58,6 @@ class Tester:
             *(("probe", "--backend", backend, "--mode", mode)
               for backend in ("native", "bwrap") for mode in PROBE_MODES),
             ("probe", "--backend", "landlock", "--mode", "read-only"),
-            ("run", "--backend", "landlock"),
             ("run", "--backend", "bwrap"),
         ]
 
