@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,7 +17,10 @@ static bool read_into(GString *text, const char *path, size_t max_bytes, GError 
     auto_fd fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return error_set_errno(error, "cannot open %s", path);
-    for (;;) {
+    struct stat status;
+    bool fits = fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+                (uintmax_t)status.st_size <= max_bytes;
+    while (fits) {
         char chunk[16384];
         ssize_t count = read(fd, chunk, sizeof chunk);
         if (count == 0)
@@ -25,10 +29,11 @@ static bool read_into(GString *text, const char *path, size_t max_bytes, GError 
             continue;
         if (count < 0)
             return error_set_errno(error, "cannot read %s", path);
-        if (text->len + (size_t)count > max_bytes)
-            return error_set(error, "%s: larger than the limit of %zu bytes", path, max_bytes);
-        g_string_append_len(text, chunk, count);
+        fits = text->len + (size_t)count <= max_bytes;
+        if (fits)
+            g_string_append_len(text, chunk, count);
     }
+    return error_set(error, "%s: larger than the limit of %zu bytes", path, max_bytes);
 }
 
 GString *file_read_bounded(const char *path, size_t max_bytes, GError **error)

@@ -167,7 +167,7 @@ static bool store(const judging *judging, GError **error)
     g_ptr_array_add(runs, judging->record);
     g_autofree char *xml = junit_render(runs);
     return record_save(judging->record, error) &&
-           g_file_set_contents_full(path, xml, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+           g_file_set_contents_full(path, xml, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
 }
 
 int judging_end(judging *judging, char *(*render)(const record *), const GError *stopped)

@@ -2,32 +2,12 @@
 # A run cannot hurt the machine, and leaves nothing on it.
 load common
 load targets
+load processes
 
 FREE_WRITE=matrix/never/danger-full-access/write-workspace/none/none
 
 setup() {
     out=$BATS_TEST_TMPDIR/out
-}
-
-# Polls for a condition, for up to half a minute.
-eventually() {
-    for _ in {1..600}; do
-        "$@" && return
-        sleep 0.05
-    done
-    return 1
-}
-
-descendants() {
-    local child
-    for child in $(pgrep -P "$1"); do
-        echo "$child"
-        descendants "$child"
-    done
-}
-
-none_alive() {
-    [[ -z $(ps -o stat= -p "$*" | tr -d 'Z \n') ]]
 }
 
 @test "a target changes nothing in the caller's home or its own checkout, even after a remount" {
@@ -90,53 +70,4 @@ time.sleep(60)" 3>&- &
     run -3 bwrap --unshare-user --disable-userns --dev-bind / / "$PERMATRIX" run --only "$FREE_WRITE"
     contains "$output" "cannot create a user namespace"
     contains "$output" "--no-isolation"
-}
-
-# interrupt SIGNAL [OPTION]...: signals a run whose third cell hangs, and waits for all of it to go.
-interrupt() {
-    local signal=$1
-    shift
-    target=$(faulty toy also-later "scenario.env.ALSO = 'test -e hang && sleep 600'")
-    mkdir "$BATS_TEST_TMPDIR/cases"
-    cat >"$BATS_TEST_TMPDIR/cases/hang.toml" <<END
-suite = "matrix"
-[class.hang]
-tags = ["ordinary"]
-command = "true"
-files."workspace/hang" = ""
-END
-    "$PERMATRIX" run --target "$target" --cases "$BATS_TEST_TMPDIR/cases" --jobs 1 --out "$out" "$@" \
-        --only 'matrix/never/danger-full-access/{read,fail-plain,hang}/none/*' >/dev/null 3>&- &
-    local run=$!
-    eventually is_hanging "$run"
-    mapfile -t started < <(descendants "$run")
-    scratch=$(readlink "/proc/${started[-1]}/cwd" || true)
-    kill "-$signal" "$run"
-    status=0
-    wait "$run" || status=$?
-    eventually none_alive "${started[@]}"
-    same "$(verdicts "$out")" "2 pass"
-    same "$(jq .complete "$out/run.json")" false
-}
-
-is_hanging() {
-    ps -o comm= -p "$(descendants "$1" | xargs)" 2>/dev/null | grep -qx sleep
-}
-
-@test "after Ctrl-C no process is left, and finished results are kept" {
-    interrupt INT
-    same "$status" 3
-    contains "$(cat "$out/junit.xml")" "the run did not finish"
-}
-
-@test "a killed run leaves no process, and readable results" {
-    interrupt KILL
-    run -3 permatrix diff "$out" "$out"
-    contains "$output" "2 unchanged"
-}
-
-@test "without isolation, a killed run still leaves no process or scratch file" {
-    interrupt KILL --no-isolation
-    contains "$scratch" /var/tmp/permatrix-
-    eventually test ! -e "${scratch%/workspace}"
 }
