@@ -55,6 +55,17 @@ static char *read_script(char **operands, GError **error)
     return text ? g_string_free(g_steal_pointer(&text), FALSE) : NULL;
 }
 
+/* A script is explained as a shell would read it, which an editor's invisible marks change. */
+static void warn_of_marks(const char *script)
+{
+    if (file_skip_bom(script) != script)
+        cli_fail(STATUS_CONFORMS, "warning: the script starts with a byte order mark, which a "
+                                  "shell takes as part of the first word; save it without");
+    if (strchr(script, '\r'))
+        cli_fail(STATUS_CONFORMS, "warning: the script has carriage returns, which a shell takes "
+                                  "as parts of words; save it with LF endings");
+}
+
 static json_t *explain(config *config, const struct gate_request *request, const char *const *files,
                        GError **error)
 {
@@ -132,6 +143,7 @@ int command_explain(int argc, char **argv)
         choose_escalation(&request, escalation, &error);
     if (error)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    warn_of_marks(script);
     g_autoptr(config) config = cli_load_config(&choices);
     request.cwd = config->cwd;
     g_autoptr(json_t) account = explain(config, &request, (const char *const *)files, &error);

@@ -33,9 +33,48 @@ static bool check_examples(const struct ruleset *rules, const GArray *examples,
     return true;
 }
 
+/*
+ * An editor shows a lone carriage return as the end of a line, but it does not end a comment that
+ * has its line to itself. The rules after it would be dropped in silence. Returns that line, or 0.
+ */
+static unsigned find_swallowing_comment(const char *text, size_t size)
+{
+    if (!memchr(text, '\r', size))
+        return 0;
+    enum {
+        BLANK,
+        CODE,
+        COMMENT,
+        PAST_RETURN
+    } state = BLANK;
+    unsigned line = 1;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '\n') {
+            line++;
+            state = BLANK;
+        } else if (state == COMMENT && text[i] == '\r') {
+            state = PAST_RETURN;
+        } else if (state == PAST_RETURN && !g_ascii_isspace(text[i])) {
+            return line;
+        } else if (state == BLANK && !g_ascii_isspace(text[i])) {
+            state = text[i] == '#' ? COMMENT : CODE;
+        }
+    }
+    return 0;
+}
+
 bool ruleset_load_text(struct ruleset *rules, const struct rule_origin *origin, const char *text,
                        size_t size, unsigned *error_line, GError **error)
 {
+    unsigned line = find_swallowing_comment(text, size);
+    if (line) {
+        if (error_line)
+            *error_line = line;
+        return error_set(error,
+                         "%s:%u: a carriage return without a line feed does not end a comment; "
+                         "save the file with LF or CRLF endings",
+                         origin->path, line);
+    }
     g_autoptr(rule_functions) functions = rule_functions_new(rules, origin);
     const struct starlark_host host = rule_functions_host(functions);
     return starlark_run(origin->path, text, size, &host, error_line, error) &&
