@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,6 +40,9 @@ static int run_command(const struct command *command, int argc, char **argv)
 {
     g_autofree char *program = g_strconcat("permatrix ", command->name, NULL);
     g_set_prgname(program);
+    /* If our caller ignores it, the kernel would reap our children before we learn how they ended.
+     */
+    signal(SIGCHLD, SIG_DFL);
     int status = command->run(argc, argv);
     /* A report cut short by a full disk must not look like a success. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)

@@ -29,7 +29,6 @@ static int catch_signals(sigset_t *caught)
         if (sigaction(FORWARDED[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
             sigaddset(caught, FORWARDED[i]);
     }
-    signal(SIGCHLD, SIG_DFL);
     int signals = system_watch_signals(caught);
     /* Until there is a command they are meant for us. The spawn blocks them again. */
     sigprocmask(SIG_UNBLOCK, caught, NULL);

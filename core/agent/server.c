@@ -216,7 +216,6 @@ static void serve(struct server *server)
     engine->client = rpc_new(engine->loop, STDIN_FILENO, STDOUT_FILENO, listener);
     server->threads =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)thread_close);
-    signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; i < G_N_ELEMENTS(CAUGHT_SIGNALS); i++) {
         server->signals[i] = evsignal_new(engine->loop, CAUGHT_SIGNALS[i], on_signal, server);
         event_add(server->signals[i], NULL);

@@ -99,3 +99,8 @@ observe() {
         same "$(observe bash -c "$habit"'; exec "$@"' - "$PERMATRIX")" "$usual"
     done
 }
+
+@test "a caller that ignores SIGCHLD does not hide how a sandbox ended" {
+    run -0 env --ignore-signal=CHLD "$PERMATRIX" doctor
+    run -7 env --ignore-signal=CHLD "$PERMATRIX" sandbox -- sh -c 'exit 7'
+}
