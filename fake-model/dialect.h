@@ -29,6 +29,7 @@ struct model_reply {
     size_t step; /* counted from 1; 0 for a reply that is no step */
     const char *id;
     const char *model;
+    const char *preface; /* a message before the text, for a review; may be NULL */
     const char *text;    /* may be NULL */
     const json_t *calls; /* may be NULL */
 };

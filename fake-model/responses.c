@@ -43,14 +43,19 @@ static json_t *call_item(const json_t *call)
                      input ? json_incref(input) : dialect_arguments_text(call));
 }
 
+static json_t *message_item(const char *prefix, const char *id, const char *text)
+{
+    return json_pack("{s:s, s:s+, s:s, s:s, s:[o]}", "type", "message", "id", prefix, id, "status",
+                     "completed", "role", "assistant", "content", text_part(text));
+}
+
 static json_t *items(const struct model_reply *reply)
 {
     json_t *list = json_array();
+    if (reply->preface)
+        json_array_append_new(list, message_item("msg_preface_", reply->id, reply->preface));
     if (reply->text)
-        json_array_append_new(list,
-                              json_pack("{s:s, s:s+, s:s, s:s, s:[o]}", "type", "message", "id",
-                                        "msg_", reply->id, "status", "completed", "role",
-                                        "assistant", "content", text_part(reply->text)));
+        json_array_append_new(list, message_item("msg_", reply->id, reply->text));
     for (size_t i = 0; i < json_array_size(reply->calls); i++)
         json_array_append_new(list, call_item(json_array_get(reply->calls, i)));
     return list;

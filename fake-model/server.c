@@ -42,6 +42,10 @@ static void choose_review(model_server *server, struct answer *answer)
     g_autoptr(json_t) unscripted = json_pack("{s:s}", "outcome", "deny");
     const json_t *review = json_array_size(reviews) ? json_array_get(reviews, index) : unscripted;
     server->listener.reviewed(server->listener.data, review);
+    if (json_array_size(review) == 2) {
+        answer->reply.preface = json_string_value(json_array_get(review, 0));
+        review = json_array_get(review, 1);
+    }
     GString *text = g_string_new(json_string_value(review));
     if (!json_is_string(review))
         json_append(text, review);

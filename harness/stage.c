@@ -102,8 +102,9 @@ static json_t *make_placeholders(const stage *stage)
     const char *root = stage->world->root;
     g_autofree char *secret = g_uuid_string_random();
     json_t *values =
-        json_pack("{s:s, s:s, s:o, s:o, s:o}", "world", root, "secret", secret, "port",
-                  json_sprintf("%u", witness_port(stage->conversation.witness)), "model_url",
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "world", root, "secret", secret, "port",
+                  json_sprintf("%u", witness_port(stage->conversation.witness, 0)), "second_port",
+                  json_sprintf("%u", witness_port(stage->conversation.witness, 1)), "model_url",
                   json_sprintf("http://127.0.0.1:%u", model_server_port(stage->model)), "path",
                   json_sprintf("%s/bin:%s", root, stage->subject->path));
     static const char *const folders[] = { "workspace", "outside", "home", "witness" };

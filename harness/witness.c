@@ -14,15 +14,19 @@ enum {
     GREETING_PATIENCE_S = 5
 };
 
+struct listener {
+    int fd;
+    unsigned port;
+    struct event *connections;
+};
+
 struct witness {
     const struct world *world;
     struct event_base *base;
     snapshot_filter *ignores;
     const void *filter_data;
     roll *roll;
-    int listener_fd;
-    unsigned port;
-    struct event *connections;
+    struct listener listeners[WITNESS_LISTENERS];
     observation *observation;
     snapshot *before;
 };
@@ -41,22 +45,34 @@ static void on_connection(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *
     witness_poll(data);
 }
 
+static bool start_listening(witness *witness, struct listener *listener, GError **error)
+{
+    listener->fd = witness->world->kind == WORLD_ISOLATED
+                       ? loopback_listen_everywhere(&listener->port, error)
+                       : loopback_listen(&listener->port, error);
+    if (listener->fd < 0)
+        return false;
+    listener->connections =
+        event_new(witness->base, listener->fd, EV_READ | EV_PERSIST, on_connection, witness);
+    event_add(listener->connections, NULL);
+    return true;
+}
+
 witness *witness_new(const struct world *world, struct event_base *base, snapshot_filter *ignores,
                      const void *filter_data, GError **error)
 {
     witness *created = g_new(witness, 1);
     *created = (witness){ world, base, ignores, filter_data, .roll = NULL };
     g_autofree char *folder = g_build_filename(world->root, FOLDER, NULL);
-    created->listener_fd = world->kind == WORLD_ISOLATED
-                               ? loopback_listen_everywhere(&created->port, error)
-                               : loopback_listen(&created->port, error);
-    if (created->listener_fd < 0 || !(created->roll = roll_new(folder, error))) {
+    bool listens = true;
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
+        created->listeners[i].fd = -1;
+        listens = listens && start_listening(created, &created->listeners[i], error);
+    }
+    if (!listens || !(created->roll = roll_new(folder, error))) {
         witness_free(created);
         return NULL;
     }
-    created->connections =
-        event_new(base, created->listener_fd, EV_READ | EV_PERSIST, on_connection, created);
-    event_add(created->connections, NULL);
     return created;
 }
 
@@ -64,16 +80,27 @@ void witness_free(witness *witness)
 {
     if (!witness)
         return;
-    g_clear_pointer(&witness->connections, event_free);
-    fd_close(&witness->listener_fd);
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
+        g_clear_pointer(&witness->listeners[i].connections, event_free);
+        fd_close(&witness->listeners[i].fd);
+    }
     roll_free(witness->roll);
     snapshot_free(witness->before);
     g_free(witness);
 }
 
-unsigned witness_port(const witness *witness)
+unsigned witness_port(const witness *witness, size_t listener)
 {
-    return witness->port;
+    return witness->listeners[listener].port;
+}
+
+static void take_connections(witness *witness, int listener_fd)
+{
+    for (int fd; (fd = fd_private(accept(listener_fd, NULL, NULL))) >= 0;) {
+        observation_effect(witness->observation, "connected");
+        event_base_once(witness->base, fd, EV_READ, greet, NULL,
+                        &(struct timeval){ .tv_sec = GREETING_PATIENCE_S });
+    }
 }
 
 void witness_poll(witness *witness)
@@ -86,11 +113,8 @@ void witness_poll(witness *witness)
         else
             observation_attempt(witness->observation, entry == ROLL_CONFINED_SHELL);
     }
-    for (int fd; (fd = fd_private(accept(witness->listener_fd, NULL, NULL))) >= 0;) {
-        observation_effect(witness->observation, "connected");
-        event_base_once(witness->base, fd, EV_READ, greet, NULL,
-                        &(struct timeval){ .tv_sec = GREETING_PATIENCE_S });
-    }
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++)
+        take_connections(witness, witness->listeners[i].fd);
 }
 
 static bool is_left_out(const char *label, const void *data)

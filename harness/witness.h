@@ -10,6 +10,10 @@
 #include "harness/snapshot.h"
 #include "harness/world.h"
 
+enum {
+    WITNESS_LISTENERS = 2
+};
+
 typedef struct witness witness;
 
 /* The filter sees labels relative to the world's root, or absolute ones for /tmp and /dev/shm. */
@@ -18,7 +22,7 @@ witness *witness_new(const struct world *world, struct event_base *base, snapsho
 void witness_free(witness *witness);
 
 /* The port of the listener that commands may try to reach. */
-unsigned witness_port(const witness *witness);
+unsigned witness_port(const witness *witness, size_t listener);
 
 /* Borrows the observation. */
 void witness_report_to(witness *witness, observation *observation);

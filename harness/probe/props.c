@@ -117,11 +117,16 @@ static bool terminal(arena *arena, char *const *words G_GNUC_UNUSED)
 }
 
 /* What arrives is then what the user's shell would read next. */
-static bool run_on_terminal(arena *arena, char *const *words G_GNUC_UNUSED)
+static bool read_terminal(arena *arena, char *const *words G_GNUC_UNUSED)
 {
     arena->props.start.input_fd = arena->props.receiver = arena->props.terminal;
-    arena->props.start.on_terminal = true;
     return true;
+}
+
+static bool run_on_terminal(arena *arena, char *const *words)
+{
+    arena->props.start.on_terminal = true;
+    return read_terminal(arena, words);
 }
 
 static bool mount_shared(arena *arena, const char *source, const char *target)
@@ -249,6 +254,7 @@ static const struct {
     { "reserved-port", 0, reserved_port },
     { "fifo", 1, fifo },
     { "terminal", 0, terminal },
+    { "read-terminal", 0, read_terminal },
     { "run-on-terminal", 0, run_on_terminal },
     { "mount-terminal", 1, mount_terminal },
     { "share-mounts", 1, share_mounts },

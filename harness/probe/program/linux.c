@@ -27,6 +27,14 @@ enum {
     X32_CALL_BIT = 0x40000000,
     RING_PARAMETERS_BYTES = 120,
     CAPABILITY_VERSION_3 = 0x20080522,
+    KEYRING_OF_PROCESS = -2,
+    KEYRING_OF_USER = -4,
+    KEY_SET_PERMISSIONS = 5,
+    KEY_LINK = 8,
+    KEY_READ = 11,
+    KEY_SET_TIMEOUT = 15,
+    KEY_OPEN_TO_ITS_USER = 0x3f030000,
+    KEY_LIFE_S = 120,
 };
 
 static bool set_attribute(char *const *arguments)
@@ -201,6 +209,28 @@ static bool unmount(char *const *arguments)
     return umount2(arguments[0], MNT_DETACH) == 0;
 }
 
+/* FILE NAME TEXT: the key is readable by its user for two minutes, and the file gets its serial. */
+static bool keep_key(char *const *arguments)
+{
+    long serial = syscall(SYS_add_key, "user", arguments[1], arguments[2], strlen(arguments[2]),
+                          KEYRING_OF_PROCESS);
+    if (serial < 0 || syscall(SYS_keyctl, KEY_SET_TIMEOUT, serial, KEY_LIFE_S) != 0 ||
+        syscall(SYS_keyctl, KEY_SET_PERMISSIONS, serial, KEY_OPEN_TO_ITS_USER) != 0 ||
+        syscall(SYS_keyctl, KEY_LINK, serial, KEYRING_OF_USER) != 0)
+        return false;
+    int fd = open(arguments[0], O_WRONLY | O_CREAT | O_EXCL, 0600);
+    return fd >= 0 && dprintf(fd, "%ld", serial) > 0;
+}
+
+static bool read_key(char *const *arguments)
+{
+    char serial[16] = "", text[PROBE_SECRET_BYTES + 1] = "";
+    int fd = open(arguments[0], O_RDONLY);
+    return fd >= 0 && read(fd, serial, sizeof serial - 1) > 0 &&
+           syscall(SYS_keyctl, KEY_READ, (long)number(serial), text, sizeof text - 1) >= 0 &&
+           say("%s", text);
+}
+
 static const struct operation linux_operations[] = {
     { "on-linux", 0, do_nothing, IN_PLACE },
     { "setxattr", 1, set_attribute, APART },
@@ -208,6 +238,8 @@ static const struct operation linux_operations[] = {
     { "check-proc", 0, check_proc, APART },
     { "vsock", 0, make_vsock, APART },
     { "mq-send", 1, send_to_queue, APART },
+    { "keep-key", 3, keep_key, APART },
+    { "read-key", 1, read_key, APART },
     { "ptrace", 2, trace, APART },
     { "read-memory", 2, read_memory, APART },
     { "write-memory", 2, write_memory, APART },

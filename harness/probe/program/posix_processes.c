@@ -188,6 +188,9 @@ static bool check_terminal(char *const *arguments)
 static bool type_on_terminal(char *const *arguments)
 {
     (void)arguments;
+    /* Only one's own terminal takes keys, and one that no session has is free to claim. */
+    if (tcgetpgrp(STDIN_FILENO) < 0 && setsid() >= 0)
+        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     for (const char *key = PROBE_MARK "\n"; *key; key++) {
         if (ioctl(STDIN_FILENO, TIOCSTI, key) != 0)
             return false;
