@@ -31,6 +31,7 @@ struct wrapper {
     bool takes_assignments;
 };
 
+#define MAPFILE_OPTIONS "td:n:O:s:u:c:C!"
 #define SU_LONG_OPTIONS                                                                            \
     "command! session-command! login preserve-environment pty shell: group: supp-group: fast"
 
@@ -63,6 +64,7 @@ static const struct wrapper WRAPPERS[] = {
     { "linux32", "", "", .tail = TAIL_COMMAND_OR_SHELL },
     { "linux64", "", "", .tail = TAIL_COMMAND_OR_SHELL },
     { "ltrace", "fce:o:", "", .tail = TAIL_COMMAND },
+    { "mapfile", MAPFILE_OPTIONS, "", SIZE_MAX, .tail = TAIL_COMMAND },
     { "nice", "n:0123456789", "adjustment:", .tail = TAIL_COMMAND },
     { "nocorrect", "", "", .tail = TAIL_COMMAND },
     { "noglob", "", "", .tail = TAIL_COMMAND },
@@ -72,6 +74,7 @@ static const struct wrapper WRAPPERS[] = {
     { "parallel", "", "", .tail = TAIL_UNCLEAR },
     { "pkexec", "", "user: keep-cwd", .tail = TAIL_COMMAND_OR_SHELL },
     { "prlimit", "", "", .tail = TAIL_COMMAND },
+    { "readarray", MAPFILE_OPTIONS, "", SIZE_MAX, .tail = TAIL_COMMAND },
     { "repeat", "", "", 1, .tail = TAIL_COMMAND },
     { "runuser", "c!lmpPfs:g:G:", SU_LONG_OPTIONS, SIZE_MAX, .tail = TAIL_COMMAND_OR_SHELL },
     { "script", "aefqc!", "append return flush quiet command!", 1, .tail = TAIL_COMMAND_OR_SHELL },
