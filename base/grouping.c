@@ -31,3 +31,8 @@ void grouping_add(grouping *grouping, const char *key, const void *member)
     }
     g_ptr_array_add(group, (void *)member);
 }
+
+const GPtrArray *grouping_find(const grouping *grouping, const char *key)
+{
+    return g_hash_table_lookup(grouping->by_key, key);
+}

@@ -14,3 +14,6 @@ void grouping_free(grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(grouping, grouping_free)
 
 void grouping_add(grouping *grouping, const char *key, const void *member);
+
+/* NULL if no member has that key. */
+const GPtrArray *grouping_find(const grouping *grouping, const char *key);

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/glob.h"
+#include "matrix/finder.h"
 
 static bool check_entry(const toml_file *file, const json_t *table, GError **error)
 {
@@ -154,10 +155,10 @@ static void note_unmatched(const char *glob, const char *place, const record *re
 }
 
 static void apply_entry(const struct baseline_entry *entry, const char *place, const record *record,
-                        json_t *stale)
+                        const finder *finder, json_t *stale)
 {
     for (size_t g = 0; entry->cells[g]; g++) {
-        g_autoptr(GPtrArray) covered = record_match(record, entry->cells[g]);
+        g_autoptr(GPtrArray) covered = finder_match(finder, entry->cells[g]);
         const result *passing = NULL;
         for (size_t i = 0; i < covered->len; i++) {
             result *each = covered->pdata[i];
@@ -174,6 +175,7 @@ static void apply_entry(const struct baseline_entry *entry, const char *place, c
 
 void baseline_apply(const baseline *baseline, record *record)
 {
+    g_autoptr(finder) finder = finder_new(record);
     json_t *stale = json_array();
     json_object_set_new(json_object_get(record->facts, "shard"), "unmatched", json_object());
     for (size_t i = 0; i < baseline->entries->len; i++) {
@@ -181,7 +183,7 @@ void baseline_apply(const baseline *baseline, record *record)
             &g_array_index(baseline->entries, struct baseline_entry, i);
         g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
                                                  toml_line(baseline->file, entry->table, NULL));
-        apply_entry(entry, place, record, stale);
+        apply_entry(entry, place, record, finder, stale);
     }
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);

@@ -8,6 +8,7 @@
 #include "base/glob.h"
 #include "base/grouping.h"
 #include "matrix/cover.h"
+#include "matrix/finder.h"
 
 enum {
     LINE_MAX_COLUMNS = 120
@@ -18,6 +19,7 @@ struct editor {
     const record *record;
     GPtrArray *results;
     cover *cover;
+    finder *finder;
     GHashTable *explained; /* of results */
     GStrv lines;
     size_t line_count;
@@ -98,7 +100,7 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
                         const char *glob, json_t *globs, GError **error)
 {
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
-    g_autoptr(GPtrArray) covered = record_match(editor->record, glob);
+    g_autoptr(GPtrArray) covered = finder_match(editor->finder, glob);
     for (size_t i = 0; i < covered->len; i++) {
         result *each = covered->pdata[i];
         /* A cell that was not judged is no evidence against its entry. */
@@ -232,6 +234,7 @@ char *baseline_update(const baseline *baseline, const record *record, const char
 {
     g_autoptr(GPtrArray) results = record_list(record);
     g_autoptr(cover) cover = cover_new(results, !record_is_partial(record));
+    g_autoptr(finder) finder = finder_new(record);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(baseline->text->str, "\n", -1);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -241,6 +244,7 @@ char *baseline_update(const baseline *baseline, const record *record, const char
         .record = record,
         .results = results,
         .cover = cover,
+        .finder = finder,
         .explained = explained,
         .lines = lines,
         .line_count = line_count - (line_count > 0 && !*lines[line_count - 1]),

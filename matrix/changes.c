@@ -153,6 +153,7 @@ changes *changes_between(const record *before, const record *after)
         if (!record_find(after, ((const result *)earlier->pdata[i])->id))
             g_ptr_array_add(all, earlier->pdata[i]);
     }
+    g_ptr_array_sort(all, result_compare_ids);
 
     changes *found = g_new0(changes, 1);
     found->list = g_array_new(FALSE, FALSE, sizeof(struct change));

@@ -39,6 +39,9 @@ struct search {
     const struct family *family;
     GHashTable *memberships; /* by result */
     bool **chosen;           /* by part, then by value */
+    const guint *seed;       /* the point that the box grows from */
+    bool *widened;           /* by part: it has more than the seed's value */
+    bool *varies;            /* by part: the members do not all have one value */
 };
 
 static void family_free(void *data)
@@ -139,6 +142,36 @@ void cover_free(cover *cover)
     g_free(cover);
 }
 
+/* In the order of ids, where a slash follows every part but the last. */
+static bool comes_before(const struct family *family, size_t part, guint left, guint right)
+{
+    const guchar *first = family->names[part]->pdata[left];
+    const guchar *second = family->names[part]->pdata[right];
+    for (; *first && *first == *second; first++)
+        second++;
+    guchar end = part + 1 < family->parts ? '/' : '\0';
+    return (*first ? *first : end) < (*second ? *second : end);
+}
+
+/* The cell's value of that part is not in the box. Returns the next cell whose value may be. */
+static size_t skip(const struct search *search, size_t index, size_t part)
+{
+    const struct family *family = search->family;
+    if (search->widened[part])
+        return family->run_ends[index * family->parts + part];
+    size_t end = part ? family->run_ends[index * family->parts + part - 1] : family->results->len;
+    if (!comes_before(family, part, point_of(family, index)[part], search->seed[part]))
+        return end;
+    while (index < end) {
+        size_t middle = index + (end - index) / 2;
+        if (comes_before(family, part, point_of(family, middle)[part], search->seed[part]))
+            index = middle + 1;
+        else
+            end = middle;
+    }
+    return index;
+}
+
 /*
  * Moves on to the next cell in the box, leaving one part out of account (or none, if it is
  * SIZE_MAX). Ids are sorted, so a value outside the box rules out a long run of cells at once.
@@ -152,7 +185,7 @@ static bool find_inside(const struct search *search, size_t *index, size_t ignor
         if (part == ignored_part || search->chosen[part][point_of(family, *index)[part]]) {
             part++;
         } else {
-            *index = family->run_ends[*index * family->parts + part];
+            *index = skip(search, *index, part);
             part = 0;
         }
     }
@@ -168,6 +201,8 @@ static enum membership membership_of(const struct search *search, size_t index)
 /* Takes all of a part's values if no outsider comes with them; else, if asked, the useful ones. */
 static void widen(const struct search *search, size_t part, bool may_take_all, bool may_take_some)
 {
+    if (!may_take_all && !search->varies[part])
+        return;
     size_t values = search->family->names[part]->len;
     g_autofree bool *barred = g_new0(bool, values);
     g_autofree bool *useful = g_new0(bool, values);
@@ -177,10 +212,13 @@ static void widen(const struct search *search, size_t part, bool may_take_all, b
         barred[point_of(search->family, i)[part]] |= membership == OUTSIDER;
         useful[point_of(search->family, i)[part]] |= membership == UNCOVERED;
         any_barred |= membership == OUTSIDER;
+        if (any_barred && !may_take_some)
+            return;
     }
     for (size_t value = 0; value < values; value++) {
         search->chosen[part][value] |=
             (may_take_all && !any_barred) || (may_take_some && useful[value] && !barred[value]);
+        search->widened[part] |= search->chosen[part][value] && value != search->seed[part];
     }
 }
 
@@ -272,10 +310,12 @@ static void name_box(struct box *box, const struct search *search, bool are_all)
 static struct box grow_box(struct search *search, size_t seed, bool are_all)
 {
     const struct family *family = search->family;
+    g_autofree bool *widened = search->widened = g_new0(bool, family->parts);
+    search->seed = point_of(family, seed);
     search->chosen = g_new(bool *, family->parts);
     for (size_t part = 0; part < family->parts; part++) {
         search->chosen[part] = g_new0(bool, family->names[part]->len);
-        search->chosen[part][point_of(family, seed)[part]] = true;
+        search->chosen[part][search->seed[part]] = true;
     }
     /* Whole axes first, since they make for the shortest descriptions. */
     for (size_t part = family->parts; are_all && part-- > 0;)
@@ -304,6 +344,24 @@ static void clear_box(void *data)
     g_free(((struct box *)data)->wording);
 }
 
+/* Which parts differ among the members, as if all were of one family. */
+static bool *find_variety(const cover *cover, const GPtrArray *members)
+{
+    size_t most_parts = 0;
+    for (size_t i = 0; i < cover->families->len; i++)
+        most_parts = MAX(most_parts, ((const struct family *)cover->families->pdata[i])->parts);
+    bool *varies = g_new0(bool, most_parts);
+    for (size_t i = 1; i < members->len; i++) {
+        const struct position *first = g_hash_table_lookup(cover->positions, members->pdata[0]);
+        const struct position *other = g_hash_table_lookup(cover->positions, members->pdata[i]);
+        for (size_t part = 0; part < other->family->parts; part++)
+            varies[part] |=
+                first->family != other->family || point_of(first->family, first->index)[part] !=
+                                                      point_of(other->family, other->index)[part];
+    }
+    return varies;
+}
+
 GArray *cover_describe(const cover *cover, const GPtrArray *members)
 {
     GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
@@ -311,10 +369,11 @@ GArray *cover_describe(const cover *cover, const GPtrArray *members)
     g_autoptr(GHashTable) memberships = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i++)
         g_hash_table_insert(memberships, members->pdata[i], GUINT_TO_POINTER(UNCOVERED));
+    g_autofree bool *varies = find_variety(cover, members);
 
     for (size_t i = 0; i < members->len; i++) {
         const struct position *seed = g_hash_table_lookup(cover->positions, members->pdata[i]);
-        struct search search = { seed->family, memberships, NULL };
+        struct search search = { seed->family, memberships, .varies = varies };
         if (membership_of(&search, seed->index) == UNCOVERED) {
             struct box box = grow_box(&search, seed->index, cover->are_all);
             g_array_append_val(boxes, box);

@@ -12,8 +12,8 @@ struct box {
 };
 
 /*
- * The results (borrowed) are all the cells that there are. If they may be only some, pass false,
- * and no glob will stand for values that it has not seen.
+ * The results (borrowed, sorted by id) are all the cells that there are. If they may be only some,
+ * pass false, and no glob will stand for values that it has not seen.
  */
 cover *cover_new(const GPtrArray *results, bool are_all);
 void cover_free(cover *cover);

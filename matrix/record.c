@@ -242,18 +242,6 @@ GPtrArray *record_list(const record *record)
     return list;
 }
 
-GPtrArray *record_match(const record *record, const char *glob)
-{
-    g_autofree char *prefix = g_strndup(glob, strcspn(glob, "*?{"));
-    GPtrArray *list = g_ptr_array_new();
-    for (GTreeNode *node = g_tree_lower_bound(record->results, prefix);
-         node && g_str_has_prefix(g_tree_node_key(node), prefix); node = g_tree_node_next(node)) {
-        if (glob_match(glob, g_tree_node_key(node)))
-            g_ptr_array_add(list, g_tree_node_value(node));
-    }
-    return list;
-}
-
 void tally_add(struct tally *tally, const result *result)
 {
     tally->total++;

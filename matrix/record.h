@@ -63,9 +63,6 @@ result *record_find(const record *record, const char *id);
 /* The results, borrowed and sorted by id. */
 GPtrArray *record_list(const record *record);
 
-/* Those of them whose ids match the glob. */
-GPtrArray *record_match(const record *record, const char *glob);
-
 struct tally record_tally(const record *record);
 
 /* Sentences on what keeps the run from conforming apart from its cells' verdicts. */

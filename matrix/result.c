@@ -39,6 +39,11 @@ void result_free(result *result)
     g_free(result);
 }
 
+int result_compare_ids(const void *left, const void *right)
+{
+    return strcmp((*(result *const *)left)->id, (*(result *const *)right)->id);
+}
+
 void result_judge(result *result, const char *const *litter)
 {
     result->direction = outcome_compare(result->expected, result->observed, litter);

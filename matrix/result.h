@@ -39,6 +39,9 @@ result *result_copy(const result *original);
 void result_free(result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(result, result_free)
 
+/* For g_ptr_array_sort. */
+int result_compare_ids(const void *left, const void *right);
+
 /* Sets the verdict to pass or fail, and the direction, from the two outcomes. */
 void result_judge(result *result, const char *const *litter);
 

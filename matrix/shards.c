@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "matrix/finder.h"
 #include "matrix/suite.h"
 
 bool shard_parse(const char *text, struct shard *shard, GError **error)
@@ -115,17 +116,14 @@ static bool check_shards(record *const *shards, const char *const *names, size_t
 }
 
 /* A glob of the baseline that matches a cell in no shard. */
-static void add_unmatched(record *const *shards, size_t count, const record *model, json_t *stale)
+static void add_unmatched(const record *merged, const record *model, json_t *stale)
 {
+    g_autoptr(finder) finder = finder_new(merged);
     const char *glob;
     json_t *sentence;
     json_object_foreach (shard_fact(model, "unmatched"), glob, sentence) {
-        bool matched = false;
-        for (size_t i = 0; i < count && !matched; i++) {
-            g_autoptr(GPtrArray) covered = record_match(shards[i], glob);
-            matched = covered->len > 0;
-        }
-        if (!matched)
+        g_autoptr(GPtrArray) covered = finder_match(finder, glob);
+        if (covered->len == 0)
             json_array_append(stale, sentence);
     }
 }
@@ -151,7 +149,7 @@ record *shards_merge(record *const *shards, const char *const *names, size_t cou
             record_add(merged, result_copy(results->pdata[r]), NULL);
         json_array_extend(stale, json_object_get(shards[i]->facts, "stale"));
     }
-    add_unmatched(shards, count, shards[model], stale);
+    add_unmatched(merged, shards[model], stale);
     if (added != (size_t)g_tree_nnodes(merged->results) ||
         added != (size_t)json_integer_value(planned)) {
         error_set(error, "the shards hold %d distinct cells of %lld; run them again",

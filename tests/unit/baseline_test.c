@@ -1,7 +1,9 @@
 #include "tests/unit/outcomes.h"
 #include "tests/unit/support.h"
 
+#include "base/glob.h"
 #include "matrix/baseline.h"
+#include "matrix/finder.h"
 
 #define CONFINED "- confined - exit:0"
 #define FREE "- free - exit:0"
@@ -169,6 +171,45 @@ static void bad_baselines_are_refused(void **state G_GNUC_UNUSED)
     }
 }
 
+static void append_pieces(GString *text, GRand *random, const char *const *pieces, size_t count)
+{
+    for (int left = g_rand_int_range(random, 1, 7); left > 0; left--)
+        g_string_append(text, pieces[g_rand_int_range(random, 0, (gint32)count)]);
+}
+
+static void the_finder_agrees_with_trying_every_id(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *padding = g_strnfill(200, 'z');
+    g_autofree char *long_list = g_strdup_printf("{a,%s,b/a,,*b}", padding);
+    const char *const pieces[] = {
+        "a", "b", "/", "/a/", "*", "?", "{a/b/a,b}", "{", "}", long_list
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(record) run = record_for_test();
+    for (size_t i = 0; i < 300; i++) {
+        g_autoptr(GString) id = g_string_new(NULL);
+        append_pieces(id, random, pieces, 4);
+        record_add_judged(run, id->str, CONFINED, CONFINED);
+    }
+    g_autoptr(GPtrArray) all = record_list(run);
+    g_autoptr(finder) finder = finder_new(run);
+    size_t matches = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        g_autoptr(GString) glob = g_string_new(NULL);
+        append_pieces(glob, random, pieces, G_N_ELEMENTS(pieces));
+        g_autoptr(GPtrArray) found = finder_match(finder, glob->str);
+        size_t next = 0;
+        for (size_t i = 0; i < all->len; i++) {
+            if (glob_match(glob->str, ((const result *)all->pdata[i])->id) &&
+                (next == found->len || found->pdata[next++] != all->pdata[i]))
+                fail_msg("%s misses %s", glob->str, ((const result *)all->pdata[i])->id);
+        }
+        assert_int_equal(next, found->len);
+        matches += next;
+    }
+    assert_true(matches > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +218,7 @@ int main(void)
         cmocka_unit_test(an_update_keeps_what_people_wrote),
         cmocka_unit_test(a_partial_run_does_not_drop_what_it_did_not_see),
         cmocka_unit_test(an_updated_baseline_accepts_its_run_exactly),
+        cmocka_unit_test(the_finder_agrees_with_trying_every_id),
         cmocka_unit_test(bad_baselines_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
