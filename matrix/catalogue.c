@@ -5,7 +5,6 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/glob.h"
 #include "base/text.h"
 #include "matrix/scenario.h"
 
@@ -13,7 +12,7 @@ enum {
     CASES_MAX_DEPTH = 8
 };
 
-static const char *const built_in[] = { "cases/shared/*", "cases/suites/*", NULL };
+static const char shared_folder[] = "cases/shared/", suites_folder[] = "cases/suites/";
 
 /* Any other top-level key is an axis. */
 static const struct toml_field header_fields[] = {
@@ -114,21 +113,55 @@ static bool check_file(const toml_file *file, GError **error)
     return true;
 }
 
-bool catalogue_add(catalogue *catalogue, toml_file *file, GError **error)
+static bool add_file(catalogue *catalogue, toml_file *file, GError **error)
 {
     g_ptr_array_add(catalogue->files, file);
     return check_file(file, error);
 }
 
+static bool add_embedded(catalogue *catalogue, const struct embedded_file *embedded, GError **error)
+{
+    toml_file *file = toml_parse(embedded->path, embedded->text, embedded->size, error);
+    return file && add_file(catalogue, file, error);
+}
+
+/* A built-in suite is NAME.toml or the folder NAME, so it can be found without being read. */
+static char *suite_of(const struct embedded_file *embedded)
+{
+    const char *name = embedded->path + strlen(suites_folder);
+    return g_strndup(name, strcspn(name, "./"));
+}
+
+bool catalogue_read_built_in(catalogue *catalogue, const char *suite, GError **error)
+{
+    for (guint i = 0; i < catalogue->unread->len;) {
+        g_autofree char *owner = suite_of(catalogue->unread->pdata[i]);
+        if (suite && strcmp(owner, suite) != 0)
+            i++;
+        else if (!add_embedded(catalogue, g_ptr_array_steal_index(catalogue->unread, i), error))
+            return false;
+    }
+    return true;
+}
+
+/* It may add to any suite, and must come after that suite's own files. */
+bool catalogue_add(catalogue *catalogue, toml_file *file, GError **error)
+{
+    if (catalogue_read_built_in(catalogue, NULL, error))
+        return add_file(catalogue, file, error);
+    toml_free(file);
+    return false;
+}
+
 catalogue *catalogue_new(GError **error)
 {
     g_autoptr(catalogue) created = g_new(catalogue, 1);
-    created->files = g_ptr_array_new_with_free_func((GDestroyNotify)toml_free);
+    *created =
+        (catalogue){ g_ptr_array_new_with_free_func((GDestroyNotify)toml_free), g_ptr_array_new() };
     for (const struct embedded_file *each = embedded_files; each->path; each++) {
-        if (!glob_match_any(built_in, each->path))
-            continue;
-        toml_file *file = toml_parse(each->path, each->text, each->size, error);
-        if (!file || !catalogue_add(created, file, error))
+        if (g_str_has_prefix(each->path, suites_folder))
+            g_ptr_array_add(created->unread, (void *)each);
+        else if (g_str_has_prefix(each->path, shared_folder) && !add_embedded(created, each, error))
             return NULL;
     }
     return g_steal_pointer(&created);
@@ -136,8 +169,10 @@ catalogue *catalogue_new(GError **error)
 
 void catalogue_free(catalogue *catalogue)
 {
-    if (catalogue)
-        g_ptr_array_unref(catalogue->files);
+    if (!catalogue)
+        return;
+    g_ptr_array_unref(catalogue->files);
+    g_ptr_array_unref(catalogue->unread);
     g_free(catalogue);
 }
 
@@ -167,7 +202,7 @@ static bool add_tree(catalogue *catalogue, const char *folder, size_t depth, GEr
 
 bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error)
 {
-    size_t before = catalogue->files->len;
+    size_t before = catalogue->files->len + catalogue->unread->len;
     return add_tree(catalogue, folder, 0, error) &&
            (catalogue->files->len > before ||
             error_set(error, "%s holds no case file; their names end in .toml", folder));
@@ -182,6 +217,11 @@ GStrv catalogue_suites(const catalogue *catalogue)
         if (json_object_get(file->root, "axes") &&
             !g_ptr_array_find_with_equal_func(names, suite, g_str_equal, NULL))
             g_ptr_array_add(names, g_strdup(suite));
+    }
+    for (size_t i = 0; i < catalogue->unread->len; i++) {
+        g_autofree char *suite = suite_of(catalogue->unread->pdata[i]);
+        if (!g_ptr_array_find_with_equal_func(names, suite, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&suite));
     }
     g_ptr_array_sort(names, text_compare_indirect);
     return (GStrv)g_ptr_array_free(names, FALSE);
@@ -214,6 +254,9 @@ static GStrv axes_in_use(const catalogue *catalogue, const char *suite)
 
 bool catalogue_check_all_used(const catalogue *catalogue, GError **error)
 {
+    /* Only built-in files so far; their unit test reads them all, and checks. */
+    if (catalogue->unread->len > 0)
+        return true;
     g_auto(GStrv) suites = catalogue_suites(catalogue);
     for (size_t i = 0; i < catalogue->files->len; i++) {
         const toml_file *file = catalogue->files->pdata[i];

@@ -313,8 +313,10 @@ static bool compile(struct compiler *compiler, GError **error)
     return check_nothing_is_dead(compiler, error);
 }
 
-suite *suite_compile(const catalogue *catalogue, const char *name, GError **error)
+suite *suite_compile(catalogue *catalogue, const char *name, GError **error)
 {
+    if (!catalogue_read_built_in(catalogue, name, error))
+        return NULL;
     g_autoptr(GPtrArray) files = catalogue_files_for(catalogue, name);
     const toml_file *declaration = find_declaration(catalogue, files, name, error);
     if (!declaration)

@@ -36,7 +36,7 @@ struct cell {
 };
 
 /* Borrows from the catalogue. A gap, an overlap or a dead row in the table is an error. */
-suite *suite_compile(const catalogue *catalogue, const char *name, GError **error);
+suite *suite_compile(catalogue *catalogue, const char *name, GError **error);
 void suite_free(suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(suite, suite_free)
 

@@ -9,14 +9,11 @@ enum {
 static catalogue *shared_cases(void)
 {
     catalogue *cases = catalogue_new(NULL);
-    for (guint i = cases->files->len; i-- > 0;) {
-        if (json_object_get(((toml_file *)cases->files->pdata[i])->root, "suite"))
-            g_ptr_array_remove_index(cases->files, i);
-    }
+    g_ptr_array_set_size(cases->unread, 0);
     return cases;
 }
 
-static void compile(const catalogue *cases, const char *name)
+static void compile(catalogue *cases, const char *name)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(suite) compiled = suite_compile(cases, name, &error);

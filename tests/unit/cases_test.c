@@ -104,10 +104,20 @@ static void every_built_in_suite_compiles(void **state G_GNUC_UNUSED)
     g_auto(GStrv) names = catalogue_suites(catalogue);
     assert_non_null(names[0]);
     for (size_t i = 0; names[i]; i++) {
+        size_t next = catalogue->files->len;
         g_autoptr(suite) compiled = suite_compile(catalogue, names[i], &error);
         assert_no_error(error);
         assert_true(compiled->cells->len > 0);
+        /* A file under another suite's name would count only when that suite runs too. */
+        for (; next < catalogue->files->len; next++) {
+            const toml_file *file = catalogue->files->pdata[next];
+            if (g_strcmp0(json_get_string(file->root, "suite"), names[i]) != 0)
+                fail_msg("%s is not of the suite %s", file->path, names[i]);
+        }
     }
+    assert_int_equal(catalogue->unread->len, 0);
+    catalogue_check_all_used(catalogue, &error);
+    assert_no_error(error);
 }
 
 int main(void)
