@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# The manual's commands run. Those of cases.md, ci.md, fake-model.md, install.md, porting.md and
+# your-agent.md are run by the tests of their subjects.
+load common
+load targets
+
+# Here the engine stands in for every agent and its sandbox, and one suite for all of them.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir -p build home/rules
+    cat >build/permatrix <<'END'
+#!/bin/bash
+words=("${@/#codex@*/engine}")
+[[ $1 == probe ]] && words=("${@/#--sandbox/--backend}") && words=("${words[@]/#codex@*/native}")
+[[ $1 == run && $* != *--only* && $* != *--suite* ]] && words+=(--suite model-faults)
+[[ $* == *--program* ]] && words=("${words[@]/#codex/engine}")
+exec "$PERMATRIX" "${words[@]}"
+END
+    chmod +x build/permatrix
+    ln -s "$PERMATRIX" my-fork
+    export PERMATRIX PATH=$PWD/build:$PATH CODEX_HOME=$PWD/home
+}
+
+# block PAGE KIND [NUMBER]: the text of that page's first or other code block of that kind.
+block() {
+    awk -v fence="\`\`\`$2" -v number="${3:-1}" \
+        '/^```/ { inside = !open && $0 == fence && ++seen == number; open = !open; next } inside' "$ROOT/$1"
+}
+
+# follow PAGE [NUMBER]: runs a shell block.
+follow() {
+    block "$1" sh "${2:-1}" >page.sh
+    [ -s page.sh ]
+    bash -ex page.sh
+}
+
+# reproduce PAGE KIND [NUMBER]: a block's first line is a command, and the rest is what it prints.
+reproduce() {
+    local text command
+    text=$(block "$@")
+    command=${text%%$'\n'*}
+    same "$(SHELL=/bin/bash bash -c "${command#$ }" | sed "s|$CODEX_HOME|/home/me/.codex|g")" "${text#*$'\n'}"
+}
+
+@test "every link, option and make target that the manual or a help names exists" {
+    run -0 "$BATS_TEST_DIRNAME/manual.py" "$PERMATRIX" "$ROOT"
+    same "$output" ""
+}
+
+@test "that check notices what does not exist" {
+    mkdir -p tree/docs
+    touch tree/Makefile tree/docs/lost.md
+    # shellcheck disable=SC2016 # Markdown
+    echo '[a](docs/lost.md#none) `permatrix run --suit x` `permatrix walk` `make tea`' >tree/SECURITY.md
+    touch tree/README.md
+    run -0 "$BATS_TEST_DIRNAME/manual.py" "$PERMATRIX" "$PWD/tree"
+    same "${#lines[@]}" 5
+}
+
+@test "the README" {
+    follow README.md 2
+    contains "$(cat report.html)" "<html"
+}
+
+@test "running and targets" {
+    follow docs/running.md
+    same "$(verdicts results)" "1221 pass"
+    block docs/targets.md toml | sed 's/"codex"/"engine"/' >my-fork.toml
+    mkdir -p target/release
+    cp "$PERMATRIX" target/release/codex
+    follow docs/targets.md
+}
+
+@test "the gate and reports" {
+    follow docs/gate.md 1
+    follow docs/gate.md 2
+    rm -r results
+    follow docs/gate.md 4
+    same "$(jq .complete results/run.json)" true
+    follow docs/reports.md
+    contains "$(cat report.html)" "<html"
+}
+
+@test "probing" {
+    # Each of two lines finds the losses that the page describes.
+    block docs/probe.md sh | while read -r line; do
+        bash -c "$line" </dev/null >/dev/null && echo 0 || echo $?
+    done >statuses
+    same "$(xargs <statuses)" "0 1 0 1 0"
+}
+
+@test "rules and explain print what their pages show" {
+    block docs/rules.md python | sed 1d | tee default.rules >home/rules/default.rules
+    reproduce docs/rules.md sh
+    reproduce docs/explain.md ""
+}
