@@ -45,6 +45,7 @@ static const struct wrapper WRAPPERS[] = {
     { "chroot", "", "groups: userspec: skip-chdir", 1, .tail = TAIL_COMMAND_OR_SHELL },
     { "chrt", "", "", .tail = TAIL_UNCLEAR },
     { "command", "pv.V.", "", .tail = TAIL_COMMAND },
+    { "compgen", "abcdefgjksuvo:A:G:F:X:P:S:W!C!", "", SIZE_MAX, .tail = TAIL_COMMAND },
     { "coproc", "", "", .tail = TAIL_COMMAND },
     { "coreutils", "", "", .tail = TAIL_UNCLEAR },
     { "csh", "c!f", "", .tail = TAIL_COMMAND_OR_SHELL },
