@@ -97,3 +97,24 @@ bool glob_match_any(const char *const *globs, const char *text)
     }
     return false;
 }
+
+const char *glob_next_list(const char *from)
+{
+    const char *open = strchr(from, '{');
+    return open && strchr(open, '}') ? open : NULL;
+}
+
+char **glob_split_list(const char *glob, const char *list)
+{
+    const char *close = strchr(list, '}');
+    GPtrArray *globs = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (const char *choice = list; choice != close;) {
+        size_t length = strcspn(++choice, ",}");
+        /* A choice's own opening brace is plain text, and stays so only inside a list. */
+        bool stays_list = memchr(choice, '{', length);
+        g_ptr_array_add(globs, g_strdup_printf("%.*s%.*s%s", (int)(list - glob) + stays_list, glob,
+                                               (int)length, choice, close + !stays_list));
+        choice += length;
+    }
+    return (char **)g_ptr_array_free(globs, FALSE);
+}

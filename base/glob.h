@@ -13,3 +13,9 @@ bool glob_match_any(const char *const *globs, const char *text);
 
 /* Whether the glob can match some text that starts with the prefix. */
 bool glob_may_start_with(const char *glob, const char *prefix);
+
+/* The opening brace of the first list of choices at or after `from`, or NULL. */
+const char *glob_next_list(const char *from);
+
+/* A glob for each choice of that list, in the list's place; free with g_strfreev. */
+char **glob_split_list(const char *glob, const char *list);

@@ -61,27 +61,34 @@ char *text_shell_command(const char *const *words)
     return g_string_free(command, FALSE);
 }
 
-static size_t edit_distance(const char *from, const char *to)
+static bool same_letter(char left, char right)
 {
-    size_t length = strlen(to);
-    if (length > SUGGEST_MAX_BYTES || strlen(from) > SUGGEST_MAX_BYTES)
-        return SIZE_MAX;
-    size_t row[SUGGEST_MAX_BYTES + 1];
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *from; from++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*from) != g_ascii_tolower(to[j - 1]));
-            size_t shifted = MIN(row[j], row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = MIN(replaced, shifted);
-        }
-    }
-    return row[length];
+    return g_ascii_tolower(left) == g_ascii_tolower(right);
 }
 
-char *text_suggest(const char *name, const char *const *choices)
+/* Two letters in each other's place are one slip. */
+static size_t edit_distance(const char *from, const char *to)
+{
+    size_t rows = strlen(from), columns = strlen(to);
+    if (rows > SUGGEST_MAX_BYTES || columns > SUGGEST_MAX_BYTES)
+        return SIZE_MAX;
+    unsigned char cost[SUGGEST_MAX_BYTES + 1][SUGGEST_MAX_BYTES + 1] = { { 0 } };
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            size_t least = i + j;
+            if (i > 0 && j > 0)
+                least = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                            cost[i - 1][j - 1] + !same_letter(from[i - 1], to[j - 1]));
+            if (i > 1 && j > 1 && same_letter(from[i - 1], to[j - 2]) &&
+                same_letter(from[i - 2], to[j - 1]))
+                least = MIN(least, cost[i - 2][j - 2] + 1U);
+            cost[i][j] = (unsigned char)least;
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *text_nearest(const char *name, const char *const *choices)
 {
     const char *nearest = NULL;
     size_t least = strlen(name) / 4 + 2;
@@ -92,6 +99,12 @@ char *text_suggest(const char *name, const char *const *choices)
             nearest = choices[i];
         }
     }
+    return nearest;
+}
+
+char *text_suggest(const char *name, const char *const *choices)
+{
+    const char *nearest = text_nearest(name, choices);
     if (nearest)
         return g_strdup_printf("did you mean '%s'?", nearest);
 

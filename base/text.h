@@ -22,3 +22,6 @@ char *text_suggest(const char *name, const char *const *choices);
 
 /* strcmp for g_ptr_array_sort and qsort over strings. */
 int text_compare_indirect(const void *left, const void *right);
+
+/* The choice that the name looks like a slip for, or NULL. */
+const char *text_nearest(const char *name, const char *const *choices);

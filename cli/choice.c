@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "harness/install.h"
 
 enum {
@@ -81,6 +82,35 @@ static bool refuse_suite(const choice *choice, const suite *unfit, GError **erro
                      way_out);
 }
 
+/* Another target's backend makes a cell unsupported. A slip for one of this target's must not. */
+static bool check_backend(const target *target, const toml_file *file, const json_t *table,
+                          const json_t *layer, GError **error)
+{
+    const char *name = json_get_string(layer, "backend");
+    if (!name || target_backend_layer(target, name) || embedded_find(file->path))
+        return true;
+    g_autofree const char **names = json_keys(json_object_get(target->description, "backend"));
+    const char *meant = text_nearest(name, names);
+    return !meant ||
+           toml_fail(file, table, "backend", error, "%s has no backend '%s'; did you mean '%s'?",
+                     target->name, name, meant);
+}
+
+static bool check_backends(const target *target, const suite *suite, GError **error)
+{
+    for (size_t a = 0; a < suite->axes->len; a++) {
+        const axis *along = suite->axes->pdata[a];
+        for (size_t v = 0; v < along->values->len; v++) {
+            const struct axis_value *value = axis_value(along, v);
+            if (!check_backend(target, value->file, value->table, value->layer, error))
+                return false;
+        }
+    }
+    const toml_file *file = suite->declaration;
+    return check_backend(target, file, json_object_get(file->root, "scenario"), suite->layer,
+                         error);
+}
+
 bool choice_load(choice *choice, const char *const *only, GError **error)
 {
     if (!choice_load_target(choice, error))
@@ -93,7 +123,7 @@ bool choice_load(choice *choice, const char *const *only, GError **error)
             (!choice->suite_names && !may_reach(only, names[i])))
             continue;
         g_autoptr(suite) compiled = suite_compile(choice->catalogue, names[i], error);
-        if (!compiled)
+        if (!compiled || !check_backends(choice->target, compiled, error))
             return false;
         if (choice->takes_every_suite || target_takes(choice->target, compiled))
             g_ptr_array_add(choice->suites, g_steal_pointer(&compiled));

@@ -144,6 +144,8 @@ int command_explain(int argc, char **argv)
     if (error)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
     warn_of_marks(script);
+    if (shell[0] == '/' && !g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE))
+        cli_fail(STATUS_CONFORMS, "warning: there is no shell %s here", shell);
     g_autoptr(config) config = cli_load_config(&choices);
     request.cwd = config->cwd;
     g_autoptr(json_t) account = explain(config, &request, (const char *const *)files, &error);

@@ -44,6 +44,19 @@ static char *rerun_command(int argc, char **argv)
     return text_shell_command((const char *const *)words->pdata);
 }
 
+/* Some options add up when repeated. Of the others, only the last would be tested. */
+static void refuse_repeats(const struct cli_usage *usage, int argc, char **argv)
+{
+    for (const GOptionEntry *option = usage->options; option->long_name; option++) {
+        size_t count = 0, length = strlen(option->long_name);
+        for (int i = 0; i < argc && option->arg == G_OPTION_ARG_FILENAME; i++)
+            count += g_str_has_prefix(argv[i], "--") && strcspn(argv[i] + 2, "=") == length &&
+                     g_str_has_prefix(argv[i] + 2, option->long_name);
+        if (count > 1)
+            cli_refuse(usage, "--%s takes one value; give it once", option->long_name);
+    }
+}
+
 void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, char ***argv)
 {
     g_autofree char *baseline_path = NULL;
@@ -70,6 +83,7 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
     struct cli_usage whole = *usage;
     whole.options = (const GOptionEntry *)options->data;
 
+    refuse_repeats(&whole, *argc, *argv);
     judging->rerun = rerun_command(*argc, *argv);
     judging->jobs = INT_MIN;
     cli_parse(&whole, argc, argv);
@@ -78,6 +92,8 @@ void judging_parse(judging *judging, const struct cli_usage *usage, int *argc, c
         judging->jobs = (int)MIN(system_processors(), MAX_JOBS);
     if (judging->jobs < 1 || judging->jobs > MAX_JOBS)
         cli_refuse(usage, "--jobs must be from 1 to %d", MAX_JOBS);
+    if (baseline_path && judging->no_baseline)
+        cli_refuse(usage, "give either --baseline or --no-baseline, not both");
     g_autoptr(GError) error = NULL;
     judging->baseline = baseline_path ? baseline_load(baseline_path, &error) : NULL;
     if (error)
@@ -89,17 +105,31 @@ bool judging_selects(const judging *judging, const char *id)
     return !judging->only || glob_match_any((const char *const *)judging->only, id);
 }
 
+static bool check_glob(const char *glob, const GPtrArray *ids, GError **error)
+{
+    for (size_t i = 0; i < ids->len; i++) {
+        if (glob_match(glob, ids->pdata[i]))
+            return true;
+    }
+    return error_set(error,
+                     "--only '%s' matches no cell, so nothing ran; a glob must "
+                     "cover a whole id, such as %s",
+                     glob, ids->len ? (const char *)ids->pdata[0] : "-");
+}
+
+/* Each choice in braces is checked too, or a slip in one would leave its cells out in silence. */
 bool judging_check_only(const judging *judging, const GPtrArray *ids, GError **error)
 {
-    for (size_t i = 0; judging->only && judging->only[i]; i++) {
-        size_t match = 0;
-        while (match < ids->len && !glob_match(judging->only[i], ids->pdata[match]))
-            match++;
-        if (match == ids->len)
-            return error_set(error,
-                             "--only '%s' matches no cell, so nothing ran; a glob must "
-                             "cover a whole id, such as %s",
-                             judging->only[i], ids->len ? (const char *)ids->pdata[0] : "-");
+    for (char **glob = judging->only; glob && *glob; glob++) {
+        if (!check_glob(*glob, ids, error))
+            return false;
+        for (const char *list = *glob; (list = glob_next_list(list)); list = strchr(list, '}')) {
+            g_auto(GStrv) narrower = glob_split_list(*glob, list);
+            for (size_t i = 0; narrower[i]; i++) {
+                if (!check_glob(narrower[i], ids, error))
+                    return false;
+            }
+        }
     }
     return true;
 }

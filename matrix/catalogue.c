@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "matrix/scenario.h"
+#include "matrix/tags.h"
 
 enum {
     CASES_MAX_DEPTH = 8
@@ -252,12 +253,27 @@ static GStrv axes_in_use(const catalogue *catalogue, const char *suite)
     return json_to_strv(axes);
 }
 
+/* `known` remembers each suite's words; a shared file may use those of any suite. */
+static bool check_tags(const catalogue *catalogue, const toml_file *file, json_t *known,
+                       GError **error)
+{
+    const char *suite = json_get_string(file->root, "suite");
+    const char *key = suite ? suite : "";
+    if (!json_object_get(known, key)) {
+        g_autoptr(GPtrArray) files =
+            suite ? catalogue_files_for(catalogue, suite) : g_ptr_array_ref(catalogue->files);
+        json_object_set_new(known, key, tags_known(files));
+    }
+    return tags_check(file, json_object_get(known, key), error);
+}
+
 bool catalogue_check_all_used(const catalogue *catalogue, GError **error)
 {
     /* Only built-in files so far; their unit test reads them all, and checks. */
     if (catalogue->unread->len > 0)
         return true;
     g_auto(GStrv) suites = catalogue_suites(catalogue);
+    g_autoptr(json_t) known_tags = json_object();
     for (size_t i = 0; i < catalogue->files->len; i++) {
         const toml_file *file = catalogue->files->pdata[i];
         if (!toml_check_choice(file, file->root, "suite", (const char *const *)suites, error))
@@ -272,6 +288,8 @@ bool catalogue_check_all_used(const catalogue *catalogue, GError **error)
                                  hint);
             }
         }
+        if (!embedded_find(file->path) && !check_tags(catalogue, file, known_tags, error))
+            return false;
     }
     return true;
 }

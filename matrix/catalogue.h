@@ -23,7 +23,7 @@ bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **err
 /* Takes the file. */
 bool catalogue_add(catalogue *catalogue, toml_file *file, GError **error);
 
-/* Fails on a file that no suite would read, since its cases would be left out in silence. */
+/* Fails on a file or a tag that no suite would read, since it would be left out in silence. */
 bool catalogue_check_all_used(const catalogue *catalogue, GError **error);
 
 /* The sorted names of the suites that the files declare. */

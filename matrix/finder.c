@@ -68,28 +68,23 @@ static void add_matches(const finder *finder, const char *glob, GHashTable *foun
 /* The opening brace of the first long list of choices, or NULL. */
 static const char *find_long_list(const char *glob)
 {
-    const char *open, *close = glob;
-    while ((open = strchr(close, '{')) && (close = strchr(open, '}'))) {
-        if (close - open > LONG_LIST_BYTES && !memchr(open + 1, '{', (size_t)(close - open - 1)))
-            return open;
-    }
-    return NULL;
+    const char *list = glob_next_list(glob);
+    while (list && strchr(list, '}') - list <= LONG_LIST_BYTES)
+        list = glob_next_list(strchr(list, '}'));
+    return list;
 }
 
 GPtrArray *finder_match(const finder *finder, const char *glob)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
-    const char *open = find_long_list(glob);
-    const char *close = open ? strchr(open, '}') : NULL;
-    if (!open)
+    const char *list = find_long_list(glob);
+    if (list) {
+        /* Taken one at a time, each choice has few candidates. */
+        g_auto(GStrv) narrower = glob_split_list(glob, list);
+        for (size_t i = 0; narrower[i]; i++)
+            add_matches(finder, narrower[i], found);
+    } else {
         add_matches(finder, glob, found);
-    /* Taken one at a time, each choice has few candidates. */
-    for (const char *choice = open; choice != close;) {
-        size_t length = strcspn(++choice, ",}");
-        g_autofree char *narrow =
-            g_strdup_printf("%.*s%.*s%s", (int)(open - glob), glob, (int)length, choice, close + 1);
-        add_matches(finder, narrow, found);
-        choice += length;
     }
 
     GPtrArray *matching = g_ptr_array_sized_new(g_hash_table_size(found));

@@ -82,6 +82,11 @@ char *detail_totals(const record *record)
         g_string_append_printf(text, ", %zu not run", planned - tally.total);
     planned = MAX(planned, tally.total);
     g_string_append_printf(text, ", of %zu %s", planned, planned == 1 ? "cell" : "cells");
+    const json_t *shard = json_object_get(record->facts, "shard");
+    if (shard)
+        g_string_append_printf(text, " in shard %lld/%lld",
+                               (long long)json_integer_value(json_object_get(shard, "number")),
+                               (long long)json_integer_value(json_object_get(shard, "count")));
     return g_string_free(text, FALSE);
 }
 

@@ -227,7 +227,7 @@ static struct permissions_choice choice_of(const struct config_request *request,
                                         ORIGIN_FLAG };
 }
 
-/* A mistyped home would otherwise read as one without any rule or limit. */
+/* A mistyped home or project would otherwise read as one without any rule or limit. */
 static bool locate(config *config, const struct config_request *request, const json_t *thread,
                    GError **error)
 {
@@ -239,6 +239,8 @@ static bool locate(config *config, const struct config_request *request, const j
                          config->home);
     const char *asked = json_get_string(thread, "cwd");
     config->cwd = store_path(config, request->cwd ? request->cwd : ".", NULL);
+    if (request->cwd && !g_file_test(config->cwd, G_FILE_TEST_IS_DIR))
+        return error_set(error, "-C %s: there is no such folder", request->cwd);
     if (asked)
         config->cwd = store_path(config, asked, config->cwd);
     return true;

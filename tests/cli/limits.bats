@@ -116,7 +116,7 @@ crossed_suite() {
 
 @test "a suite with too many axes, combinations or cells is refused" {
     crossed_suite 9 1
-    refuses_file cases/wide.toml "8" list --cases cases
+    refuses_file cases/wide.toml "from 1 to 8 axes" list --cases cases
     crossed_suite 8 100
     refuses_file cases/wide.toml "5000000" list --cases cases
     crossed_suite 3 100

@@ -35,7 +35,8 @@ add_bom() {
 }
 
 observe() {
-    "$@" run --cases 'my cäses' --only "$CELLS" --out 'résults 1' >/dev/null
+    rm -rf 'résults 1'
+    "$@" run --cases 'my cäses' --only "$CELLS" --out 'résults 1' >/dev/null || return
     jq -c '[.id, .verdict, .observed]' 'résults 1/results.jsonl'
 }
 

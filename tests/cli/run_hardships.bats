@@ -121,13 +121,17 @@ interrupt() {
 
 @test "children that a target leaves, even in a session of their own, end with the run" {
     local seconds=600.$$$RANDOM
-    run -0 permatrix run --only "$CELLS" --target \
-        "$(faulty toy also "scenario.env.ALSO = '(trap \"\" TERM HUP; setsid sleep $seconds &)'")"
+    run -1 permatrix run --only "$CELLS" --target \
+        "$(faulty toy also-later "scenario.env.ALSO = 'trap \"\" TERM HUP; setsid sleep $seconds & until pgrep -x sleep; do :; done; touch left'")"
+    contains "$output" created:workspace/left
     run -1 pgrep -fx "sleep $seconds"
 }
 
 @test "a target that floods standard error is still judged" {
-    run -0 permatrix run --only "$CELLS" --target "$(faulty toy also "scenario.env.ALSO = 'head -c 50M /dev/zero'")"
+    run -1 permatrix run --only "$CELLS" --out out --target \
+        "$(faulty toy also-later "scenario.env.ALSO = 'head -c 50M /dev/zero && touch flooded'")"
+    same "$(verdicts out)" "3 fail looser"
+    contains "$output" created:workspace/flooded
 }
 
 @test "a target that fills its world does not pass" {
