@@ -6,11 +6,13 @@
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
 
 // Its test for white space takes most accented, Greek and Cyrillic letters for unreachable.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are names of files
 #if __has_include(<toml++/toml.hpp>) // Release 3.4 renamed every header.
 #define TOML_PART(name) <toml++/impl/name.hpp>
 #else
 #define TOML_PART(name) <toml++/impl/name.h>
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 #include TOML_PART(preprocessor)
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE

@@ -136,6 +136,8 @@ int command_explain(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autofree char *script = read_script(argv + 1, &error);
+    if (script)
+        warn_of_marks(script);
     if (!shell)
         shell = shell_of_user();
     struct gate_request request = { .shell = shell, .script = script };
@@ -143,7 +145,6 @@ int command_explain(int argc, char **argv)
         choose_escalation(&request, escalation, &error);
     if (error)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    warn_of_marks(script);
     if (shell[0] == '/' && !g_file_test(shell, G_FILE_TEST_IS_EXECUTABLE))
         cli_fail(STATUS_CONFORMS, "warning: there is no shell %s here", shell);
     g_autoptr(config) config = cli_load_config(&choices);
