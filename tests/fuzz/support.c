@@ -1,5 +1,6 @@
 #include "tests/fuzz/support.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -32,8 +33,9 @@ const char *fuzz_write_file(const char *name, const GString *text)
         g_assert(scratch && atexit(remove_scratch) == 0);
     }
     g_autofree char *path = g_build_filename(scratch, name, NULL);
-    g_assert(g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                      0600, NULL));
+    /* GLib 2.74's own writing in place would leave the end of a longer, earlier input. */
+    auto_fd file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    g_assert(file >= 0 && fd_write_all(file, text->str, text->len));
     return scratch;
 }
 
