@@ -6,6 +6,7 @@
 # make test-wine  the Windows launcher, under Wine
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
+# make mutants, coverage, fuzz, soak   see docs/assurance.md
 # WERROR=1        makes warnings errors
 # STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
