@@ -8,8 +8,7 @@ typedef struct catalogue {
     GPtrArray *unread; /* of embedded_file: the built-in suites that have not been needed */
 } catalogue;
 
-/* The built-in cases. A suite's files are read only when needed, which halves a short run's time.
- */
+/* The built-in cases. A suite's files are read only when needed, to start sooner. */
 catalogue *catalogue_new(GError **error);
 void catalogue_free(catalogue *catalogue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalogue, catalogue_free)
