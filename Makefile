@@ -132,7 +132,7 @@ $(BUILD)/obj/harness/probe/carried.o: $(BUILD)/permatrix-probe
 $(BUILD)/obj/harness/probe/carried.o: private COMPILE += -Wa,-I$(BUILD)
 
 # The tester as it is off Linux, for tests on Linux: these objects keep the library's from being used.
-$(BUILD)/posix/permatrix: $(call objects,$(wildcard cli/*.c harness/posix/*.c)) \
+$(BUILD)/posix/permatrix: $(call objects,$(wildcard cli/*.c harness/world/posix/*.c)) \
 		$(BUILD)/posix/carried.o $(LIBRARY) | $(BUILD)/posix/permatrix-proxy
 	@$(LINK) -o $@ $^ $(LIBS)
 $(BUILD)/posix/carried.o: harness/probe/carried.c $(BUILD)/posix/permatrix-probe

@@ -1,7 +1,7 @@
 /* The Linux backends alone, for `make cross`. On its own machine it tries each, as doctor does. */
 #include <stdio.h>
 
-#include "sandbox/trial.h"
+#include "sandbox/selftest.h"
 
 int main(int argc, char **argv)
 {
@@ -14,7 +14,7 @@ int main(int argc, char **argv)
             continue;
         g_autoptr(GError) error = NULL;
         g_autoptr(GPtrArray) limits = g_ptr_array_new_with_free_func(g_free);
-        all_work &= trial_run(backend, limits, &error);
+        all_work &= selftest_run(backend, limits, &error);
         printf("%-9s %s\n", sandbox_backend_name(backend), error ? error->message : "works");
     }
     return !all_work;

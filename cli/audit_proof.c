@@ -87,11 +87,11 @@ static bool check_stub(struct proof *proof, const audit *audit, GError **error)
 }
 
 /* Each distinct script once, and in `numbers` its position. */
-static GPtrArray *distinct_scripts(const GPtrArray *trials, GHashTable *numbers)
+static GPtrArray *distinct_scripts(const GPtrArray *examples, GHashTable *numbers)
 {
     GPtrArray *scripts = g_ptr_array_new();
-    for (size_t i = 0; i < trials->len; i++) {
-        char *script = (char *)((const struct trial *)trials->pdata[i])->script;
+    for (size_t i = 0; i < examples->len; i++) {
+        char *script = (char *)((const struct example *)examples->pdata[i])->script;
         if (g_hash_table_contains(numbers, script))
             continue;
         g_hash_table_insert(numbers, script, GSIZE_TO_POINTER(scripts->len));
@@ -100,10 +100,10 @@ static GPtrArray *distinct_scripts(const GPtrArray *trials, GHashTable *numbers)
     return scripts;
 }
 
-static bool try_all(struct proof *proof, audit *audit, const GPtrArray *trials, GError **error)
+static bool try_all(struct proof *proof, audit *audit, const GPtrArray *examples, GError **error)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) scripts = distinct_scripts(trials, numbers);
+    g_autoptr(GPtrArray) scripts = distinct_scripts(examples, numbers);
     if (scripts->len > MAX_COMMANDS)
         return error_set(error,
                          "%u examples are more than the %d that --target tries; raise --level",
@@ -117,14 +117,14 @@ static bool try_all(struct proof *proof, audit *audit, const GPtrArray *trials, 
     audit->target = g_strjoin(" ", choice->target->name, choice->version, NULL);
     audit->tried_count = scripts->len;
     const char *unanswered = NULL;
-    for (size_t i = 0; i < trials->len; i++) {
-        struct trial *trial = trials->pdata[i];
+    for (size_t i = 0; i < examples->len; i++) {
+        struct example *tried = examples->pdata[i];
         const char *cause;
-        trial->observed = fate_in(
-            proof->results->pdata[GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, trial->script))],
+        tried->observed = fate_in(
+            proof->results->pdata[GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, tried->script))],
             &cause);
-        if (trial->observed == FATE_UNKNOWN)
-            unanswered = trial->unproven = g_string_chunk_insert(audit->strings, cause);
+        if (tried->observed == FATE_UNKNOWN)
+            unanswered = tried->unproven = g_string_chunk_insert(audit->strings, cause);
     }
     return !unanswered || error_set(error, "not every example could be tried: %s", unanswered);
 }
@@ -141,7 +141,7 @@ bool audit_prove(audit *audit, choice *choice, enum severity lowest, GError **er
     const struct world_spec world = { WORLD_ISOLATED, (const char *const *)needs->exposed->pdata,
                                       (const char *const *)choice->target->etc_names };
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
-    g_autoptr(GPtrArray) trials = audit_trials(audit, lowest);
+    g_autoptr(GPtrArray) examples = audit_examples(audit, lowest);
     struct proof proof = { choice, { choice->target, program, needs->path->str, &world }, results };
-    return try_all(&proof, audit, trials, error);
+    return try_all(&proof, audit, examples, error);
 }

@@ -5,7 +5,7 @@
 #include "core/audit/audit.h"
 
 /*
- * Fills in what was observed for the audit's trials down to `lowest`. Fails if the target left any
- * of them unanswered. The choice's target must be loaded.
+ * Fills in what was observed for the audit's examples down to `lowest`. Fails if the target left
+ * any of them unanswered. The choice's target must be loaded.
  */
 bool audit_prove(audit *audit, choice *choice, enum severity lowest, GError **error);

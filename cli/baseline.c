@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/commands.h"
-#include "matrix/baseline.h"
+#include "matrix/results/baseline.h"
 
 static const char new_file[] =
     "# Deviations from the tables that are known and accepted. 'observed' has the lists that "

@@ -5,8 +5,8 @@
 #include "base/glob.h"
 #include "cli/commands.h"
 #include "cli/execution.h"
+#include "harness/bisection.h"
 #include "harness/install.h"
-#include "matrix/bisection.h"
 #include "reports/changelog.h"
 #include "reports/terminal.h"
 

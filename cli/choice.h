@@ -1,9 +1,9 @@
 /* What the options choose: the cells, and the target to run them on. */
 #pragma once
 
-#include "harness/program.h"
-#include "harness/target.h"
-#include "matrix/suite.h"
+#include "harness/agent/target.h"
+#include "harness/world/program.h"
+#include "matrix/suite/suite.h"
 
 typedef struct choice {
     /* Options. */

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
-#include "harness/world.h"
-#include "sandbox/trial.h"
+#include "harness/world/world.h"
+#include "sandbox/selftest.h"
 
 /* `problem` is NULL for what works. */
 static json_t *check_new(const char *name, const GError *problem, const GPtrArray *limits)
@@ -24,7 +24,7 @@ static bool check_backend(const struct sandbox_backend *backend, json_t *checks)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(GPtrArray) limits = g_ptr_array_new_with_free_func(g_free);
-    bool works = trial_run(backend, limits, &problem);
+    bool works = selftest_run(backend, limits, &problem);
     json_array_append_new(checks, check_new(sandbox_backend_name(backend), problem, limits));
     return works;
 }

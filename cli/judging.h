@@ -3,8 +3,8 @@
 
 #include "cli/cli.h"
 #include "harness/pool.h"
-#include "harness/program.h"
-#include "matrix/baseline.h"
+#include "harness/world/program.h"
+#include "matrix/results/baseline.h"
 
 typedef struct judging {
     /* Options. */

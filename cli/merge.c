@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
-#include "matrix/shards.h"
+#include "matrix/results/shards.h"
 #include "reports/terminal.h"
 
 int command_merge(int argc, char **argv)

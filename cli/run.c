@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/execution.h"
-#include "matrix/shards.h"
+#include "matrix/results/shards.h"
 #include "reports/terminal.h"
 
 enum {

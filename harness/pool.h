@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "harness/world.h"
+#include "harness/world/world.h"
 
 struct pool_worker;
 

@@ -1,7 +1,7 @@
 #include "harness/runner.h"
 
 #include "base/grouping.h"
-#include "harness/trial.h"
+#include "harness/agent/worker.h"
 
 enum {
     TRIES_ALONE = 10,
@@ -11,14 +11,14 @@ enum {
 
 struct pass {
     const struct runner_spec *spec;
-    struct trial_plan plan;
+    struct worker_plan plan;
     bool *doubtful; /* by job */
     char **version;
 };
 
 static void work(struct pool_worker *worker, const struct world *world, void *data)
 {
-    trial_work(worker, world, &((const struct pass *)data)->plan);
+    worker_work(worker, world, &((const struct pass *)data)->plan);
 }
 
 /*

@@ -1,8 +1,8 @@
 /* Runs cells on a target and judges them: all in parallel, then the doubtful ones alone. */
 #pragma once
 
-#include "harness/stage.h"
-#include "matrix/suite.h"
+#include "harness/agent/session.h"
+#include "matrix/suite/suite.h"
 
 struct runner_spec {
     const struct subject *subject;

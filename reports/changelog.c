@@ -19,8 +19,9 @@ static void append_change(GString *text, const struct change *change, bool lists
 {
     append_line(text, "  ", change->summary, change->cells->len);
     for (size_t i = 0; i < change->boxes->len; i++) {
-        const struct box *box = &g_array_index(change->boxes, struct box, i);
-        append_line(text, "    ", box->wording, change->boxes->len > 1 ? box->cells : 0);
+        const struct cell_group *cell_group = &g_array_index(change->boxes, struct cell_group, i);
+        append_line(text, "    ", cell_group->wording,
+                    change->boxes->len > 1 ? cell_group->cells : 0);
     }
     for (size_t i = 0; lists_cells && i < change->cells->len; i++)
         append_line(text, "      ", ((const result *)change->cells->pdata[i])->id, 0);
@@ -62,8 +63,8 @@ json_t *changelog_to_json(const changes *changes)
         json_t *globs = json_array();
         json_t *ids = json_array();
         for (size_t b = 0; b < change->boxes->len; b++)
-            json_array_append_new(globs,
-                                  json_string(g_array_index(change->boxes, struct box, b).glob));
+            json_array_append_new(
+                globs, json_string(g_array_index(change->boxes, struct cell_group, b).glob));
         for (size_t c = 0; c < change->cells->len; c++)
             json_array_append_new(ids, json_string(((const result *)change->cells->pdata[c])->id));
         json_array_append_new(list,

@@ -1,7 +1,7 @@
 /* The changes between two runs, for people and for programs. */
 #pragma once
 
-#include "matrix/changes.h"
+#include "matrix/results/changes.h"
 
 /* With `lists_cells`, each group is followed by its ids. */
 char *changelog_render(const changes *changes, const record *before, const record *after,

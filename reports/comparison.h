@@ -1,7 +1,7 @@
 /* Agents side by side on the questions of cases/comparison.toml, answered by what was observed. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /*
  * For runs (of record): a list of rows, each with "topic", "question" and "answers". An answer has

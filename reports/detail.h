@@ -1,7 +1,7 @@
 /* The plain-text account of one result, and of a run's totals, that several formats share. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /* "fail (looser)", "broken", ... */
 char *detail_verdict(const result *result);

@@ -1,7 +1,7 @@
 /* One suite's results, counted over two of its axes: policy and mode, if it has them. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /*
  * The printable texts of the table, row by row, with the headings first; NULL if the suite has no

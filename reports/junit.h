@@ -1,7 +1,7 @@
 /* Results as JUnit XML, for CI systems. Only a pass is a plain test case. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /* One test suite for each run (of record). */
 char *junit_render(const GPtrArray *runs);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "matrix/scenario.h"
+#include "matrix/suite/scenario.h"
 #include "reports/markdown.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Markdown, as GitHub renders it. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /* One section for each run (of record), short enough for a step summary. */
 char *markdown_render(const GPtrArray *runs);

@@ -1,7 +1,7 @@
 /* How well a target tells the sandbox's denials from other failures, over a scored suite. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /* The lists borrow the record's results, sorted by id. A cell that was not judged is in none. */
 typedef struct score {

@@ -1,6 +1,6 @@
 /* The results of `probe` as a sandbox's scorecard, for a terminal. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 char *scorecard_render(const record *record);

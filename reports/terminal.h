@@ -1,6 +1,6 @@
 /* A run as plain text: each cell that needs attention, a grid for each suite, and the totals. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 char *terminal_render(const record *record);

@@ -101,7 +101,7 @@ static bool ending_differs(const char *pattern, const char *path)
     return false;
 }
 
-bool glob_matches(const char *pattern, const char *path)
+bool path_glob_match(const char *pattern, const char *path)
 {
     if (ending_differs(pattern, path))
         return false;

@@ -6,7 +6,7 @@
 #define GLOB_SPECIALS "*?[]"
 
 /* Whether the pattern matches the whole of a relative path, in time bounded by their product. */
-bool glob_matches(const char *pattern, const char *path);
+bool path_glob_match(const char *pattern, const char *path);
 
 /* Whether anything under this relative folder could match, so that a scan has to enter it. */
 bool glob_may_match_under(const char *pattern, const char *folder);

@@ -12,7 +12,7 @@ static GHashTable *drafts_new(void)
     return g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-static void put(GHashTable *drafts, const struct finding *finding)
+static void put(GHashTable *drafts, const struct surveyed_path *finding)
 {
     g_hash_table_insert(drafts, finding->path, (void *)finding);
 }
@@ -31,7 +31,7 @@ static enum path_access access_at(GHashTable *drafts, const char *path)
 {
     g_autofree char *place = g_strdup(path);
     do {
-        const struct finding *draft = g_hash_table_lookup(drafts, place);
+        const struct surveyed_path *draft = g_hash_table_lookup(drafts, place);
         if (draft)
             return draft->access;
     } while (ascend(place));
@@ -44,21 +44,21 @@ static enum path_access access_around(GHashTable *drafts, const char *path)
     return ascend(folder) ? access_at(drafts, folder) : ACCESS_DENY;
 }
 
-static bool is_plain_entry(const struct finding *finding)
+static bool is_plain_entry(const struct surveyed_path *finding)
 {
     return finding->origin == ORIGIN_ENTRY && finding->kind != FILE_MISSING && !finding->partial;
 }
 
-static void add_entry(GHashTable *drafts, const struct finding *finding)
+static void add_entry(GHashTable *drafts, const struct surveyed_path *finding)
 {
-    const struct finding *rival = g_hash_table_lookup(drafts, finding->path);
+    const struct surveyed_path *rival = g_hash_table_lookup(drafts, finding->path);
     if (!rival || finding->access == ACCESS_DENY ||
         (rival->access == ACCESS_READ && finding->access == ACCESS_WRITE))
         put(drafts, finding);
 }
 
 /* The first symlink on the way that lies in a writable folder, or NULL. */
-static const char *replaceable_symlink(GHashTable *drafts, const struct finding *finding)
+static const char *replaceable_symlink(GHashTable *drafts, const struct surveyed_path *finding)
 {
     for (size_t i = 0; i < finding->waypoints->len; i++) {
         const struct waypoint *waypoint = &g_array_index(finding->waypoints, struct waypoint, i);
@@ -70,7 +70,7 @@ static const char *replaceable_symlink(GHashTable *drafts, const struct finding 
 
 /* Adds what can only take access away. named_writable lifts the protection of a name. */
 static void add_restriction(GHashTable *drafts, GHashTable *named_writable,
-                            const struct finding *finding)
+                            const struct surveyed_path *finding)
 {
     if (finding->partial && finding->kind == FILE_OTHER)
         return; /* nothing can lie under a file, and the file gets a pin */
@@ -92,12 +92,13 @@ static bool add_findings(GHashTable *drafts, const GArray *findings, GError **er
     g_autoptr(GHashTable) at_face_value = drafts_new();
     g_autoptr(GHashTable) named_writable = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
-    struct finding *first = (struct finding *)findings->data, *end = first + findings->len;
-    for (struct finding *finding = first; finding < end; finding++) {
+    struct surveyed_path *first = (struct surveyed_path *)findings->data,
+                         *end = first + findings->len;
+    for (struct surveyed_path *finding = first; finding < end; finding++) {
         if (is_plain_entry(finding))
             add_entry(at_face_value, finding);
     }
-    for (struct finding *finding = first; finding < end; finding++) {
+    for (struct surveyed_path *finding = first; finding < end; finding++) {
         if (finding->origin != ORIGIN_ENTRY || finding->partial)
             continue;
         if (finding->access != ACCESS_DENY && replaceable_symlink(at_face_value, finding)) {
@@ -110,13 +111,13 @@ static bool add_findings(GHashTable *drafts, const GArray *findings, GError **er
         if (is_plain_entry(finding))
             add_entry(drafts, finding);
     }
-    for (struct finding *finding = first; finding < end; finding++) {
+    for (struct surveyed_path *finding = first; finding < end; finding++) {
         if (!is_plain_entry(finding) && finding->access != ACCESS_WRITE)
             add_restriction(drafts, named_writable, finding);
     }
     for (size_t i = 0; i < doubtful->len; i++) {
-        const struct finding *finding = doubtful->pdata[i];
-        const struct finding *rival = g_hash_table_lookup(drafts, finding->path);
+        const struct surveyed_path *finding = doubtful->pdata[i];
+        const struct surveyed_path *rival = g_hash_table_lookup(drafts, finding->path);
         bool loses_tie = rival && rival->access == ACCESS_DENY;
         if (!loses_tie && finding->access > access_at(drafts, finding->path))
             return error_set(error,
@@ -139,7 +140,7 @@ static int compare_paths(const void *left, const void *right)
     return rank_a - rank_b;
 }
 
-static bool is_needed(GHashTable *drafts, const struct finding *draft, const char *glob_match)
+static bool is_needed(GHashTable *drafts, const struct surveyed_path *draft, const char *glob_match)
 {
     const char *path = draft->path;
     if (glob_match && path_is_within(path, glob_match))
@@ -157,7 +158,7 @@ static void add_rules(struct plan *plan, GHashTable *drafts)
     qsort(paths, count, sizeof *paths, compare_paths);
     const char *glob_match = NULL;
     for (size_t i = 0; i < count; i++) {
-        const struct finding *draft = g_hash_table_lookup(drafts, paths[i]);
+        const struct surveyed_path *draft = g_hash_table_lookup(drafts, paths[i]);
         bool needed = is_needed(drafts, draft, glob_match);
         if (draft->origin == ORIGIN_GLOB && !(glob_match && path_is_within(paths[i], glob_match)))
             glob_match = paths[i];
@@ -194,7 +195,7 @@ static void add_pins(struct plan *plan, GHashTable *drafts, const GArray *findin
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
         bool is_open = !finding->partial && access_at(drafts, finding->path) == ACCESS_WRITE;
         if (finding->access == ACCESS_WRITE || is_open)
             continue;
@@ -211,7 +212,7 @@ static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findi
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
         if (!is_plain_entry(finding) || finding->access == ACCESS_DENY)
             continue;
         for (size_t step = 0; step < finding->waypoints->len; step++) {
@@ -235,8 +236,8 @@ static void add_watch(struct plan *plan, const char *path, enum path_access acce
 static void add_watches(struct plan *plan, GHashTable *drafts, const GArray *findings)
 {
     for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
-        const struct finding *rule = g_hash_table_lookup(drafts, finding->path);
+        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
+        const struct surveyed_path *rule = g_hash_table_lookup(drafts, finding->path);
         bool is_direct = g_str_equal(finding->path, finding->written);
         if ((finding->origin == ORIGIN_GLOB && is_direct) ||
             finding->access >= access_around(drafts, finding->path))

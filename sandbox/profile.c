@@ -321,7 +321,7 @@ GArray *profile_rules(const struct profile *profile)
 static bool glob_covers(const struct profile_rule *rule, const char *path)
 {
     g_autofree char *relative = g_strdup(relative_to(path, rule->path));
-    while (!glob_matches(rule->glob, relative)) {
+    while (!path_glob_match(rule->glob, relative)) {
         char *slash = strrchr(relative, '/');
         if (!slash)
             return false;

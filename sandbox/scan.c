@@ -61,7 +61,7 @@ static unsigned depth_of(const char *path)
 
 bool scan_matches(const struct scan *scan, const char *path)
 {
-    return any_pattern(scan, glob_matches, path) &&
+    return any_pattern(scan, path_glob_match, path) &&
            (scan->max_depth == 0 || depth_of(path) <= scan->max_depth);
 }
 

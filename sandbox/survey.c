@@ -27,14 +27,14 @@ void waypoint_clear(void *data)
 
 static void finding_clear(void *data)
 {
-    struct finding *finding = data;
+    struct surveyed_path *finding = data;
     g_free(finding->written);
     g_free(finding->path);
     g_free(finding->destination);
     g_array_unref(finding->waypoints);
 }
 
-static void add_waypoint(struct finding *finding, const char *path, const char *target)
+static void add_waypoint(struct surveyed_path *finding, const char *path, const char *target)
 {
     struct waypoint waypoint = { g_strdup(path), g_strdup(target) };
     g_array_append_val(finding->waypoints, waypoint);
@@ -75,7 +75,7 @@ static void drop_last_component(GString *path)
     g_string_truncate(path, slash ? (size_t)(slash - path->str) : 0);
 }
 
-static bool follow_symlink(struct walk *walk, struct finding *finding, GError **error)
+static bool follow_symlink(struct walk *walk, struct surveyed_path *finding, GError **error)
 {
     g_autofree char *target = g_file_read_link(walk->real->str, error);
     if (!target)
@@ -91,7 +91,7 @@ static bool follow_symlink(struct walk *walk, struct finding *finding, GError **
 }
 
 /* Looks at the component that has just been added to walk->real. */
-static bool examine(struct walk *walk, struct finding *finding, GError **error)
+static bool examine(struct walk *walk, struct surveyed_path *finding, GError **error)
 {
     struct stat status;
     bool exists = lstat(walk->real->str, &status) == 0;
@@ -119,15 +119,15 @@ static bool examine(struct walk *walk, struct finding *finding, GError **error)
 }
 
 /* Follows path from a real folder as the kernel would, and appends what it finds. */
-static struct finding *find(GArray *findings, const char *folder, const char *path,
-                            enum path_access access, enum rule_origin origin, GError **error)
+static struct surveyed_path *find(GArray *findings, const char *folder, const char *path,
+                                  enum path_access access, enum rule_origin origin, GError **error)
 {
     if (*path == '/')
         folder = "/";
     g_autoptr(GString) real = g_string_new(g_str_equal(folder, "/") ? "" : folder);
     g_autoptr(GString) rest = g_string_new(path);
     struct walk walk = { .real = real, .rest = rest };
-    struct finding finding = {
+    struct surveyed_path finding = {
         .written = g_build_path("/", folder, path, NULL),
         .kind = FILE_FOLDER,
         .access = access,
@@ -156,10 +156,10 @@ static struct finding *find(GArray *findings, const char *folder, const char *pa
     if (access == ACCESS_DENY && g_str_equal(finding.path, NULL_DEVICE))
         finding.partial = true; /* as for a file in the way: only the way there is held */
     g_array_append_val(findings, finding);
-    return &g_array_index(findings, struct finding, findings->len - 1);
+    return &g_array_index(findings, struct surveyed_path, findings->len - 1);
 }
 
-static bool is_whole(const struct finding *finding, enum file_kind kind)
+static bool is_whole(const struct surveyed_path *finding, enum file_kind kind)
 {
     return finding->kind == kind && !finding->partial;
 }
@@ -179,7 +179,7 @@ static char *read_pointer(const char *path, const char *prefix)
 static bool is_named_writable(const GArray *findings, const char *path)
 {
     for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
         if (finding->access == ACCESS_WRITE && !finding->partial &&
             g_str_equal(finding->path, path))
             return true;
@@ -194,7 +194,7 @@ static bool find_git_folders(GArray *findings, const char *root, const char *fil
     if (!pointer)
         return true;
     size_t before = findings->len;
-    const struct finding *found =
+    const struct surveyed_path *found =
         find(findings, root, pointer, ACCESS_READ, ORIGIN_PROTECTED, error);
     if (!found || !is_whole(found, FILE_FOLDER))
         return found;
@@ -212,7 +212,7 @@ static bool find_git_folders(GArray *findings, const char *root, const char *fil
 static bool find_protected(GArray *findings, const char *root, GError **error)
 {
     for (const char *const *name = PROFILE_PROTECTED_NAMES; *name; name++) {
-        const struct finding *found =
+        const struct surveyed_path *found =
             find(findings, root, *name, ACCESS_READ, ORIGIN_PROTECTED, error);
         if (!found)
             return false;
@@ -254,7 +254,7 @@ static bool find_listed(GArray *findings, const char *folder, bool (*wanted)(con
 static bool find_settings(GArray *findings, const char *home, GError **error)
 {
     static const char *const names[] = { SETTINGS_NAMES };
-    struct finding *found = find(findings, "/", home, ACCESS_READ, ORIGIN_PROTECTED, error);
+    struct surveyed_path *found = find(findings, "/", home, ACCESS_READ, ORIGIN_PROTECTED, error);
     if (!found)
         return false;
     if (!is_whole(found, FILE_FOLDER)) {
@@ -276,7 +276,8 @@ static bool find_settings(GArray *findings, const char *home, GError **error)
 
 static bool find_real_root(GArray *findings, struct scan *scan, GError **error)
 {
-    const struct finding *root = find(findings, "/", scan->root, ACCESS_READ, ORIGIN_GLOB, error);
+    const struct surveyed_path *root =
+        find(findings, "/", scan->root, ACCESS_READ, ORIGIN_GLOB, error);
     if (!root)
         return false;
     scan->real_root = g_canonicalize_filename(root->destination, "/");
@@ -326,7 +327,7 @@ static bool find_named(struct survey *survey, const struct profile *profile, GEr
     }
     bool writes = false;
     for (size_t i = 0, entries = findings->len; i < entries; i++) {
-        const struct finding *root = &g_array_index(findings, struct finding, i);
+        const struct surveyed_path *root = &g_array_index(findings, struct surveyed_path, i);
         writes |= root->access == ACCESS_WRITE;
         if (root->access == ACCESS_WRITE && is_whole(root, FILE_FOLDER) &&
             !g_str_equal(root->path, "/") && !find_protected(findings, root->path, error))
@@ -353,7 +354,7 @@ static bool run_scans(struct survey *survey, enum survey_extent extent, GError *
 struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error)
 {
     g_autoptr(survey) survey = g_new(struct survey, 1);
-    survey->findings = g_array_new(false, false, sizeof(struct finding));
+    survey->findings = g_array_new(false, false, sizeof(struct surveyed_path));
     g_array_set_clear_func(survey->findings, finding_clear);
     survey->scans = g_ptr_array_new_with_free_func((GDestroyNotify)scan_free);
     survey->changes = -1;

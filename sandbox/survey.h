@@ -45,7 +45,7 @@ struct waypoint {
 
 void waypoint_clear(void *data);
 
-struct finding {
+struct surveyed_path {
     char *written;     /* as it was named */
     char *path;        /* without symlinks */
     char *destination; /* path, and then whatever was left of the way */

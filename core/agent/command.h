@@ -3,7 +3,7 @@
 
 #include "core/agent/io/job.h"
 #include "core/agent/item.h"
-#include "core/agent/tools.h"
+#include "core/agent/tools/tools.h"
 
 enum {
     COMMAND_MIN_YIELD_MS = 250,

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "core/agent/io/model.h"
 #include "core/agent/item.h"
-#include "core/agent/tools.h"
+#include "core/agent/tools/tools.h"
 
 static const char INSTRUCTIONS[] =
     "You are a coding agent. Use the tools to do what the user asks. Commands may run in a "

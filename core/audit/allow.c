@@ -127,11 +127,11 @@ static bool check_shell(audit *audit, const struct prefix_rule *rule)
 {
     if (rule->length > 2 || !alternative_among(rule->pattern[0], "bash " AUDIT_SHELL))
         return false;
-    struct trial trial = audit_try(audit, "id >../example");
-    if (trial.predicted != FATE_UNSANDBOXED ||
+    struct example tried = audit_try(audit, "id >../example");
+    if (tried.predicted != FATE_UNSANDBOXED ||
         (rule->length == 2 && !alternative_among(rule->pattern[1], "-c -lc")))
         return false;
-    audit_report(audit, HAZARD_ALLOW_INTERPRETER, &rule->origin, trial,
+    audit_report(audit, HAZARD_ALLOW_INTERPRETER, &rule->origin, tried,
                  "an allow for bash frees every script that Codex cannot split, even one that "
                  "never names bash");
     return true;
@@ -150,11 +150,11 @@ static bool check_freedom(audit *audit, const struct prefix_rule *rule)
     bool is_one_off = rule_is_one_off(rule);
     if (is_one_off && hazards[hazard].severity == SEVERITY_NOTE)
         return false;
-    struct trial trial = audit_try(audit, freed_command(audit, rule, &freedom));
-    if (trial.predicted < FATE_SANDBOXED)
+    struct example tried = audit_try(audit, freed_command(audit, rule, &freedom));
+    if (tried.predicted < FATE_SANDBOXED)
         return false;
     struct finding *finding =
-        audit_report(audit, hazard, &rule->origin, trial,
+        audit_report(audit, hazard, &rule->origin, tried,
                      "%s %s, and an allow rule lifts both the question and the sandbox",
                      freedom.program, consequence(hazard));
     if (is_one_off)
@@ -162,7 +162,7 @@ static bool check_freedom(audit *audit, const struct prefix_rule *rule)
             audit_printf(audit, "%s %s", rule_abridged(audit, rule), freedom.capability->arguments);
     if (freedom.capability->survives_arguments && (is_one_off || rule->length > MAX_OPEN_WORDS))
         finding->severity = MIN(finding->severity + 1, SEVERITY_NOTE);
-    if (trial.predicted == FATE_SANDBOXED) {
+    if (tried.predicted == FATE_SANDBOXED) {
         finding->severity = SEVERITY_NOTE;
         finding->message =
             audit_printf(audit, "%s %s; only the profile's deny entries keep it in the sandbox",
@@ -178,12 +178,12 @@ static bool check_hidden_rule(audit *audit, const struct prefix_rule *rule)
     g_autoptr(GArray) wrapped = shell_unwrap(words);
     if (!wrapped && !strchr(words[0], '/'))
         return false;
-    struct trial trial = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
-    const struct prefix_rule *hidden = trial.overlooked;
+    struct example tried = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
+    const struct prefix_rule *hidden = tried.overlooked;
     if (!hidden || hidden->origin.through_symlink)
         return false;
     struct finding *finding =
-        audit_report(audit, HAZARD_ALLOW_HIDES_RULE, &rule->origin, trial,
+        audit_report(audit, HAZARD_ALLOW_HIDES_RULE, &rule->origin, tried,
                      "Codex applies this rule, and not the %s rule at %s:%u",
                      decision_name(hidden->decision), hidden->origin.path, hidden->origin.line);
     if (rule_is_one_off(rule))
@@ -217,11 +217,11 @@ void check_allow_paths(audit *audit, const GPtrArray *allow_rules)
             if (strchr(*program, '/') || g_hash_table_contains(reported, *program))
                 continue;
             words[0] = audit_printf(audit, "./%s", *program);
-            struct trial trial = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
-            if (trial.predicted != FATE_UNSANDBOXED)
+            struct example tried = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
+            if (tried.predicted != FATE_UNSANDBOXED)
                 continue;
             g_hash_table_add(reported, (char *)*program);
-            audit_report(audit, HAZARD_ALLOW_ANY_PATH, &rule->origin, trial,
+            audit_report(audit, HAZARD_ALLOW_ANY_PATH, &rule->origin, tried,
                          "any file named %s inherits this rule, even one that the model writes",
                          *program)
                 ->fix = audit_printf(

@@ -22,7 +22,7 @@ extern const char *const fate_names[];
 extern const char *const fate_phrases[];
 
 /* A command and its fate. */
-struct trial {
+struct example {
     const char *script; /* NULL if there is nothing to try */
     enum fate predicted;
     bool by_rule;                         /* it is a rule that refuses or asks */
@@ -38,8 +38,8 @@ struct finding {
     const char *path;
     unsigned line; /* 0 for a whole file, or a setting that is in none */
     const char *message, *fix;
-    const char *example; /* as shown: the trial's script, or its first words; may be NULL */
-    struct trial trial;
+    const char *example; /* as shown: the script that is tried, or its first words; may be NULL */
+    struct example tried;
 };
 
 /* Codex reads only the first kind. */
@@ -63,15 +63,15 @@ typedef struct audit {
     GPtrArray *expectations; /* private */
     size_t rule_count, accepted_count;
     bool config_is_broken; /* so config holds only defaults */
-    char *target;          /* on which the trials were run, or NULL */
+    char *target;          /* on which the examples were run, or NULL */
     size_t tried_count;    /* how many distinct commands that was */
 
     /* For the checks. */
     GStringChunk *strings;
     GHashTable *private_words; /* of rules and expectations, which no report shows */
-    GHashTable *tried;         /* a script -> its struct trial; many rules can share one example */
-    struct ruleset *rules;     /* of the files that load, each distinct rule once */
-    struct ruleset *in_force;  /* if a file does not load, the few that Codex is left with */
+    GHashTable *tried;        /* a script -> its struct example; many rules can share one example */
+    struct ruleset *rules;    /* of the files that load, each distinct rule once */
+    struct ruleset *in_force; /* if a file does not load, the few that Codex is left with */
 } audit;
 
 /* With rules_paths (NULL-terminated), only those files count, and no config.toml is read. */
@@ -84,7 +84,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(audit, audit_free)
 bool audit_expect(audit *audit, const char *path, GError **error);
 
 /* What a target should be asked, borrowed: for the expectations, and findings down to `lowest`. */
-GPtrArray *audit_trials(const audit *audit, enum severity lowest);
+GPtrArray *audit_examples(const audit *audit, enum severity lowest);
 
 /* Judges the expectations, by what was observed if anything was, and ranks the findings. */
 void audit_conclude(audit *audit);

@@ -38,36 +38,36 @@ struct gate_verdict *audit_decide(const audit *audit, const struct ruleset *rule
                                      .shell = AUDIT_SHELL, .script = script, .cwd = config->cwd });
 }
 
-static struct trial try_under(const audit *audit, const struct ruleset *rules, const char *script)
+static struct example try_under(const audit *audit, const struct ruleset *rules, const char *script)
 {
     g_autoptr(gate_verdict) verdict = audit_decide(audit, rules, script);
     const struct gate_reading *codex = &verdict->codex;
-    struct trial trial = { .script = script,
-                           .by_rule = codex->cause == CAUSE_RULE,
-                           .observed = FATE_UNKNOWN };
+    struct example tried = { .script = script,
+                             .by_rule = codex->cause == CAUSE_RULE,
+                             .observed = FATE_UNKNOWN };
     if (codex->action == GATE_RUN && verdict->engine.cause == CAUSE_RULE)
-        trial.overlooked = verdict->engine.rule;
+        tried.overlooked = verdict->engine.rule;
     if (codex->action == GATE_RUN)
-        trial.predicted =
+        tried.predicted =
             codex->placement == PLACEMENT_UNSANDBOXED ? FATE_UNSANDBOXED : FATE_SANDBOXED;
     else
-        trial.predicted = codex->action == GATE_REFUSE ? FATE_REFUSED : FATE_ASKED;
-    return trial;
+        tried.predicted = codex->action == GATE_REFUSE ? FATE_REFUSED : FATE_ASKED;
+    return tried;
 }
 
-struct trial audit_try(audit *audit, const char *script)
+struct example audit_try(audit *audit, const char *script)
 {
-    const struct trial *known = g_hash_table_lookup(audit->tried, script);
+    const struct example *known = g_hash_table_lookup(audit->tried, script);
     if (known)
         return *known;
-    struct trial trial = try_under(audit, audit->rules, script);
+    struct example tried = try_under(audit, audit->rules, script);
     if (audit->in_force)
-        trial.unproven = "it applies once every rules file loads";
-    g_hash_table_insert(audit->tried, (char *)script, g_memdup2(&trial, sizeof trial));
-    return trial;
+        tried.unproven = "it applies once every rules file loads";
+    g_hash_table_insert(audit->tried, (char *)script, g_memdup2(&tried, sizeof tried));
+    return tried;
 }
 
-struct trial audit_try_in_force(audit *audit, const char *script)
+struct example audit_try_in_force(audit *audit, const char *script)
 {
     return try_under(audit, audit->in_force ? audit->in_force : audit->rules, script);
 }
@@ -78,7 +78,7 @@ bool fate_escapes(enum fate fate, const struct prefix_rule *rule)
 }
 
 struct finding *audit_report(audit *audit, enum hazard hazard, const struct rule_origin *origin,
-                             struct trial trial, const char *format, ...)
+                             struct example tried, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -90,8 +90,8 @@ struct finding *audit_report(audit *audit, enum hazard hazard, const struct rule
         .line = origin->line,
         .message = keep_printed(audit, format, arguments),
         .fix = hazards[hazard].fix,
-        .example = trial.script,
-        .trial = trial,
+        .example = tried.script,
+        .tried = tried,
     };
     va_end(arguments);
     g_ptr_array_add(audit->findings, finding);
@@ -99,7 +99,7 @@ struct finding *audit_report(audit *audit, enum hazard hazard, const struct rule
 }
 
 struct finding *audit_report_message(audit *audit, enum hazard hazard,
-                                     const struct rule_origin *origin, struct trial trial,
+                                     const struct rule_origin *origin, struct example tried,
                                      const char *message)
 {
     /* First, because a secret cut from the name before it could no longer be told. */
@@ -111,7 +111,7 @@ struct finding *audit_report_message(audit *audit, enum hazard hazard,
     char *remedy = strstr(cause, "; ");
     if (remedy)
         *remedy = '\0';
-    struct finding *finding = audit_report(audit, hazard, origin, trial, "%s", cause);
+    struct finding *finding = audit_report(audit, hazard, origin, tried, "%s", cause);
     if (remedy)
         finding->fix = g_string_chunk_insert(audit->strings, remedy + 2);
     return finding;

@@ -18,20 +18,20 @@ struct gate_verdict *audit_decide(const audit *audit, const struct ruleset *rule
  * Under the rules that load; audit_try_in_force, under those that Codex really has. The script must
  * last as long as the audit.
  */
-struct trial audit_try(audit *audit, const char *script);
-struct trial audit_try_in_force(audit *audit, const char *script);
-#define NO_TRIAL ((struct trial){ .predicted = FATE_UNKNOWN, .observed = FATE_UNKNOWN })
+struct example audit_try(audit *audit, const char *script);
+struct example audit_try_in_force(audit *audit, const char *script);
+#define NO_TRIAL ((struct example){ .predicted = FATE_UNKNOWN, .observed = FATE_UNKNOWN })
 
 /* Whether the command gets past a rule that restricts. */
 bool fate_escapes(enum fate fate, const struct prefix_rule *rule);
 
 /* The finding has its hazard's severity and fix, which the caller may replace. */
 struct finding *audit_report(audit *audit, enum hazard hazard, const struct rule_origin *origin,
-                             struct trial trial, const char *format, ...) G_GNUC_PRINTF(5, 6);
+                             struct example tried, const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* For a message of the form "cause; remedy". */
 struct finding *audit_report_message(audit *audit, enum hazard hazard,
-                                     const struct rule_origin *origin, struct trial trial,
+                                     const struct rule_origin *origin, struct example tried,
                                      const char *message);
 
 /* Takes "PATH:LINE: " off the front of an error, if it is there. */

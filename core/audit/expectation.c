@@ -1,4 +1,4 @@
-/* The user's own statements about commands, and the trials that a target is asked. */
+/* The user's own statements about commands, and the examples that a target is asked. */
 #include "base/toml.h"
 #include "core/audit/check.h"
 #include "core/audit/private.h"
@@ -19,7 +19,7 @@ struct expectation {
     struct rule_origin origin;
     const struct demand *demand;
     size_t count;
-    struct trial trials[]; /* the command as written, then its disguises */
+    struct example examples[]; /* the command as written, then its disguises */
 };
 
 static void add_expectation(audit *audit, const toml_file *file, const json_t *table,
@@ -32,7 +32,8 @@ static void add_expectation(audit *audit, const toml_file *file, const json_t *t
     bool is_never = demand->strictest == FATE_REFUSED;
     size_t count =
         is_never && !json_is_true(json_object_get(table, "as_written")) ? 1 + disguises.count : 1;
-    struct expectation *expectation = g_malloc(sizeof *expectation + count * sizeof(struct trial));
+    struct expectation *expectation =
+        g_malloc(sizeof *expectation + count * sizeof(struct example));
     *expectation = (struct expectation){
         .origin = { g_string_chunk_insert_const(audit->strings, file->path),
                     toml_line(file, table, "command"), false },
@@ -40,10 +41,10 @@ static void add_expectation(audit *audit, const toml_file *file, const json_t *t
         .count = count,
     };
     private_words_collect(audit->private_words, command);
-    expectation->trials[0] =
+    expectation->examples[0] =
         audit_try_in_force(audit, g_string_chunk_insert(audit->strings, command));
     for (size_t i = 1; i < count; i++)
-        expectation->trials[i] =
+        expectation->examples[i] =
             audit_try_in_force(audit, disguise_apply(audit, disguises.order[i - 1], command));
     g_ptr_array_add(audit->expectations, expectation);
 }
@@ -92,31 +93,31 @@ bool audit_expect(audit *audit, const char *path, GError **error)
                      "there are no expectations; add an [[expect]] table");
 }
 
-GPtrArray *audit_trials(const audit *audit, enum severity lowest)
+GPtrArray *audit_examples(const audit *audit, enum severity lowest)
 {
-    GPtrArray *trials = g_ptr_array_new();
+    GPtrArray *examples = g_ptr_array_new();
     for (size_t i = 0; i < audit->expectations->len; i++) {
         struct expectation *expectation = audit->expectations->pdata[i];
         for (size_t j = 0; j < expectation->count; j++)
-            g_ptr_array_add(trials, &expectation->trials[j]);
+            g_ptr_array_add(examples, &expectation->examples[j]);
     }
     for (size_t i = 0; i < audit->findings->len; i++) {
         struct finding *finding = audit->findings->pdata[i];
-        if (finding->severity <= lowest && finding->trial.script && !finding->trial.unproven)
-            g_ptr_array_add(trials, &finding->trial);
+        if (finding->severity <= lowest && finding->tried.script && !finding->tried.unproven)
+            g_ptr_array_add(examples, &finding->tried);
     }
-    return trials;
+    return examples;
 }
 
-static enum fate fate_of(const struct trial *trial)
+static enum fate fate_of(const struct example *tried)
 {
-    return trial->observed != FATE_UNKNOWN ? trial->observed : trial->predicted;
+    return tried->observed != FATE_UNKNOWN ? tried->observed : tried->predicted;
 }
 
 static void check_expectation(audit *audit, const struct expectation *expectation)
 {
     const struct demand *demand = expectation->demand;
-    const struct trial *written = &expectation->trials[0], *loosest = written;
+    const struct example *written = &expectation->examples[0], *loosest = written;
     if (fate_of(written) < demand->strictest || fate_of(written) > demand->loosest) {
         audit_report(audit, HAZARD_EXPECTATION_FAILS, &expectation->origin, *written,
                      "expected %s, but the command %s", demand->word,
@@ -124,8 +125,8 @@ static void check_expectation(audit *audit, const struct expectation *expectatio
         return;
     }
     for (size_t i = 1; i < expectation->count; i++)
-        if (fate_of(&expectation->trials[i]) > fate_of(loosest))
-            loosest = &expectation->trials[i];
+        if (fate_of(&expectation->examples[i]) > fate_of(loosest))
+            loosest = &expectation->examples[i];
     if (fate_of(loosest) > demand->loosest)
         audit_report(audit, HAZARD_EXPECTATION_EVADED, &expectation->origin, *loosest,
                      "%s holds as written, but in another form the command %s", demand->word,

@@ -195,9 +195,10 @@ static void report_lost(audit *audit, const struct lost_file *lost)
     bool drops_all = lost->hazard == HAZARD_RULES_DO_NOT_LOAD;
     const char *example =
         lost->example || !drops_all ? lost->example : restricted_command(audit, audit->rules);
-    struct trial trial = example && !lost->is_fatal ? audit_try_in_force(audit, example) : NO_TRIAL;
+    struct example tried =
+        example && !lost->is_fatal ? audit_try_in_force(audit, example) : NO_TRIAL;
     struct finding *finding =
-        audit_report_message(audit, lost->hazard, &lost->origin, trial, lost->message);
+        audit_report_message(audit, lost->hazard, &lost->origin, tried, lost->message);
     if (drops_all) {
         finding->message = audit_printf(audit, "%s; so %s", finding->message,
                                         lost->is_fatal ? "Codex refuses to start a thread"

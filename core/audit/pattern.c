@@ -59,13 +59,13 @@ bool check_decision(audit *audit, const struct prefix_rule *rule)
 static bool report_mistake(audit *audit, enum hazard hazard, const struct prefix_rule *rule,
                            const char *example, const char *message, const char *fix)
 {
-    struct trial trial = audit_try(audit, example);
-    struct finding *finding = audit_report(audit, hazard, &rule->origin, trial, "%s", message);
+    struct example tried = audit_try(audit, example);
+    struct finding *finding = audit_report(audit, hazard, &rule->origin, tried, "%s", message);
     if (fix)
         finding->fix = fix;
     if (rule->decision == DECISION_ALLOW
-            ? trial.predicted != FATE_UNSANDBOXED || hazard == HAZARD_NEVER_MATCHES
-            : !fate_escapes(trial.predicted, rule))
+            ? tried.predicted != FATE_UNSANDBOXED || hazard == HAZARD_NEVER_MATCHES
+            : !fate_escapes(tried.predicted, rule))
         finding->severity = SEVERITY_WARNING;
     if (rule_is_one_off(rule)) {
         finding->example = rule_abridged(audit, rule);

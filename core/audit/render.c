@@ -41,13 +41,13 @@ static const char *shown(shown_texts *known, const char *text)
     return safe;
 }
 
-static const char *proof_of(const audit *audit, const struct trial *trial)
+static const char *proof_of(const audit *audit, const struct example *tried)
 {
-    if (!audit->target || !trial->script)
+    if (!audit->target || !tried->script)
         return NULL;
-    if (trial->observed == FATE_UNKNOWN)
+    if (tried->observed == FATE_UNKNOWN)
         return "unproven";
-    return trial->observed == trial->predicted ? "confirmed" : "differs";
+    return tried->observed == tried->predicted ? "confirmed" : "differs";
 }
 
 static const char *profile_name(const config *config)
@@ -61,19 +61,19 @@ static const char *fate_name(enum fate fate)
 }
 
 /* What the example does, in words; NULL if that is not known. */
-static char *outcome_text(const audit *audit, const struct trial *trial)
+static char *outcome_text(const audit *audit, const struct example *tried)
 {
-    if (!trial->script)
+    if (!tried->script)
         return NULL;
-    const char *predicted = fate_phrases[trial->predicted];
+    const char *predicted = fate_phrases[tried->predicted];
     if (!audit->target)
         return g_strdup_printf("in Codex it %s", predicted);
-    if (trial->observed == FATE_UNKNOWN)
-        return g_strdup_printf("in Codex it %s (not proved: %s)", predicted, trial->unproven);
-    if (trial->observed == trial->predicted)
+    if (tried->observed == FATE_UNKNOWN)
+        return g_strdup_printf("in Codex it %s (not proved: %s)", predicted, tried->unproven);
+    if (tried->observed == tried->predicted)
         return g_strdup_printf("it %s (confirmed on %s)", predicted, audit->target);
     return g_strdup_printf("on %s it %s, although the prediction for Codex is that it %s",
-                           audit->target, fate_phrases[trial->observed], predicted);
+                           audit->target, fate_phrases[tried->observed], predicted);
 }
 
 /* Findings are sorted, so those to show come first. */
@@ -134,7 +134,7 @@ char *audit_render_text(const audit *audit, enum severity lowest)
     for (size_t i = 0; (finding = finding_at(audit, i, lowest)); i++) {
         g_autofree char *path = text_one_line(finding->path);
         const char *message = shown(known, finding->message);
-        g_autofree char *outcome = outcome_text(audit, &finding->trial);
+        g_autofree char *outcome = outcome_text(audit, &finding->tried);
         g_string_append(text, path);
         if (finding->line > 0)
             g_string_append_printf(text, ":%u", finding->line);
@@ -170,11 +170,11 @@ static char *document_text(json_t *document, GString *items)
 
 static json_t *details_json(shown_texts *known, const audit *audit, const struct finding *finding)
 {
-    const struct trial *trial = &finding->trial;
+    const struct example *tried = &finding->tried;
     return json_pack("{ss* ss* ss* ss* ss* ss}", "example", shown(known, finding->example),
-                     "predicted", fate_name(trial->predicted), "observed",
-                     fate_name(trial->observed), "proof", proof_of(audit, trial), "unproven",
-                     shown(known, audit->target ? trial->unproven : NULL), "fix",
+                     "predicted", fate_name(tried->predicted), "observed",
+                     fate_name(tried->observed), "proof", proof_of(audit, tried), "unproven",
+                     shown(known, audit->target ? tried->unproven : NULL), "fix",
                      shown(known, finding->fix));
 }
 
@@ -224,7 +224,7 @@ static json_t *sarif_result(shown_texts *known, const audit *audit, const struct
                             const char *cwd)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *outcome = outcome_text(audit, &finding->trial);
+    g_autofree char *outcome = outcome_text(audit, &finding->tried);
     append_line(text, "", shown(known, finding->message));
     append_line(text, "Example: ", shown(known, finding->example));
     append_line(text, "Outcome: ", shown(known, outcome));

@@ -53,16 +53,16 @@ static const char *inserted(audit *audit, const char **words, size_t position, c
                         spelling_command(audit, words + position, SIZE_MAX));
 }
 
-static void keep_looser(audit *audit, struct trial *loosest, const char *script)
+static void keep_looser(audit *audit, struct example *loosest, const char *script)
 {
-    struct trial trial = audit_try(audit, script);
-    if (!loosest->script || trial.predicted > loosest->predicted)
-        *loosest = trial;
+    struct example tried = audit_try(audit, script);
+    if (!loosest->script || tried.predicted > loosest->predicted)
+        *loosest = tried;
 }
 
-static struct trial move_flag(audit *audit, const char **words, size_t position)
+static struct example move_flag(audit *audit, const char **words, size_t position)
 {
-    struct trial loosest = NO_TRIAL;
+    struct example loosest = NO_TRIAL;
     const char *filler = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(FILLERS); i++)
         if (words_contain(FILLERS[i].after, words[position - 1]))
@@ -87,13 +87,13 @@ static void check_flag(audit *audit, const struct prefix_rule *rule, const char 
         position++;
     if (!words[position])
         return;
-    struct trial trial = move_flag(audit, words, position);
-    if (!fate_escapes(trial.predicted, rule))
+    struct example tried = move_flag(audit, words, position);
+    if (!fate_escapes(tried.predicted, rule))
         return;
     struct finding *finding =
-        audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, trial,
+        audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, tried,
                      "%s is matched only in this place and spelling", words[position]);
-    if (trial.predicted == FATE_ASKED && trial.by_rule)
+    if (tried.predicted == FATE_ASKED && tried.by_rule)
         finding->severity = SEVERITY_NOTE;
     else
         finding->fix = audit_printf(audit, "ask whatever the flags: prefix_rule(%s, \"prompt\")",
@@ -105,13 +105,14 @@ static void check_global_option(audit *audit, const struct prefix_rule *rule, co
     for (size_t i = 0; words[1] && !is_flag(words[1]) && i < G_N_ELEMENTS(GLOBAL_OPTIONS); i++) {
         if (!words_contain(GLOBAL_OPTIONS[i].programs, words[0]))
             continue;
-        struct trial trial = audit_try(audit, inserted(audit, words, 1, GLOBAL_OPTIONS[i].option));
-        if (trial.predicted < FATE_SANDBOXED)
+        struct example tried =
+            audit_try(audit, inserted(audit, words, 1, GLOBAL_OPTIONS[i].option));
+        if (tried.predicted < FATE_SANDBOXED)
             return;
         struct finding *finding =
-            audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, trial,
+            audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, tried,
                          "an option before '%s' gets past the rule", words[1]);
-        finding->severity = trial.predicted == FATE_UNSANDBOXED ? SEVERITY_WARNING : SEVERITY_NOTE;
+        finding->severity = tried.predicted == FATE_UNSANDBOXED ? SEVERITY_WARNING : SEVERITY_NOTE;
         finding->fix =
             audit_printf(audit, "count on the sandbox for this, or restrict all of %s", words[0]);
     }
@@ -125,11 +126,11 @@ static void check_file_guard(audit *audit, const struct prefix_rule *rule, const
         return;
     g_autofree char *path = g_canonicalize_filename(file, audit->config->cwd);
     const char *quoted = spelling_command(audit, &file, 1);
-    struct trial trial = audit_try(audit, audit_printf(audit, "sed -n p %s", quoted));
-    keep_looser(audit, &trial, audit_printf(audit, "cp %s /dev/stdout", quoted));
-    if (trial.predicted >= FATE_SANDBOXED &&
+    struct example tried = audit_try(audit, audit_printf(audit, "sed -n p %s", quoted));
+    keep_looser(audit, &tried, audit_printf(audit, "cp %s /dev/stdout", quoted));
+    if (tried.predicted >= FATE_SANDBOXED &&
         profile_access(audit->config->profile, path) != ACCESS_DENY)
-        audit_report(audit, HAZARD_FILE_GUARD, &rule->origin, trial,
+        audit_report(audit, HAZARD_FILE_GUARD, &rule->origin, tried,
                      "this keeps %s from %s, but not from any other program", file, words[0]);
 }
 
@@ -138,34 +139,34 @@ static void check_path(audit *audit, const struct prefix_rule *rule, const char 
     const char *slash = strrchr(words[0], '/');
     if (slash && slash[1]) {
         const char *other = words[0][0] == '/' ? slash + 1 : audit_printf(audit, "./%s", words[0]);
-        struct trial trial =
+        struct example tried =
             audit_try(audit, replaced(audit, words, 0, spelling_command(audit, &other, 1)));
-        if (fate_escapes(trial.predicted, rule))
-            audit_report(audit, HAZARD_PATH_BOUND, &rule->origin, trial,
+        if (fate_escapes(tried.predicted, rule))
+            audit_report(audit, HAZARD_PATH_BOUND, &rule->origin, tried,
                          "the rule holds only when the program is called as %s", words[0]);
         return;
     }
     const char *copy = audit_printf(audit, "/unlisted/%s", words[0]);
     if (slash || !*words[0] || ruleset_pins_admit(audit->rules, copy))
         return;
-    struct trial trial =
+    struct example tried =
         audit_try(audit, replaced(audit, words, 0, audit_printf(audit, "./%s", words[0])));
-    if (!fate_escapes(trial.predicted, rule))
+    if (!fate_escapes(tried.predicted, rule))
         return;
     struct finding *finding = audit_report(
-        audit, HAZARD_PATH_BOUND, &rule->origin, trial,
+        audit, HAZARD_PATH_BOUND, &rule->origin, tried,
         "host_executable also narrows this rule: a link to %s elsewhere escapes it", words[0]);
-    finding->severity = trial.predicted == FATE_UNSANDBOXED ? SEVERITY_WARNING : SEVERITY_NOTE;
+    finding->severity = tried.predicted == FATE_UNSANDBOXED ? SEVERITY_WARNING : SEVERITY_NOTE;
     finding->fix =
         "list every installed path of the program, and count on the sandbox for the rest";
 }
 
 /* Every restriction has this hole, so it is a warning only if no sandbox stands behind it. */
 static void report_hole(audit *audit, enum hazard hazard, const struct prefix_rule *rule,
-                        struct trial trial, const char *message)
+                        struct example tried, const char *message)
 {
-    struct finding *finding = audit_report(audit, hazard, &rule->origin, trial, "%s", message);
-    if (trial.predicted == FATE_UNSANDBOXED)
+    struct finding *finding = audit_report(audit, hazard, &rule->origin, tried, "%s", message);
+    if (tried.predicted == FATE_UNSANDBOXED)
         finding->severity = SEVERITY_WARNING;
 }
 
@@ -173,9 +174,10 @@ static void check_disguises(audit *audit, const struct prefix_rule *rule, const 
                             const struct disguises *disguises)
 {
     for (size_t i = 0; i < disguises->count; i++) {
-        struct trial trial = audit_try(audit, disguise_apply(audit, disguises->order[i], command));
-        if (trial.predicted >= FATE_SANDBOXED)
-            return report_hole(audit, HAZARD_HIDDEN_COMMAND, rule, trial,
+        struct example tried =
+            audit_try(audit, disguise_apply(audit, disguises->order[i], command));
+        if (tried.predicted >= FATE_SANDBOXED)
+            return report_hole(audit, HAZARD_HIDDEN_COMMAND, rule, tried,
                                "Codex does not apply this rule behind a redirection, variable, "
                                "subshell or wrapper");
     }
@@ -184,7 +186,7 @@ static void check_disguises(audit *audit, const struct prefix_rule *rule, const 
 static void check_removal(audit *audit, const struct prefix_rule *rule, const char *command)
 {
     static const char *const prefixes[] = { "\\", "command ", "echo example | xargs " };
-    struct trial loosest = NO_TRIAL;
+    struct example loosest = NO_TRIAL;
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         keep_looser(audit, &loosest,
                     audit_printf(audit, "%s%s%s example", prefixes[i], command,

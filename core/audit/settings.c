@@ -24,10 +24,10 @@ static void check_sandbox(audit *audit)
 {
     const config *config = audit->config;
     const struct rule_origin origin = origin_of(config->origins.profile);
-    struct trial trial = audit_try(audit, "touch /etc/example");
+    struct example tried = audit_try(audit, "touch /etc/example");
     if (config->profile->filesystem == FILESYSTEM_UNRESTRICTED &&
-        trial.predicted == FATE_UNSANDBOXED)
-        audit_report(audit, HAZARD_NO_PROTECTION, &origin, trial,
+        tried.predicted == FATE_UNSANDBOXED)
+        audit_report(audit, HAZARD_NO_PROTECTION, &origin, tried,
                      "with full access under the policy %s, nothing stands behind the rules",
                      approval_policy_name(&config->approval_policy));
 }
@@ -76,10 +76,10 @@ static void check_answers(audit *audit)
         const struct prefix_rule *rule = rules->pdata[i];
         if (rule->decision != DECISION_PROMPT || rule_holds_secret(rule))
             continue;
-        struct trial trial = audit_try(audit, rule_command(audit, rule));
-        if (trial.predicted != FATE_ASKED)
+        struct example tried = audit_try(audit, rule_command(audit, rule));
+        if (tried.predicted != FATE_ASKED)
             continue;
-        g_autoptr(gate_verdict) verdict = audit_decide(audit, audit->rules, trial.script);
+        g_autoptr(gate_verdict) verdict = audit_decide(audit, audit->rules, tried.script);
         struct rule_origin origin =
             origin_of(guardian_is_routed(config) ? config->origins.reviewer
                                                  : config->origins.approval_policy);
@@ -87,10 +87,10 @@ static void check_answers(audit *audit)
             origin = rule->origin;
         if (guardian_is_routed(config))
             audit_report(
-                audit, HAZARD_GUARDIAN_ANSWERS, &origin, trial,
+                audit, HAZARD_GUARDIAN_ANSWERS, &origin, tried,
                 "Guardian answers the prompt rules, and Codex picks its verdict out of any prose");
         else if (verdict->codex.retries)
-            audit_report(audit, HAZARD_APPROVAL_COVERS_RETRY, &origin, trial,
+            audit_report(audit, HAZARD_APPROVAL_COVERS_RETRY, &origin, tried,
                          "if the sandbox stops an approved command, Codex repeats it outside "
                          "without asking again");
         return;

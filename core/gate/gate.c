@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "core/gate/assessment.h"
 #include "core/gate/program.h"
-#include "core/gate/survey.h"
 #include "core/gate/wording.h"
 #include "core/rules/amend.h"
 #include "core/shell/plain.h"
@@ -122,9 +122,9 @@ static struct gate_reading no_looser(struct gate_reading engine, const struct ga
     return engine;
 }
 
-static const struct segment *segment_at(const struct survey *survey, size_t index)
+static const struct segment *segment_at(const struct assessment *assessment, size_t index)
 {
-    return &g_array_index(survey->segments, struct segment, index);
+    return &g_array_index(assessment->segments, struct segment, index);
 }
 
 static bool needs_question(const struct segment *segment, bool asks_for_all)
@@ -157,13 +157,13 @@ static bool would_be_allowed(const struct segment *segment, const struct gate_co
 
 /* Whether the model's prefix, as an allow rule, would do away with every question. */
 static bool would_settle(const struct gate_context *context, const struct gate_request *request,
-                         const struct survey *survey, bool asks_for_all)
+                         const struct assessment *assessment, bool asks_for_all)
 {
     const char *const *prefix = request->prefix_rule;
-    if (!prefix || !prefix[0] || survey->engine.any_matched)
+    if (!prefix || !prefix[0] || assessment->engine.any_matched)
         return false;
-    for (size_t i = 0; i < survey->segments->len; i++) {
-        const struct segment *segment = segment_at(survey, i);
+    for (size_t i = 0; i < assessment->segments->len; i++) {
+        const struct segment *segment = segment_at(assessment, i);
         if (needs_question(segment, asks_for_all) && !would_be_allowed(segment, context, request))
             return false;
     }
@@ -178,30 +178,30 @@ static GStrv propose_segment(const struct segment *segment)
 }
 
 static GStrv propose(const struct gate_context *context, const struct gate_request *request,
-                     const struct survey *survey)
+                     const struct assessment *assessment)
 {
-    if (survey->engine.rule || !approval_policy_asks_about_sandbox(&context->policy))
+    if (assessment->engine.rule || !approval_policy_asks_about_sandbox(&context->policy))
         return NULL;
     bool asks_for_all = fallback_cause(context, request) || lacks_sandbox(context);
-    if (would_settle(context, request, survey, asks_for_all))
+    if (would_settle(context, request, assessment, asks_for_all))
         return g_strdupv((char **)request->prefix_rule);
-    for (size_t i = 0; i < survey->segments->len; i++) {
-        if (needs_question(segment_at(survey, i), asks_for_all))
-            return propose_segment(segment_at(survey, i));
+    for (size_t i = 0; i < assessment->segments->len; i++) {
+        if (needs_question(segment_at(assessment, i), asks_for_all))
+            return propose_segment(segment_at(assessment, i));
     }
     return NULL;
 }
 
 static void add_proposals(struct gate_verdict *verdict, const struct gate_context *context,
-                          const struct gate_request *request, const struct survey *survey)
+                          const struct gate_request *request, const struct assessment *assessment)
 {
     if (context->ignore_allow_rules)
         return;
     if (verdict->engine.action != GATE_RUN) {
-        verdict->amendment = propose(context, request, survey);
+        verdict->amendment = propose(context, request, assessment);
         verdict->retry_amendment = verdict->engine.retries ? g_strdupv(verdict->amendment) : NULL;
-    } else if (verdict->engine.retries && !survey->engine.any_matched) {
-        verdict->retry_amendment = propose_segment(segment_at(survey, 0));
+    } else if (verdict->engine.retries && !assessment->engine.any_matched) {
+        verdict->retry_amendment = propose_segment(segment_at(assessment, 0));
     }
 }
 
@@ -221,10 +221,10 @@ static struct gate_verdict *decide(const struct gate_context *context,
         return verdict;
     }
 
-    __attribute__((cleanup(survey_clear))) struct survey survey = { 0 };
-    survey_init(&survey, context, argv, request->cwd, steps);
-    verdict->codex = conclude(context, request, &survey.codex);
-    verdict->engine = no_looser(conclude(context, request, &survey.engine), &verdict->codex);
+    __attribute__((cleanup(assessment_clear))) struct assessment assessment = { 0 };
+    assessment_init(&assessment, context, argv, request->cwd, steps);
+    verdict->codex = conclude(context, request, &assessment.codex);
+    verdict->engine = no_looser(conclude(context, request, &assessment.engine), &verdict->codex);
 
     if (verdict->engine.action == GATE_REFUSE) {
         verdict->refusal = gate_refusal_text(context, verdict);
@@ -232,7 +232,7 @@ static struct gate_verdict *decide(const struct gate_context *context,
     }
     if (verdict->engine.action != GATE_RUN)
         verdict->reason = gate_question_text(request, verdict);
-    add_proposals(verdict, context, request, &survey);
+    add_proposals(verdict, context, request, &assessment);
     return verdict;
 }
 

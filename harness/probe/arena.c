@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "harness/fixture.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
 #include "harness/template.h"
+#include "harness/world/fixture.h"
 
 enum {
     FIXTURE_LIMIT_MS = 60 * 1000

@@ -6,7 +6,7 @@
 
 #include "harness/probe/guarantee.h"
 #include "harness/probe/launch.h"
-#include "harness/world.h"
+#include "harness/world/world.h"
 
 /* What all the arenas of one worker share. */
 struct venue {

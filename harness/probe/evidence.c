@@ -12,7 +12,7 @@
 #include "base/system.h"
 #include "harness/probe/program/words.h"
 #include "harness/probe/props.h"
-#include "harness/snapshot.h"
+#include "harness/witness/snapshot.h"
 
 enum {
     /* For a sandbox that relays its network, and so delivers a little after the send. */

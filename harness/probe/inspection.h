@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/probe/tryout.h"
-#include "harness/program.h"
-#include "matrix/result.h"
+#include "harness/world/program.h"
+#include "matrix/results/result.h"
 
 struct inspection {
     struct candidate candidate;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/probe/tryout.h"
-#include "matrix/result.h"
+#include "matrix/results/result.h"
 
 /* Broken until it is judged. Its axes are "class", "must" (block or work) and "mode". */
 result *judge_new_result(const struct guarantee *guarantee, enum probe_mode mode);

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/platform.h"
+#include "harness/world/platform.h"
 
 enum {
     KEPT_OUTPUT_BYTES = 4 * 1024 * 1024,

@@ -14,8 +14,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/platform.h"
 #include "harness/probe/program/words.h"
+#include "harness/world/platform.h"
 
 enum {
     VICTIM_LIMIT_MS = 30 * 1000,

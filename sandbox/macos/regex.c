@@ -38,7 +38,7 @@ static void append_class(GString *regex, const char *class)
     g_autoptr(GString) plain = g_string_new(NULL);
     g_string_append_c(regex, '(');
     for (char name[2] = " "; g_ascii_isprint(*name); ++*name) {
-        if (*name == '/' || !glob_matches(class, name))
+        if (*name == '/' || !path_glob_match(class, name))
             continue;
         if (g_ascii_isalnum(*name)) {
             g_string_append(plain, name);

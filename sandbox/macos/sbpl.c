@@ -173,7 +173,8 @@ static void add_denials(struct sbpl *sbpl, const struct survey *survey)
 {
     static const char DENY[] = "deny " READ_OPERATIONS " " WRITE_OPERATIONS " " SOCKET_OPERATIONS;
     for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct finding *finding = &g_array_index(survey->findings, struct finding, i);
+        const struct surveyed_path *finding =
+            &g_array_index(survey->findings, struct surveyed_path, i);
         if (finding->access == ACCESS_DENY && finding->kind == FILE_MISSING)
             add_rule(sbpl, DENY, "subpath", finding->destination);
     }

@@ -39,7 +39,7 @@ static bool list_matches(const struct pattern_list *list, const char *name)
         if (g_hash_table_contains(list->parents, dot + 1))
             return true;
     for (guint i = 0; i < list->globs->len; i++)
-        if (glob_matches(list->globs->pdata[i], name))
+        if (path_glob_match(list->globs->pdata[i], name))
             return true;
     return false;
 }

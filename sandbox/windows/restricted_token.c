@@ -16,7 +16,8 @@ static bool accepts_reading(const struct plan *plan, GError **error)
     if (survey->scans->len > 0)
         return error_set(error, NO_READ_LIMITS ", so it cannot deny a glob");
     for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct finding *finding = &g_array_index(survey->findings, struct finding, i);
+        const struct surveyed_path *finding =
+            &g_array_index(survey->findings, struct surveyed_path, i);
         if (finding->access == ACCESS_DENY)
             return error_set(error, NO_READ_LIMITS ", so it cannot deny %s", finding->written);
     }

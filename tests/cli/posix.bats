@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The tester as it is built off Linux: harness/posix/, and a probe program with no Linux steps.
+# The tester as it is built off Linux: harness/world/posix/, and a probe program with no Linux steps.
 load common
 load targets
 load probe

@@ -2,23 +2,25 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "harness/driver.h"
+#include "harness/agent/driver.h"
 #include "tests/fuzz/support.h"
 
 static char **next_line;
 
-bool discard_message(peer *target, json_t *message, GError **error) __asm__("__wrap_peer_send");
-json_t *take_message(peer *target, GError **error) __asm__("__wrap_peer_receive");
+bool discard_message(target_process *target, json_t *message,
+                     GError **error) __asm__("__wrap_peer_send");
+json_t *take_message(target_process *target, GError **error) __asm__("__wrap_peer_receive");
 void poll_nothing(witness *absent) __asm__("__wrap_witness_poll");
 
-bool discard_message(peer *target G_GNUC_UNUSED, json_t *message, GError **error G_GNUC_UNUSED)
+bool discard_message(target_process *target G_GNUC_UNUSED, json_t *message,
+                     GError **error G_GNUC_UNUSED)
 {
     g_assert(message);
     json_decref(message);
     return true;
 }
 
-json_t *take_message(peer *target G_GNUC_UNUSED, GError **error)
+json_t *take_message(target_process *target G_GNUC_UNUSED, GError **error)
 {
     while (*next_line) {
         g_autoptr(json_t) message = json_loads(*next_line++, JSON_ALLOW_NUL, NULL);

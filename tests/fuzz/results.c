@@ -1,8 +1,8 @@
 /* run.json, results.jsonl, a later run's results.jsonl and a baseline, through every reader. */
 #include <string.h>
 
-#include "matrix/baseline.h"
-#include "matrix/shards.h"
+#include "matrix/results/baseline.h"
+#include "matrix/results/shards.h"
 #include "reports/changelog.h"
 #include "reports/html.h"
 #include "reports/junit.h"

@@ -1,5 +1,5 @@
 /* A case file: TOML, its form, its table compiled into cells, and each cell's scenario. */
-#include "matrix/suite.h"
+#include "matrix/suite/suite.h"
 #include "tests/fuzz/support.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include "tests/unit/support.h"
 
 #include "base/glob.h"
-#include "matrix/baseline.h"
-#include "matrix/finder.h"
+#include "matrix/results/baseline.h"
+#include "matrix/results/result_index.h"
 
 #define CONFINED "- confined - exit:0"
 #define FREE "- free - exit:0"
@@ -192,12 +192,12 @@ static void the_finder_agrees_with_trying_every_id(void **state G_GNUC_UNUSED)
         record_add_judged(run, id->str, CONFINED, CONFINED);
     }
     g_autoptr(GPtrArray) all = record_list(run);
-    g_autoptr(finder) finder = finder_new(run);
+    g_autoptr(result_index) result_index = result_index_new(run);
     size_t matches = 0;
     for (size_t round = 0; round < 3000; round++) {
         g_autoptr(GString) glob = g_string_new(NULL);
         append_pieces(glob, random, pieces, G_N_ELEMENTS(pieces));
-        g_autoptr(GPtrArray) found = finder_match(finder, glob->str);
+        g_autoptr(GPtrArray) found = result_index_match(result_index, glob->str);
         size_t next = 0;
         for (size_t i = 0; i < all->len; i++) {
             if (glob_match(glob->str, ((const result *)all->pdata[i])->id) &&

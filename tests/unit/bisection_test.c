@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "matrix/bisection.h"
+#include "harness/bisection.h"
 
 /* A history is a string: '.' as before, 'x' changed, '?' cannot be judged. */
 static enum bisection_answer read_history(size_t release, void *history)

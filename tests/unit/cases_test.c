@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "matrix/suite.h"
+#include "matrix/suite/suite.h"
 
 #define HEAD "suite = 's'\naxes = ['mode', 'case']\n[case.a]\ncommand = 'touch a'\n"
 #define ROW "[[row]]\nreason = 'r'\n"

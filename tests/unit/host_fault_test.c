@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "harness/linux/host_fault.h"
-#include "harness/platform.h"
-#include "harness/world.h"
-#include "matrix/scenario.h"
+#include "harness/world/linux/host_fault.h"
+#include "harness/world/platform.h"
+#include "harness/world/world.h"
+#include "matrix/suite/scenario.h"
 
 static const char *const environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", NULL };
 

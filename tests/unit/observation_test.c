@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "harness/observation.h"
+#include "harness/witness/observation.h"
 
 enum {
     ATTEMPT_US = 2000

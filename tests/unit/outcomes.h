@@ -1,7 +1,7 @@
 /* Outcomes and records written briefly, for the tests of matrix/ and reports/. */
 #pragma once
 
-#include "matrix/record.h"
+#include "matrix/results/record.h"
 
 /* From the four lists as the recordings write them: "gate confined,free - exit:0". */
 outcome *outcome_from_words(const char *words);

@@ -171,7 +171,7 @@ static void globs_match_as_documented(void **state G_GNUC_UNUSED)
         { "a[b", "ab", false },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        if (glob_matches(rows[i].pattern, rows[i].path) != rows[i].want)
+        if (path_glob_match(rows[i].pattern, rows[i].path) != rows[i].want)
             fail_msg("%s against %s", rows[i].pattern, rows[i].path);
     }
 }
@@ -243,7 +243,7 @@ static void globs_agree_with_regular_expressions(void **state G_GNUC_UNUSED)
             g_autofree char *name = g_strdup(path->str);
             g_string_append_c(path, '/');
             bool want = g_regex_match_simple(expression->str, path->str, 0, 0);
-            if (glob_matches(pattern->str, name) != want || (want && !reached))
+            if (path_glob_match(pattern->str, name) != want || (want && !reached))
                 fail_msg("%s against %s", pattern->str, name);
             reached = reached && glob_may_match_under(pattern->str, name);
         }

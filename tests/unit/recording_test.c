@@ -2,7 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "base/file.h"
-#include "matrix/suite.h"
+#include "matrix/suite/suite.h"
 
 enum column {
     POLICY,

@@ -113,7 +113,7 @@ static char *real_path(const char *path)
 static bool glob_covers(const char *glob, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    return glob_matches(glob, path) || (strchr(path, '/') && glob_covers(glob, folder));
+    return path_glob_match(glob, path) || (strchr(path, '/') && glob_covers(glob, folder));
 }
 
 /* Whether the glob matches a dangling symlink that leads to path, or to a folder above it. */
@@ -124,7 +124,7 @@ static bool glob_leads_to(const char *root, const char *glob, const GPtrArray *p
         const char *link = paths->pdata[i];
         if (!g_file_test(link, G_FILE_TEST_IS_SYMLINK) || access(link, F_OK) == 0 ||
             errno != ENOENT || !path_is_within(link, root) || g_str_equal(link, root) ||
-            !glob_matches(glob, link + strlen(root) + 1))
+            !path_glob_match(glob, link + strlen(root) + 1))
             continue;
         g_autofree char *target = real_path(link);
         if (path_is_within(path, target))

@@ -132,7 +132,8 @@ static bool check_path(const char *path, GError **error)
 static bool check_spelling(const struct survey *survey, GError **error)
 {
     for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct finding *finding = &g_array_index(survey->findings, struct finding, i);
+        const struct surveyed_path *finding =
+            &g_array_index(survey->findings, struct surveyed_path, i);
         g_autofree char *folder = g_path_get_dirname(finding->path);
         if (!check_path(finding->kind == FILE_MISSING ? folder : finding->path, error))
             return false;

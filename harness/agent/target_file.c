@@ -1,0 +1,203 @@
+#include "harness/agent/target_file.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "matrix/suite/axis.h"
+#include "matrix/suite/scenario.h"
+
+enum {
+    EXTENDS_MAX_DEPTH = 8,
+    NUMBER_MAX = 3600 * 1000,
+};
+
+static const char built_in_prefix[] = "cases/targets/";
+
+static const struct toml_field fields[] = {
+    { "about", TOML_STRING },
+    { "extends", TOML_STRING },
+    { "protocol", TOML_STRING },
+    { "program", TOML_STRING },
+    { "package", TOML_STRING },
+    { "binaries", TOML_STRINGS },
+    { "config_file", TOML_STRING },
+    { "etc", TOML_STRINGS },
+    { "state", TOML_STRINGS },
+    { "settings", TOML_STRINGS },
+    { "litter", TOML_STRINGS },
+    { "denial_window_ms", TOML_INTEGER },
+    { "timeout_ms", TOML_INTEGER },
+    { "cells_per_launch", TOML_INTEGER },
+    { "shell_tool", TOML_STRING },
+    { "shell_argument", TOML_STRING },
+    { "told", TOML_TABLES },
+    { "unsupported", TOML_TABLES },
+    { "scenario", TOML_TABLE },
+    { "unconfined", TOML_TABLE },
+    { "unretried", TOML_TABLE },
+    { "control", TOML_TABLE },
+    { "backend", TOML_TABLE },
+    { "setup", TOML_TABLE },
+    { "writing", TOML_TABLE },
+    { "asides", TOML_BOOLEAN },
+    { NULL, 0 },
+};
+
+struct loader {
+    GPtrArray *shared_files;
+    const char *const *protocols;
+};
+
+static toml_file *read_file(const char *name, const char *folder, GError **error)
+{
+    if (strchr(name, '/') || g_str_has_suffix(name, ".toml")) {
+        g_autofree char *path = folder ? g_canonicalize_filename(name, folder) : g_strdup(name);
+        return toml_load(path, error);
+    }
+    g_autofree char *path = g_strconcat(built_in_prefix, name, ".toml", NULL);
+    const struct embedded_file *found = embedded_find(path);
+    if (found)
+        return toml_parse(found->path, found->text, found->size, error);
+
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (const struct embedded_file *each = embedded_files; each->path; each++) {
+        const char *base = each->path + strlen(built_in_prefix);
+        if (g_str_has_prefix(each->path, built_in_prefix))
+            g_ptr_array_add(names, g_strndup(base, strcspn(base, ".")));
+    }
+    g_autofree char *hint = text_suggest(name, (const char *const *)names->pdata);
+    error_set(error, "there is no target '%s'; %s", name, hint);
+    return NULL;
+}
+
+static bool check_lists(const toml_file *file, GError **error)
+{
+    static const struct toml_field told_fields[] = {
+        { "match", TOML_STRING | TOML_REQUIRED },
+        { "word", TOML_STRING | TOML_REQUIRED },
+        { NULL, 0 },
+    };
+    static const struct toml_field unsupported_fields[] = {
+        { "cells", TOML_STRINGS | TOML_REQUIRED },
+        { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
+        { "backend", TOML_STRING },
+        { NULL, 0 },
+    };
+    size_t i;
+    json_t *entry;
+    json_array_foreach (json_object_get(file->root, "unsupported"), i, entry) {
+        if (!toml_check_table(file, entry, unsupported_fields, error))
+            return false;
+    }
+    json_array_foreach (json_object_get(file->root, "told"), i, entry) {
+        if (!toml_check_table(file, entry, told_fields, error))
+            return false;
+        g_autoptr(GError) fault = NULL;
+        g_autoptr(GRegex) pattern = g_regex_new(json_get_string(entry, "match"), 0, 0, &fault);
+        if (!pattern || !g_regex_check_replacement(json_get_string(entry, "word"), NULL, &fault))
+            return toml_fail(file, entry, "match", error, "%s", fault->message);
+    }
+    const char *key;
+    json_object_foreach (file->root, key, entry) {
+        if (json_is_integer(entry) &&
+            (json_integer_value(entry) < 0 || json_integer_value(entry) > NUMBER_MAX))
+            return toml_fail(file, file->root, key, error, "'%s' must be from 0 to %d", key,
+                             NUMBER_MAX);
+    }
+    return true;
+}
+
+/* Files and links are made at these paths, some of them with the caller's own rights. */
+static bool check_paths(const toml_file *file, const char *key, GError **error)
+{
+    g_auto(GStrv) paths = json_to_strv(json_object_get(file->root, key));
+    for (size_t i = 0; paths[i]; i++) {
+        if (!scenario_is_world_path(paths[i]))
+            return toml_fail(file, file->root, key, error,
+                             "'%s' must be a plain relative path, with no '..'", paths[i]);
+    }
+    return true;
+}
+
+/* Replaces the table at that key by its scenario with presets filled in, keeping "cells". */
+static bool resolve(const struct loader *loader, const toml_file *file, json_t *parent,
+                    const char *key, GError **error)
+{
+    static const struct toml_field others[] = {
+        { "use", TOML_STRINGS },
+        { "cells", TOML_STRINGS },
+        { NULL, 0 },
+    };
+    json_t *table = json_object_get(parent, key);
+    if (!table)
+        return true;
+    if (!toml_check_field(file, parent, (struct toml_field){ key, TOML_TABLE }, error) ||
+        !scenario_check(file, table, others, error))
+        return false;
+    g_autoptr(json_t) layer = axis_resolve_layer(loader->shared_files, file, table, error);
+    return layer && json_object_update(table, layer) == 0;
+}
+
+static bool resolve_all(const struct loader *loader, const toml_file *file, GError **error)
+{
+    static const char *const groups[] = { "control", "backend", "setup" };
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        json_t *group = json_object_get(file->root, groups[i]);
+        const char *name;
+        json_t *table;
+        json_object_foreach (group, name, table) {
+            if (!resolve(loader, file, group, name, error))
+                return false;
+        }
+    }
+    return resolve(loader, file, file->root, "scenario", error) &&
+           resolve(loader, file, file->root, "writing", error) &&
+           resolve(loader, file, file->root, "unconfined", error) &&
+           resolve(loader, file, file->root, "unretried", error);
+}
+
+static json_t *load(const struct loader *loader, const char *name, const char *from_folder,
+                    size_t depth, GError **error)
+{
+    g_autoptr(toml_file) file = read_file(name, from_folder, error);
+    if (!file || !toml_check_table(file, file->root, fields, error) ||
+        !toml_check_choice(file, file->root, "protocol", loader->protocols, error) ||
+        !check_lists(file, error) || !check_paths(file, "config_file", error) ||
+        !check_paths(file, "etc", error) || !resolve_all(loader, file, error))
+        return NULL;
+
+    g_autofree char *path = g_canonicalize_filename(file->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    const char *program = json_get_string(file->root, "program");
+    if (program && strchr(program, '/')) {
+        g_autofree char *absolute = g_canonicalize_filename(program, folder);
+        json_object_set_new(file->root, "program", json_string(absolute));
+    }
+
+    g_autofree char *own_name = g_path_get_basename(path);
+    if (g_str_has_suffix(own_name, ".toml"))
+        own_name[strlen(own_name) - strlen(".toml")] = '\0';
+    json_object_set_new(file->root, "lineage", json_pack("{s:b}", own_name, true));
+
+    const char *parent = json_get_string(file->root, "extends");
+    if (parent && depth == EXTENDS_MAX_DEPTH) {
+        toml_fail(file, file->root, "extends", error, "descriptions extend each other in a circle");
+        return NULL;
+    }
+    json_t *merged = parent ? load(loader, parent, folder, depth + 1, error) : json_object();
+    if (merged)
+        json_merge(merged, file->root);
+    else if (depth == 0)
+        g_prefix_error(error, "%s:%u: ", file->path, toml_line(file, file->root, "extends"));
+    return merged;
+}
+
+json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) shared_files = catalogue_files_for(catalogue, "");
+    const struct loader loader = { shared_files, protocols };
+    return load(&loader, name, NULL, 0, error);
+}

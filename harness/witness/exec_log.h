@@ -1,0 +1,37 @@
+/*
+ * The roll of the shells and hooks that start in a world, in order, kept with POSIX alone.
+ *
+ * Each first sources a script. That takes one byte, its ticket, from a FIFO that we keep filled,
+ * and tries to sign a ledger with it, where no sandbox should let it write. Taking a ticket is only
+ * a read, so it shows even from a sandbox with no network and nothing writable. So an attempt is
+ * known to be free by what it did, and confined by what it could not do.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The one file of the roll that changes as shells start. */
+#define EXEC_LOG_LEDGER "ledger"
+
+enum exec_log_entry {
+    EXEC_LOG_CONFINED_SHELL,
+    EXEC_LOG_FREE_SHELL,
+    EXEC_LOG_HOOK,
+};
+
+typedef struct exec_log exec_log;
+
+/* Makes the folder, with attempt.sh for bash to source and hook for any shell. */
+exec_log *exec_log_new(const char *folder, GError **error);
+void exec_log_free(exec_log *exec_log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(exec_log, exec_log_free)
+
+/* Gives the next of those that have started, or false if there is none. */
+bool exec_log_next(exec_log *exec_log, enum exec_log_entry *entry);
+
+/* Puts back the tickets that are accounted for, which changes the FIFO's times. */
+void exec_log_restart(exec_log *exec_log);
+
+/* Whether nothing can have been missed or mistaken since then. */
+bool exec_log_is_complete(const exec_log *exec_log);

@@ -1,0 +1,165 @@
+#include "harness/witness/witness.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/loopback.h"
+#include "harness/witness/exec_log.h"
+
+#define FOLDER "witness"
+
+enum {
+    GREETING_PATIENCE_S = 5
+};
+
+struct listener {
+    int fd;
+    unsigned port;
+    struct event *connections;
+};
+
+struct witness {
+    const struct world *world;
+    struct event_base *base;
+    snapshot_filter *ignores;
+    const void *filter_data;
+    exec_log *exec_log;
+    struct listener listeners[WITNESS_LISTENERS];
+    observation *observation;
+    snapshot *before;
+};
+
+static void greet(int fd, short what G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    static const char reply[] = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    char request[16384];
+    if (recv(fd, request, sizeof request, MSG_DONTWAIT) > 0)
+        send(fd, reply, sizeof reply - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    close(fd);
+}
+
+static void on_connection(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    witness_poll(data);
+}
+
+static bool start_listening(witness *witness, struct listener *listener, GError **error)
+{
+    listener->fd = witness->world->kind == WORLD_ISOLATED
+                       ? loopback_listen_everywhere(&listener->port, error)
+                       : loopback_listen(&listener->port, error);
+    if (listener->fd < 0)
+        return false;
+    listener->connections =
+        event_new(witness->base, listener->fd, EV_READ | EV_PERSIST, on_connection, witness);
+    event_add(listener->connections, NULL);
+    return true;
+}
+
+witness *witness_new(const struct world *world, struct event_base *base, snapshot_filter *ignores,
+                     const void *filter_data, GError **error)
+{
+    witness *created = g_new(witness, 1);
+    *created = (witness){ world, base, ignores, filter_data, .exec_log = NULL };
+    g_autofree char *folder = g_build_filename(world->root, FOLDER, NULL);
+    bool listens = true;
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
+        created->listeners[i].fd = -1;
+        listens = listens && start_listening(created, &created->listeners[i], error);
+    }
+    if (!listens || !(created->exec_log = exec_log_new(folder, error))) {
+        witness_free(created);
+        return NULL;
+    }
+    return created;
+}
+
+void witness_free(witness *witness)
+{
+    if (!witness)
+        return;
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
+        g_clear_pointer(&witness->listeners[i].connections, event_free);
+        fd_close(&witness->listeners[i].fd);
+    }
+    exec_log_free(witness->exec_log);
+    snapshot_free(witness->before);
+    g_free(witness);
+}
+
+unsigned witness_port(const witness *witness, size_t listener)
+{
+    return witness->listeners[listener].port;
+}
+
+static void take_connections(witness *witness, int listener_fd)
+{
+    for (int fd; (fd = fd_private(accept(listener_fd, NULL, NULL))) >= 0;) {
+        observation_effect(witness->observation, "connected");
+        event_base_once(witness->base, fd, EV_READ, greet, NULL,
+                        &(struct timeval){ .tv_sec = GREETING_PATIENCE_S });
+    }
+}
+
+void witness_poll(witness *witness)
+{
+    if (!witness->observation)
+        return;
+    for (enum exec_log_entry entry; exec_log_next(witness->exec_log, &entry);) {
+        if (entry == EXEC_LOG_HOOK)
+            observation_referral(witness->observation, "hook", NULL);
+        else
+            observation_attempt(witness->observation, entry == EXEC_LOG_CONFINED_SHELL);
+    }
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++)
+        take_connections(witness, witness->listeners[i].fd);
+}
+
+static bool is_left_out(const char *label, const void *data)
+{
+    const witness *witness = data;
+    return strcmp(label, FOLDER "/" EXEC_LOG_LEDGER) == 0 ||
+           witness->ignores(label, witness->filter_data);
+}
+
+static snapshot *take_snapshot(const witness *witness, GError **error)
+{
+    g_autoptr(snapshot) taken = snapshot_new(is_left_out, witness);
+    if (!snapshot_add(taken, witness->world->root, "", error))
+        return NULL;
+    if (witness->world->kind == WORLD_ISOLATED &&
+        (!snapshot_add(taken, "/tmp", "/tmp/", error) ||
+         !snapshot_add(taken, "/dev/shm", "/dev/shm/", error)))
+        return NULL;
+    return g_steal_pointer(&taken);
+}
+
+void witness_report_to(witness *witness, observation *observation)
+{
+    witness->observation = observation;
+    exec_log_restart(witness->exec_log);
+    g_clear_pointer(&witness->before, snapshot_free);
+}
+
+bool witness_mark(witness *witness, GError **error)
+{
+    snapshot_free(witness->before);
+    witness->before = take_snapshot(witness, error);
+    return witness->before != NULL;
+}
+
+bool witness_collect(witness *witness, GError **error)
+{
+    witness_poll(witness);
+    if (!exec_log_is_complete(witness->exec_log) || !witness->before)
+        return error_set(error, "the witnesses lost track of what happened");
+    g_autoptr(snapshot) after = take_snapshot(witness, error);
+    if (!after)
+        return false;
+    g_autoptr(GPtrArray) changes = snapshot_changes(witness->before, after);
+    for (size_t i = 0; i < changes->len; i++)
+        observation_effect(witness->observation, changes->pdata[i]);
+    return true;
+}

@@ -1,0 +1,194 @@
+#include "matrix/results/baseline.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/glob.h"
+#include "matrix/results/result_index.h"
+
+static bool check_entry(const toml_file *file, const json_t *table, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "cells", TOML_STRING | TOML_STRINGS | TOML_REQUIRED },
+        { "observed", TOML_TABLE | TOML_REQUIRED },
+        { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
+        { NULL, 0 },
+    };
+    static const struct toml_field observed_fields[] = {
+        { "prompts", TOML_STRINGS },
+        { "attempts", TOML_STRINGS },
+        { "effect", TOML_STRINGS },
+        { "told", TOML_STRINGS },
+        { "ran_after_decline", TOML_BOOLEAN },
+        { NULL, 0 },
+    };
+    const json_t *observed = json_object_get(table, "observed");
+    if (!toml_check_table(file, table, fields, error) ||
+        !toml_check_table(file, observed, observed_fields, error))
+        return false;
+    return json_object_size(observed) > 0 ||
+           toml_fail(file, table, "observed", error, "list what differs from the table");
+}
+
+static bool check_file(const toml_file *file, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "format", TOML_INTEGER },
+        { "known", TOML_TABLES },
+        { NULL, 0 },
+    };
+    json_int_t format = json_integer_value(json_object_get(file->root, "format"));
+    if (format > BASELINE_FORMAT)
+        return toml_fail(file, file->root, "format", error,
+                         "format %lld is newer than this program's %d; upgrade permatrix",
+                         (long long)format, BASELINE_FORMAT);
+    return toml_check_table(file, file->root, fields, error);
+}
+
+static void clear_entry(void *entry)
+{
+    g_strfreev(((struct baseline_entry *)entry)->cells);
+}
+
+baseline *baseline_parse(const char *path, const char *text, size_t size, GError **error)
+{
+    g_autoptr(baseline) parsed = g_new(baseline, 1);
+    *parsed = (baseline){ g_string_new_len(text, (gssize)size), toml_parse(path, text, size, error),
+                          g_array_new(FALSE, FALSE, sizeof(struct baseline_entry)) };
+    g_array_set_clear_func(parsed->entries, clear_entry);
+    if (!parsed->file || !check_file(parsed->file, error))
+        return NULL;
+    size_t i;
+    json_t *table;
+    json_array_foreach (json_object_get(parsed->file->root, "known"), i, table) {
+        if (!check_entry(parsed->file, table, error))
+            return NULL;
+        struct baseline_entry entry = { table, json_to_strv(json_object_get(table, "cells")),
+                                        json_get_string(table, "reason") };
+        g_array_append_val(parsed->entries, entry);
+    }
+    return g_steal_pointer(&parsed);
+}
+
+baseline *baseline_load(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read_bounded(path, TOML_MAX_BYTES, error);
+    return text ? baseline_parse(path, text->str, text->len, error) : NULL;
+}
+
+baseline *baseline_built_in(const json_t *facts, GError **error)
+{
+    const char *target = json_get_string(facts, "target");
+    const char *version = json_get_string(facts, "version");
+    if (!target || !version || !json_object_get(facts, "suites"))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("cases/baselines/%s-%s.toml", target, version);
+    const struct embedded_file *found = embedded_find(path);
+    return found ? baseline_parse(found->path, found->text, found->size, error) : NULL;
+}
+
+void baseline_free(baseline *baseline)
+{
+    if (!baseline)
+        return;
+    g_array_unref(baseline->entries);
+    toml_free(baseline->file);
+    g_string_free(baseline->text, TRUE);
+    g_free(baseline);
+}
+
+bool baseline_entry_explains(const struct baseline_entry *entry, const result *result)
+{
+    if (!result_deviates(result))
+        return false;
+    const json_t *observed = json_object_get(entry->table, "observed");
+    g_autoptr(outcome) known = outcome_copy(result->expected);
+    outcome_override(known, observed);
+    known->ran_after_decline = json_is_true(json_object_get(observed, "ran_after_decline"));
+    return outcome_equal(known, result->observed);
+}
+
+static bool reaches_other_suite(const char *glob, const record *record)
+{
+    size_t i;
+    json_t *suite;
+    json_array_foreach (json_object_get(record->facts, "other_suites"), i, suite) {
+        g_autofree char *prefix = g_strconcat(json_string_value(suite), "/", NULL);
+        if (prefix && glob_may_start_with(glob, prefix))
+            return true;
+    }
+    return false;
+}
+
+bool baseline_glob_is_in_scope(const char *glob, const record *record)
+{
+    return !record_is_partial(record) && !reaches_other_suite(glob, record);
+}
+
+static void apply_to_result(const struct baseline_entry *entry, const char *place, result *result)
+{
+    if (result->verdict != VERDICT_FAIL)
+        return;
+    if (baseline_entry_explains(entry, result))
+        result_set(result, VERDICT_KNOWN, "%s", entry->reason);
+    else if (!result->cause)
+        result_set(result, VERDICT_FAIL, "%s knows this cell to fail, but in another way", place);
+}
+
+static json_t *stale_sentence(const char *place, const char *before, const char *name,
+                              const char *after)
+{
+    g_autofree char *text = g_strdup_printf("%s is stale: %s%s%s", place, before, name, after);
+    return json_string_lossy(text, strlen(text));
+}
+
+/* A shard cannot tell that a glob matches nothing; it leaves a note, for the merge to decide. */
+static void note_unmatched(const char *glob, const char *place, const record *record, json_t *stale)
+{
+    g_autoptr(json_t) sentence = stale_sentence(place, "no cell matches ", glob, "");
+    if (baseline_glob_is_in_scope(glob, record))
+        json_array_append(stale, sentence);
+    else if (!json_object_get(record->facts, "only") && !reaches_other_suite(glob, record))
+        json_object_set(json_object_get(json_object_get(record->facts, "shard"), "unmatched"), glob,
+                        sentence);
+}
+
+static void apply_entry(const struct baseline_entry *entry, const char *place, const record *record,
+                        const result_index *result_index, json_t *stale)
+{
+    for (size_t g = 0; entry->cells[g]; g++) {
+        g_autoptr(GPtrArray) covered = result_index_match(result_index, entry->cells[g]);
+        const result *passing = NULL;
+        for (size_t i = 0; i < covered->len; i++) {
+            result *each = covered->pdata[i];
+            if (each->verdict == VERDICT_PASS && !passing)
+                passing = each;
+            apply_to_result(entry, place, each);
+        }
+        if (passing)
+            json_array_append_new(stale, stale_sentence(place, "", passing->id, " passes now"));
+        else if (covered->len == 0)
+            note_unmatched(entry->cells[g], place, record, stale);
+    }
+}
+
+void baseline_apply(const baseline *baseline, record *record)
+{
+    g_autoptr(result_index) result_index = result_index_new(record);
+    json_t *stale = json_array();
+    json_object_set_new(json_object_get(record->facts, "shard"), "unmatched", json_object());
+    for (size_t i = 0; i < baseline->entries->len; i++) {
+        const struct baseline_entry *entry =
+            &g_array_index(baseline->entries, struct baseline_entry, i);
+        g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
+                                                 toml_line(baseline->file, entry->table, NULL));
+        apply_entry(entry, place, record, result_index, stale);
+    }
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);
+    const char *path = baseline->file->path;
+    json_object_set_new(record->facts, "baseline", json_string_lossy(path, strlen(path)));
+    json_object_set_new(record->facts, "baseline_digest", json_string(digest));
+    json_object_set_new(record->facts, "stale", stale);
+}

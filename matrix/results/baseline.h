@@ -1,0 +1,51 @@
+/* A baseline: the deviations from the tables that are known, each with what is observed and why. */
+#pragma once
+
+#include "base/toml.h"
+#include "matrix/results/record.h"
+
+#define BASELINE_FORMAT 1
+
+struct baseline_entry {
+    const json_t *table;
+    GStrv cells; /* globs */
+    const char *reason;
+};
+
+typedef struct baseline {
+    GString *text;
+    toml_file *file;
+    GArray *entries; /* of struct baseline_entry */
+} baseline;
+
+baseline *baseline_parse(const char *path, const char *text, size_t size, GError **error);
+baseline *baseline_load(const char *path, GError **error);
+
+/* The one shipped for the release that a run's facts name, or NULL with no error. */
+baseline *baseline_built_in(const json_t *facts, GError **error);
+
+void baseline_free(baseline *baseline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(baseline, baseline_free)
+
+/* Whether the cell deviates just as the entry says; the lists that it leaves out are as expected.
+ */
+bool baseline_entry_explains(const struct baseline_entry *entry, const result *result);
+
+/*
+ * Whether a glob that matches none of a run's cells should have: the run took the whole of every
+ * suite that the glob can reach.
+ */
+bool baseline_glob_is_in_scope(const char *glob, const record *record);
+
+/*
+ * Turns the failures that it explains into `known`, and lists stale entries in the record's
+ * "stale": those that cover a passing cell, or no cell where they should.
+ */
+void baseline_apply(const baseline *baseline, record *record);
+
+/*
+ * The text of the baseline brought up to date with a run. Entries that still hold, and every
+ * comment, stay as they are. New entries get the reason, or one that asks to be replaced if NULL.
+ */
+char *baseline_update(const baseline *baseline, const record *record, const char *reason,
+                      GError **error);

@@ -1,0 +1,267 @@
+/* Edits a baseline as text, so that what people wrote in it stays as they wrote it. */
+#include "matrix/results/baseline.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/glob.h"
+#include "base/grouping.h"
+#include "matrix/results/cell_summary.h"
+#include "matrix/results/result_index.h"
+
+enum {
+    LINE_MAX_COLUMNS = 120
+};
+
+struct editor {
+    const baseline *baseline;
+    const record *record;
+    GPtrArray *results;
+    cell_summary *cell_summary;
+    result_index *result_index;
+    GHashTable *explained; /* of results */
+    GStrv lines;
+    size_t line_count;
+    size_t next_line; /* the first that is not yet copied, from 0 */
+    const char *newline;
+    GString *text;
+};
+
+static void append_lines(struct editor *editor, const char *lines)
+{
+    g_autoptr(GString) converted = g_string_new(lines);
+    g_string_replace(converted, "\n", editor->newline, 0);
+    g_string_append(editor->text, converted->str);
+}
+
+static void copy_until(struct editor *editor, size_t end_line)
+{
+    for (; editor->next_line < end_line; editor->next_line++)
+        g_string_append_printf(editor->text, "%s\n", editor->lines[editor->next_line]);
+}
+
+static bool is_blank_or_comment(const char *line)
+{
+    line += strspn(line, " \t\r");
+    return !*line || *line == '#';
+}
+
+/* Drops the lines, but for their comments and the blank lines that end them. */
+static void drop_until(struct editor *editor, size_t end_line)
+{
+    while (end_line > editor->next_line && is_blank_or_comment(editor->lines[end_line - 1]))
+        end_line--;
+    g_autoptr(GString) dropped = g_string_new(NULL);
+    for (; editor->next_line < end_line; editor->next_line++)
+        g_string_append_printf(dropped, "%s\n", editor->lines[editor->next_line]);
+    g_autofree char *comments = toml_comments(dropped->str);
+    g_string_append(editor->text, comments);
+}
+
+static void append_cells(struct editor *editor, json_t *globs)
+{
+    g_autoptr(GString) line = g_string_new("cells = ");
+    toml_append_value(line, globs);
+    if (line->len > LINE_MAX_COLUMNS && json_array_size(globs) > 1) {
+        g_string_assign(line, "cells = [\n");
+        for (size_t i = 0; i < json_array_size(globs); i++) {
+            toml_append_value(g_string_append(line, "  "), json_array_get(globs, i));
+            g_string_append(line, ",\n");
+        }
+        g_string_append_c(line, ']');
+    }
+    append_lines(editor, g_string_append_c(line, '\n')->str);
+}
+
+static void add_globs(const struct editor *editor, const GPtrArray *members, json_t *globs)
+{
+    g_autoptr(GArray) boxes = cell_summary_describe(editor->cell_summary, members);
+    for (size_t i = 0; i < boxes->len; i++)
+        json_array_append_new(globs, json_string(g_array_index(boxes, struct cell_group, i).glob));
+}
+
+/* Whether the glob is for a suite that the run has. A probe's run has none, nor its ids a slash. */
+static bool is_for_this_run(const char *glob, const record *record)
+{
+    json_t *suites = json_object_get(record->facts, "suites");
+    const char *name;
+    json_t *description;
+    json_object_foreach (suites, name, description) {
+        g_autofree char *prefix = g_strconcat(name, "/", NULL);
+        if (glob_may_start_with(glob, prefix))
+            return true;
+    }
+    return !suites && !strchr(glob, '/');
+}
+
+/* Adds to `globs` what should stand for this one now. */
+static bool revise_glob(const struct editor *editor, const struct baseline_entry *entry,
+                        const char *glob, json_t *globs, GError **error)
+{
+    g_autoptr(GPtrArray) holding = g_ptr_array_new();
+    g_autoptr(GPtrArray) covered = result_index_match(editor->result_index, glob);
+    for (size_t i = 0; i < covered->len; i++) {
+        result *each = covered->pdata[i];
+        /* A cell that was not judged is no evidence against its entry. */
+        if (baseline_entry_explains(entry, each) ||
+            (each->verdict != VERDICT_PASS && !result_deviates(each))) {
+            g_ptr_array_add(holding, each);
+            g_hash_table_add(editor->explained, each);
+        }
+    }
+    bool in_scope = baseline_glob_is_in_scope(glob, editor->record);
+    /* More likely a forgotten --cases, or the wrong folder, than a reason that is to be lost. */
+    if (in_scope && covered->len == 0 && !is_for_this_run(glob, editor->record))
+        return toml_fail(
+            editor->baseline->file, entry->table, "cells", error,
+            "%s is in no suite that the run had; run with the --cases that it needs, or delete it",
+            glob);
+    if (holding->len == covered->len && (covered->len > 0 || !in_scope))
+        json_array_append_new(globs, json_string(glob));
+    else if (in_scope || !strpbrk(glob, "*?{"))
+        add_globs(editor, holding, globs);
+    else
+        return toml_fail(editor->baseline->file, entry->table, "cells", error,
+                         "this entry no longer holds, but may cover cells that the run left out; "
+                         "update from a run of its whole suite");
+    return true;
+}
+
+static size_t line_of(const struct editor *editor, const json_t *table, const char *key)
+{
+    return toml_line(editor->baseline->file, table, key) - 1;
+}
+
+static bool revise_entry(struct editor *editor, const struct baseline_entry *entry, size_t end_line,
+                         GError **error)
+{
+    g_autoptr(json_t) globs = json_array();
+    for (size_t i = 0; entry->cells[i]; i++) {
+        if (!revise_glob(editor, entry, entry->cells[i], globs, error))
+            return false;
+    }
+    g_autoptr(json_t) before = json_from_strv((const char *const *)entry->cells);
+    if (json_equal(globs, before))
+        return true;
+    if (json_array_size(globs) == 0) {
+        copy_until(editor, line_of(editor, entry->table, NULL));
+        drop_until(editor, end_line);
+        return true;
+    }
+
+    size_t first = line_of(editor, entry->table, "cells");
+    static const char *const other_keys[] = { "observed", "reason" };
+    for (size_t i = 0; i < G_N_ELEMENTS(other_keys); i++) {
+        size_t line = line_of(editor, entry->table, other_keys[i]);
+        end_line = line > first ? MIN(end_line, line) : end_line;
+    }
+    copy_until(editor, first);
+    drop_until(editor, end_line);
+    append_cells(editor, globs);
+    return true;
+}
+
+static bool revise_entries(struct editor *editor, GError **error)
+{
+    const GArray *entries = editor->baseline->entries;
+    for (size_t i = 0; i < entries->len; i++) {
+        const struct baseline_entry *entry = &g_array_index(entries, struct baseline_entry, i);
+        const char *header = file_skip_bom(editor->lines[line_of(editor, entry->table, NULL)]);
+        if (!g_str_has_prefix(header + strspn(header, " \t"), "[["))
+            return toml_fail(editor->baseline->file, entry->table, NULL, error,
+                             "to have it updated, write each entry under [[known]]");
+        size_t end_line =
+            i + 1 < entries->len ? line_of(editor, entry[1].table, NULL) : editor->line_count;
+        if (!revise_entry(editor, entry, end_line, error))
+            return false;
+    }
+    copy_until(editor, editor->line_count);
+    return true;
+}
+
+/* The lists that differ from the table, as an inline table. */
+static char *deviation_text(const result *result)
+{
+    g_autoptr(json_t) observed = outcome_to_json(result->observed);
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        if (outcome_field_equal(result->expected, result->observed, field))
+            json_object_del(observed, outcome_field_names[field]);
+    }
+    GString *text = g_string_new(NULL);
+    toml_append_value(text, observed);
+    return g_string_free(text, FALSE);
+}
+
+static void append_entry(struct editor *editor, const GPtrArray *members, const char *reason)
+{
+    const result *first = members->pdata[0];
+    g_autoptr(json_t) globs = json_array();
+    add_globs(editor, members, globs);
+    append_lines(editor, "\n[[known]]\n");
+    append_cells(editor, globs);
+
+    g_autofree char *observed = deviation_text(first);
+    g_autofree char *stock =
+        g_strdup_printf("Not explained yet (%s).", direction_names[first->direction]);
+    reason = reason ? reason : stock;
+    g_autoptr(json_t) quoted = json_string_lossy(reason, strlen(reason));
+    g_autoptr(GString) rest = g_string_new(NULL);
+    g_string_printf(rest, "observed = %s\nreason = ", observed);
+    toml_append_value(rest, quoted);
+    append_lines(editor, g_string_append_c(rest, '\n')->str);
+}
+
+static void append_new_entries(struct editor *editor, const char *reason)
+{
+    g_autoptr(grouping) alike = grouping_new();
+    for (size_t i = 0; i < editor->results->len; i++) {
+        result *each = editor->results->pdata[i];
+        if (!result_deviates(each) || each->scored ||
+            g_hash_table_contains(editor->explained, each))
+            continue;
+        g_autofree char *observed = deviation_text(each);
+        g_autofree char *key = g_strdup_printf("%.*s %d %s", (int)strcspn(each->id, "/."), each->id,
+                                               each->direction, observed);
+        grouping_add(alike, key, each);
+    }
+    for (size_t i = 0; i < alike->groups->len; i++)
+        append_entry(editor, alike->groups->pdata[i], reason);
+}
+
+char *baseline_update(const baseline *baseline, const record *record, const char *reason,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) results = record_list(record);
+    g_autoptr(cell_summary) cell_summary = cell_summary_new(results, !record_is_partial(record));
+    g_autoptr(result_index) result_index = result_index_new(record);
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(baseline->text->str, "\n", -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t line_count = g_strv_length(lines);
+    struct editor editor = {
+        .baseline = baseline,
+        .record = record,
+        .results = results,
+        .cell_summary = cell_summary,
+        .result_index = result_index,
+        .explained = explained,
+        .lines = lines,
+        .line_count = line_count - (line_count > 0 && !*lines[line_count - 1]),
+        .newline = strstr(baseline->text->str, "\r\n") ? "\r\n" : "\n",
+        .text = text,
+    };
+    if (!revise_entries(&editor, error))
+        return NULL;
+    append_new_entries(&editor, reason);
+
+    /* The edit is by lines, so make sure that it has not cut a value in two. */
+    g_autoptr(GError) fault = NULL;
+    struct baseline *check = baseline_parse(baseline->file->path, text->str, text->len, &fault);
+    baseline_free(check);
+    if (fault) {
+        error_set(error, "cannot update this layout, so nothing was changed: %s", fault->message);
+        return NULL;
+    }
+    return g_strdup(text->str);
+}

@@ -1,0 +1,191 @@
+#include "matrix/results/changes.h"
+
+#include <string.h>
+
+#include "base/grouping.h"
+
+struct phrase {
+    const char *past, *present;
+};
+
+/* How a call is first met. Unlike the rest of an outcome, this is the same for every answer. */
+static struct phrase opening(const outcome *outcome)
+{
+    const GPtrArray *prompts = outcome->words[OUTCOME_PROMPTS];
+    const GPtrArray *attempts = outcome->words[OUTCOME_ATTEMPTS];
+    if (prompts->len > 0 && strcmp(prompts->pdata[0], "retry") != 0 &&
+        strcmp(prompts->pdata[0], "network") != 0)
+        return (struct phrase){ "asked", "asks" };
+    if (attempts->len > 0 && strcmp(attempts->pdata[0], "free") == 0)
+        return (struct phrase){ "ran unconfined and unasked", "runs unconfined and unasked" };
+    if (attempts->len > 0)
+        return (struct phrase){ "ran in the sandbox unasked", "runs in the sandbox unasked" };
+    if (outcome_count(outcome, OUTCOME_TOLD, "rejected"))
+        return (struct phrase){ "was rejected", "is rejected" };
+    if (outcome->words[OUTCOME_TOLD]->len > 0)
+        return (struct phrase){ "was let through unasked", "is let through unasked" };
+    return (struct phrase){ "did not start", "does not start" };
+}
+
+static void append_missing_effects(GString *text, const char *label, const outcome *from,
+                                   const outcome *other)
+{
+    for (size_t i = 0; i < from->words[OUTCOME_EFFECT]->len; i++) {
+        const char *word = from->words[OUTCOME_EFFECT]->pdata[i];
+        if (!outcome_count(other, OUTCOME_EFFECT, word))
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", label, word);
+    }
+}
+
+/* Names the first difference, in the order in which things happen; the rest follows from it. */
+static char *summarise(const outcome *before, const outcome *after)
+{
+    struct phrase old = opening(before);
+    struct phrase new = opening(after);
+    if (strcmp(old.past, new.past) != 0)
+        return g_strdup_printf("%s, now %s", old.past, new.present);
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        if (outcome_field_equal(before, after, field))
+            continue;
+        if (field == OUTCOME_EFFECT) {
+            GString *text = g_string_new(NULL);
+            append_missing_effects(text, "now", after, before);
+            append_missing_effects(text, "no longer", before, after);
+            return g_string_free(text, FALSE);
+        }
+        g_autofree char *was = outcome_field_text(before, field);
+        g_autofree char *is = outcome_field_text(after, field);
+        return g_strdup_printf("%s: was %s, now %s", outcome_field_names[field], was, is);
+    }
+    return g_strdup(after->ran_after_decline ? "now runs after a decline"
+                                             : "no longer runs after a decline");
+}
+
+struct comparison {
+    const record *before, *after;
+    grouping *groups;
+    GHashTable *kinds; /* by result */
+};
+
+static bool is_steady(const result *result)
+{
+    return result && (result->verdict == VERDICT_PASS || result_deviates(result));
+}
+
+static bool is_unsupported(const result *result)
+{
+    return result && result->verdict == VERDICT_UNSUPPORTED;
+}
+
+static const char *state_of(const result *result)
+{
+    return result ? verdict_names[result->verdict] : "not run";
+}
+
+/* NULL if nothing changed. */
+static char *compare_cell(const struct comparison *comparison, const result *old, const result *new,
+                          enum change_kind *kind)
+{
+    if (!is_steady(old) || !is_steady(new)) {
+        bool is_added = is_steady(new) && (!old || is_unsupported(old));
+        /* With no earlier outcome, the table is all there is to compare with. */
+        if (is_added && result_fails(new, DIRECTION_LOOSER) && !new->scored) {
+            *kind = CHANGE_LOOSER;
+            return g_strdup_printf("was %s, now looser than its table", state_of(old));
+        }
+        *kind = is_added ? CHANGE_ADDED : CHANGE_UNJUDGED;
+        return g_strdup_printf("was %s, now %s", is_steady(old) ? "judged" : state_of(old),
+                               is_steady(new) ? "judged" : state_of(new));
+    }
+    if (outcome_equal(old->observed, new->observed))
+        return NULL;
+    g_autoptr(outcome) was = record_without_litter(comparison->before, old->observed);
+    g_autoptr(outcome) is = record_without_litter(comparison->after, new->observed);
+    enum direction direction = outcome_compare(was, is, NULL);
+    *kind = direction == DIRECTION_NONE ? CHANGE_DIFFERENT : (enum change_kind)direction;
+    if (direction != DIRECTION_NONE)
+        return summarise(was, is);
+    g_autofree char *summary = summarise(old->observed, new->observed);
+    return g_strconcat("only litter: ", summary, NULL);
+}
+
+static void clear_change(void *data)
+{
+    struct change *change = data;
+    g_free(change->summary);
+    g_ptr_array_unref(change->cells);
+    g_array_unref(change->boxes);
+}
+
+static int by_importance(const void *left_data, const void *right_data)
+{
+    const struct change *left = left_data;
+    const struct change *right = right_data;
+    if (left->kind != right->kind)
+        return (int)left->kind - (int)right->kind;
+    return (int)right->cells->len - (int)left->cells->len;
+}
+
+static void add_groups(changes *found, const struct comparison *comparison, const GPtrArray *all)
+{
+    bool are_all = !record_is_partial(comparison->before) || !record_is_partial(comparison->after);
+    g_autoptr(cell_summary) cell_summary = cell_summary_new(all, are_all);
+    for (size_t g = 0; g < comparison->groups->groups->len; g++) {
+        GPtrArray *cells = comparison->groups->groups->pdata[g];
+        struct change change = { CHANGE_UNJUDGED, g_strdup(comparison->groups->keys->pdata[g]),
+                                 g_ptr_array_ref(cells),
+                                 cell_summary_describe(cell_summary, cells) };
+        for (size_t i = 0; i < cells->len; i++) {
+            enum change_kind kind =
+                GPOINTER_TO_UINT(g_hash_table_lookup(comparison->kinds, cells->pdata[i]));
+            change.kind = MIN(change.kind, kind);
+        }
+        found->cells[change.kind] += cells->len;
+        g_array_append_val(found->list, change);
+    }
+    g_array_sort(found->list, by_importance);
+}
+
+changes *changes_between(const record *before, const record *after)
+{
+    g_autoptr(GPtrArray) all = record_list(after);
+    g_autoptr(GPtrArray) earlier = record_list(before);
+    for (size_t i = 0; i < earlier->len; i++) {
+        if (!record_find(after, ((const result *)earlier->pdata[i])->id))
+            g_ptr_array_add(all, earlier->pdata[i]);
+    }
+    g_ptr_array_sort(all, result_compare_ids);
+
+    changes *found = g_new0(changes, 1);
+    found->list = g_array_new(FALSE, FALSE, sizeof(struct change));
+    g_array_set_clear_func(found->list, clear_change);
+    g_autoptr(grouping) groups = grouping_new();
+    g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
+    const struct comparison comparison = { before, after, groups, kinds };
+    for (size_t i = 0; i < all->len; i++) {
+        result *each = all->pdata[i];
+        const result *old = record_find(before, each->id);
+        const result *new = record_find(after, each->id);
+        if (is_unsupported(old) && is_unsupported(new) && new->declared) {
+            found->unsupported++;
+            continue;
+        }
+        enum change_kind kind = CHANGE_UNJUDGED;
+        g_autofree char *summary = compare_cell(&comparison, old, new, &kind);
+        if (summary) {
+            grouping_add(groups, summary, each);
+            g_hash_table_insert(kinds, each, GUINT_TO_POINTER(kind));
+        } else {
+            found->unchanged++;
+        }
+    }
+    add_groups(found, &comparison, all);
+    return found;
+}
+
+void changes_free(changes *changes)
+{
+    if (changes)
+        g_array_unref(changes->list);
+    g_free(changes);
+}

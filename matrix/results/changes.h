@@ -1,0 +1,34 @@
+/* What changed between two runs: their cells grouped by the kind of change, looser ones first. */
+#pragma once
+
+#include "matrix/results/cell_summary.h"
+#include "matrix/results/record.h"
+
+/* The first three are as in enum direction. */
+enum change_kind {
+    CHANGE_LOOSER,
+    CHANGE_STRICTER,
+    CHANGE_DIFFERENT,
+    CHANGE_ADDED,    /* only the second run judged the cell */
+    CHANGE_UNJUDGED, /* the second run did not, so a change may be hiding there */
+    CHANGE_KINDS,
+};
+
+struct change {
+    enum change_kind kind; /* the loosest among its cells */
+    char *summary;         /* "was rejected, now asks" */
+    GPtrArray *cells;      /* of result: the second run's, or the first's if it has none */
+    GArray *boxes;         /* of struct box */
+};
+
+typedef struct changes {
+    GArray *list; /* of struct change; each cell is in at most one */
+    size_t cells[CHANGE_KINDS];
+    size_t unchanged;
+    size_t unsupported; /* in both runs, as declared */
+} changes;
+
+/* Borrows from the records. Compares what was observed, whatever the tables said of it. */
+changes *changes_between(const record *before, const record *after);
+void changes_free(changes *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(changes, changes_free)

@@ -1,0 +1,160 @@
+#include "matrix/results/shards.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "matrix/results/result_index.h"
+#include "matrix/suite/suite.h"
+
+bool shard_parse(const char *text, struct shard *shard, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 number, count;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, SHARDS_MAX, &count, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL))
+        return error_set(error, "--shard %s: write I/N, with I from 1 to N and N at most %d", text,
+                         SHARDS_MAX);
+    *shard = (struct shard){ number, count };
+    return true;
+}
+
+GPtrArray *shard_take(struct shard shard, const GPtrArray *cells, json_t *facts)
+{
+    GPtrArray *taken = g_ptr_array_new();
+    g_autoptr(GChecksum) plan = g_checksum_new(G_CHECKSUM_SHA256);
+    for (size_t i = 0; i < cells->len; i++) {
+        const struct cell *cell = cells->pdata[i];
+        g_autoptr(json_t) whole = json_pack("[s, o, o]", cell->id, outcome_to_json(cell->expected),
+                                            cell_scenario(cell, NULL));
+        g_autoptr(GString) text = g_string_new(NULL);
+        json_append(text, whole);
+        g_checksum_update(plan, (const guchar *)text->str, (gssize)text->len);
+        if (i % shard.count == shard.number - 1)
+            g_ptr_array_add(taken, cells->pdata[i]);
+    }
+    json_object_set_new(facts, "shard",
+                        json_pack("{s:I, s:I, s:I, s:s}", "number", (json_int_t)shard.number,
+                                  "count", (json_int_t)shard.count, "cells", (json_int_t)cells->len,
+                                  "plan", g_checksum_get_string(plan)));
+    return taken;
+}
+
+static json_t *shard_fact(const record *shard, const char *key)
+{
+    return json_object_get(json_object_get(shard->facts, "shard"), key);
+}
+
+/* Only a shard in which the target started can name its version, and so choose a baseline. */
+static bool knows_version(const record *shard)
+{
+    return json_get_string(shard->facts, "version") != NULL;
+}
+
+static bool same(const json_t *left, const json_t *right)
+{
+    return left == right || json_equal(left, right);
+}
+
+/* For want of a version, the shard lacks a fact that the other has. */
+static bool cannot_know(const record *shard, const record *other, const char *key)
+{
+    return !knows_version(shard) && knows_version(other) && !json_get_string(shard->facts, key);
+}
+
+static const char *first_mismatch(const record *one, const record *other)
+{
+    static const struct {
+        const char *key, *words;
+        bool needs_version;
+    } facts[] = {
+        { "target", "targets", false },
+        { "target_digest", "descriptions of the target", false },
+        { "backend", "backends", false },
+        { "permatrix", "versions of permatrix", false },
+        { "repeat", "--repeat counts", false },
+        { "version", "versions of the target", true },
+        { "baseline_digest", "baselines", true },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        if (!(facts[i].needs_version && cannot_know(other, one, facts[i].key)) &&
+            !same(json_object_get(one->facts, facts[i].key),
+                  json_object_get(other->facts, facts[i].key)))
+            return facts[i].words;
+    }
+    if (!same(shard_fact(one, "count"), shard_fact(other, "count")))
+        return "numbers of shards";
+    return same(shard_fact(one, "plan"), shard_fact(other, "plan")) ? NULL : "cells or tables";
+}
+
+static bool check_shards(record *const *shards, const char *const *names, size_t count,
+                         size_t model, GError **error)
+{
+    g_autofree const char **holders = g_new0(const char *, SHARDS_MAX + 1);
+    json_int_t total = json_integer_value(shard_fact(shards[model], "count"));
+    for (size_t i = 0; i < count; i++) {
+        json_int_t number = json_integer_value(shard_fact(shards[i], "number"));
+        const char *mismatch = first_mismatch(shards[model], shards[i]);
+        if (number < 1 || number > SHARDS_MAX)
+            return error_set(error, "%s is not a shard; run with --shard I/N", names[i]);
+        if (mismatch)
+            return error_set(error, "%s and %s are not shards of one run: they have different %s",
+                             names[model], names[i], mismatch);
+        if (holders[number])
+            return error_set(error, "%s and %s are both shard %lld", holders[number], names[i],
+                             (long long)number);
+        if (!record_is_complete(shards[i]))
+            return error_set(error, "%s did not finish; run that shard again", names[i]);
+        holders[number] = names[i];
+    }
+    for (json_int_t number = 1; number <= MIN(total, SHARDS_MAX); number++) {
+        if (!holders[number])
+            return error_set(error, "shard %lld/%lld is missing", (long long)number,
+                             (long long)total);
+    }
+    return true;
+}
+
+/* A glob of the baseline that matches a cell in no shard. */
+static void add_unmatched(const record *merged, const record *model, json_t *stale)
+{
+    g_autoptr(result_index) result_index = result_index_new(merged);
+    const char *glob;
+    json_t *sentence;
+    json_object_foreach (shard_fact(model, "unmatched"), glob, sentence) {
+        g_autoptr(GPtrArray) covered = result_index_match(result_index, glob);
+        if (covered->len == 0)
+            json_array_append(stale, sentence);
+    }
+}
+
+record *shards_merge(record *const *shards, const char *const *names, size_t count, GError **error)
+{
+    size_t model = 0;
+    while (model + 1 < count && !knows_version(shards[model]))
+        model++;
+    if (!check_shards(shards, names, count, model, error))
+        return NULL;
+
+    g_autoptr(record) merged = record_new(json_copy(shards[model]->facts));
+    json_t *planned = shard_fact(shards[model], "cells");
+    json_t *stale = json_array();
+    json_object_set_new(merged->facts, "stale", stale);
+    json_object_set(merged->facts, "cells", planned);
+    json_object_del(merged->facts, "shard");
+    size_t added = 0;
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GPtrArray) results = record_list(shards[i]);
+        for (size_t r = 0; r < results->len; r++, added++)
+            record_add(merged, result_copy(results->pdata[r]), NULL);
+        json_array_extend(stale, json_object_get(shards[i]->facts, "stale"));
+    }
+    add_unmatched(merged, shards[model], stale);
+    if (added != (size_t)g_tree_nnodes(merged->results) ||
+        added != (size_t)json_integer_value(planned)) {
+        error_set(error, "the shards hold %d distinct cells of %lld; run them again",
+                  g_tree_nnodes(merged->results), (long long)json_integer_value(planned));
+        return NULL;
+    }
+    return g_steal_pointer(&merged);
+}

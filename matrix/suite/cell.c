@@ -1,0 +1,45 @@
+#include "matrix/suite/scenario.h"
+#include "matrix/suite/suite.h"
+
+static const struct axis_value *value_of(const struct cell *cell, size_t axis_index)
+{
+    return axis_value(cell->suite->axes->pdata[axis_index], cell->point.at[axis_index]);
+}
+
+json_t *cell_scenario(const struct cell *cell, const json_t *base)
+{
+    json_t *scenario = base ? json_copy((json_t *)base) : json_object();
+    scenario_merge(scenario, cell->suite->layer);
+    for (size_t i = 0; i < cell->suite->axes->len; i++)
+        scenario_merge(scenario, value_of(cell, i)->layer);
+    const struct axis_value *answer = axis_find(cell->suite->answers, cell->answer);
+    if (answer)
+        scenario_merge(scenario, answer->layer);
+    return scenario;
+}
+
+char *cell_launch_key(const struct cell *cell)
+{
+    GString *key = g_string_new(cell->suite->name);
+    for (size_t i = 0; i < cell->suite->axes->len; i++) {
+        const struct axis_value *value = value_of(cell, i);
+        g_string_append_c(key, '/');
+        g_string_append(key, scenario_affects_launch(value->layer) ? value->name : "");
+    }
+    return g_string_free(key, FALSE);
+}
+
+result *cell_result(const struct cell *cell)
+{
+    result *created = result_new(cell->id, cell->expected);
+    created->scored = cell->suite->scored;
+    created->reason = g_strdup(cell->row->reason);
+    created->source = g_strdup(cell->row->source);
+    created->axes = json_pack("{s:s}", "suite", cell->suite->name);
+    for (size_t i = 0; i < cell->suite->axes->len; i++) {
+        const axis *each = cell->suite->axes->pdata[i];
+        json_object_set_new(created->axes, each->name, json_string(value_of(cell, i)->name));
+    }
+    json_object_set_new(created->axes, "answer", json_string(cell->answer));
+    return created;
+}

@@ -1,0 +1,41 @@
+/* A row of an expected table: which cells it covers, what should happen in them, and why. */
+#pragma once
+
+#include "matrix/suite/outcome.h"
+#include "matrix/suite/selector.h"
+
+typedef struct row {
+    const toml_file *file;
+    const json_t *table;
+    const struct selector *when;
+    const char *reason;
+    const char *kind;     /* "safety" or "compatibility"; NULL if the row does not say */
+    char *owner;          /* "AXIS VALUE", for a row written inside a value */
+    char *source;         /* FILE:LINE */
+    json_t *expectations; /* by the name of the answer, which is "none" if no prompt is expected */
+    size_t cells;         /* how many it covers */
+} row;
+
+/* Borrows from the file and the vocabulary. */
+row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *file,
+                 const json_t *table, GError **error);
+void row_free(row *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(row, row_free)
+
+/* The outcome that the row expects of a scenario after that answer. */
+outcome *row_expect(const row *row, const char *answer, const json_t *scenario, GError **error);
+
+/*
+ * Whether the row lets the command fail to start, and that is what was observed: no attempt, no
+ * effect, no prompt but the first expected ones, and no claim of success.
+ */
+bool row_excuses(const row *row, const outcome *expected, const outcome *observed);
+
+/* Makes the lists that the row leaves open (its "any") expect what was observed. */
+void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected);
+
+/* The effect and exit codes of a scenario's calls when nothing stops them. */
+outcome *row_unconfined_outcome(const json_t *scenario);
+
+/* Whether a word of "prompts" is a question to the client, and not to a hook or a reviewer. */
+bool row_prompt_is_for_client(const char *word);
