@@ -6,7 +6,7 @@
 # make test-wine  the Windows launcher, under Wine
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
-# make mutants, coverage, fuzz, soak   see docs/assurance.md
+# make mutants, coverage, fuzz, soak   see docs/internals/assurance.md
 # WERROR=1        makes warnings errors
 # STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
@@ -62,8 +62,10 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 
 LIBRARY := $(BUILD)/libpermatrix.a
 EMBEDDED := $(sort $(shell find cases reports/assets -type f 2>/dev/null))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
-UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c' 2>/dev/null))
+unit_test = $(addprefix $(BUILD)/tests/,$(basename $(notdir $1)))
+UNIT_TESTS := $(call unit_test,$(filter %_test.c,$(UNIT_SOURCES)))
+UNIT_SUPPORT := $(filter-out %_test.c,$(UNIT_SOURCES))
 
 .PHONY: all test test-unit test-cli test-old-kernel lint format bench clean dependencies FORCE
 .SECONDARY:
@@ -93,9 +95,7 @@ all: $(BUILD)/permatrix-proxy
 $(BUILD)/permatrix-proxy: $(PROXY_HTTP) $(call objects,$(wildcard sandbox/proxy/server/*.c) $(PROXY_SHARED))
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs openssl)
 
-$(BUILD)/tests/proxy_http_test: $(PROXY_HTTP) $(call objects,tests/unit/proxy_http_test sandbox/proxy/host)
-	@mkdir -p $(@D)
-	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+$(BUILD)/tests/proxy_http_test: $(PROXY_HTTP) $(call objects,sandbox/proxy/host)
 
 $(BUILD)/obj/llhttp/%.o: | dependencies
 	@mkdir -p $(@D)
@@ -150,9 +150,11 @@ $(BUILD)/obj/embedded.o: ci/embed $(EMBEDDED) $(BUILD)/file-list | dependencies
 	@mkdir -p $(@D)
 	@ci/embed $(EMBEDDED) | $(COMPILE) -x c -c -o $@ -
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
+$(foreach source,$(filter %_test.c,$(UNIT_SOURCES)),\
+	$(eval $(call unit_test,$(source)): $(call objects,$(source))))
+$(UNIT_TESTS): $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
 	@mkdir -p $(@D)
-	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+	@$(LINK) -o $@ $(filter %.o,$^) $(LIBRARY) $(LIBS) -lcmocka
 
 test: test-unit test-cli
 
@@ -182,7 +184,7 @@ test-browser: all browser-driver
 
 # The pages that are generated; a test fails while they are stale.
 docs: all
-	$(BUILD)/permatrix list --manual >docs/behaviour.md
+	$(BUILD)/permatrix list --manual >docs/reference/behaviour.md
 
 # Runs all five targets. It replaces the page only if each run conforms to its baseline.
 .PHONY: comparison
@@ -190,7 +192,7 @@ comparison: all
 	@ci/packages check agents
 	@mkdir -p $(BUILD)/comparison
 	PERMATRIX='$(abspath $(BUILD))/permatrix' ci/compare $(BUILD)/comparison >$(BUILD)/comparison/page.md
-	cp $(BUILD)/comparison/page.md docs/comparison.md
+	cp $(BUILD)/comparison/page.md docs/reference/comparison.md
 
 test-old-kernel: all
 	@ci/packages check old-kernel
@@ -209,13 +211,13 @@ bench: all $(BUILD)/bench/rules_timer
 	@set -e; for script in $(if $(BENCH),$(BENCH:%=ci/bench/%),$(filter-out %.bash %.c %.js %.py,$(wildcard ci/bench/*))); do \
 		PERMATRIX='$(abspath $(BUILD))/permatrix' $$script; done
 
-include ci/cross.mk
-include ci/cross-portable.mk
-include ci/mutants.mk
-include ci/install.mk
-include ci/coverage.mk
-include ci/soak.mk
-include ci/sanitized.mk
+include ci/make/cross.mk
+include ci/make/cross-portable.mk
+include ci/make/mutants.mk
+include ci/make/install.mk
+include ci/make/coverage.mk
+include ci/make/soak.mk
+include ci/make/sanitized.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -1,6 +1,7 @@
 /*
- * The audited configuration as a scenario (docs/cases.md). It is built from what the audit worked
- * out, never copied, so the user's hooks, MCP servers and credentials cannot reach the world.
+ * The audited configuration as a scenario (docs/reference/cases.md). It is built from what the
+ * audit worked out, never copied, so the user's hooks, MCP servers and credentials cannot reach the
+ * world.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * A script, and the place in it that a request has reached. docs/fake-model.md gives its keys. In
- * memory it is that table with an "id" for every call; the harness makes its own, and adds
+ * A script, and the place in it that a request has reached. docs/reference/fake-model.md gives its
+ * keys. In memory it is that table with an "id" for every call; the harness makes its own, and adds
  * "reviews": replies to a reviewer's requests, in order, the last one repeating. Each is a text, an
  * object (sent as JSON text), or a number (an HTTP status to fail with).
  */

@@ -55,4 +55,4 @@ jobs:
       - name: Build
         run: make MINGW_CC=gcc build/cross/windows/permatrix-token.exe build/cross/windows/probe.exe
       - name: Probe restricted-token
-        run: ci/probe-windows build/cross/windows
+        run: ci/cross/probe-windows build/cross/windows

@@ -1,4 +1,4 @@
-/* The engine as a server of the app-server protocol (docs/engine.md). */
+/* The engine as a server of the app-server protocol (docs/reference/engine.md). */
 #pragma once
 
 #include "core/config/config.h"

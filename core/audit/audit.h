@@ -1,6 +1,6 @@
 /*
- * Finds where a user's configuration and rules do not do what they seem to (docs/audit.md). What
- * an example does is the gate's reading of Codex. Nothing is run and nothing is written.
+ * Finds where a user's configuration and rules do not do what they seem to (docs/guide/audit.md).
+ * What an example does is the gate's reading of Codex. Nothing is run and nothing is written.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A verdict of gate_explain, told layer by layer for `permatrix explain` (docs/explain.md). */
+/* A verdict of gate_explain, told layer by layer for `permatrix explain` (docs/guide/explain.md).
+ */
 #pragma once
 
 #include "core/config/config.h"

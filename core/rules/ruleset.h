@@ -1,4 +1,5 @@
-/* A set of command rules: building one, and matching a command against it (docs/rules.md). */
+/* A set of command rules: building one, and matching a command against it
+ * (docs/reference/rules.md). */
 #pragma once
 
 #include <glib.h>

@@ -1,7 +1,7 @@
 /*
  * A scenario is the JSON object that says what one cell sets up and what the model asks for. It is
  * merged from layers: the target's, the suite's, and one for each of the cell's axis values.
- * docs/cases.md describes its keys.
+ * docs/reference/cases.md describes its keys.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Which hosts, addresses and methods the proxy lets through (docs/proxy.md). Pure. */
+/* Which hosts, addresses and methods the proxy lets through (docs/reference/proxy.md). Pure. */
 #pragma once
 
 #include "base/json.h"

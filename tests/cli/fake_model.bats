@@ -6,7 +6,7 @@ load fake_model
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    sed -n '/^# script.toml/,/^```/p' "$ROOT/docs/fake-model.md" | sed '$d' >documented.toml
+    sed -n '/^# script.toml/,/^```/p' "$ROOT/docs/reference/fake-model.md" | sed '$d' >documented.toml
     grep -v '^faults\|^expect' documented.toml >plain.toml
     printf '[[step]]\ntext = "Goodbye."\n' >>plain.toml
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Input past a limit of docs/limits.md is refused, with little memory and processor time.
+# Input past a limit of docs/reference/limits.md is refused, with little memory and processor time.
 load common
 
 setup() {

@@ -63,34 +63,34 @@ reproduce() {
 }
 
 @test "running and targets" {
-    follow docs/running.md
+    follow docs/guide/running.md
     same "$(verdicts results)" "1221 pass"
-    block docs/targets.md toml | sed 's/"codex"/"engine"/' >my-fork.toml
+    block docs/reference/targets.md toml | sed 's/"codex"/"engine"/' >my-fork.toml
     mkdir -p target/release
     cp "$PERMATRIX" target/release/codex
-    follow docs/targets.md
+    follow docs/reference/targets.md
 }
 
 @test "the gate and reports" {
-    follow docs/gate.md 1
-    follow docs/gate.md 2
+    follow docs/guide/gate.md 1
+    follow docs/guide/gate.md 2
     rm -r results
-    follow docs/gate.md 4
+    follow docs/guide/gate.md 4
     same "$(jq .complete results/run.json)" true
-    follow docs/reports.md
+    follow docs/guide/reports.md
     contains "$(cat report.html)" "<html"
 }
 
 @test "probing" {
     # Each of two lines finds the losses that the page describes.
-    block docs/probe.md sh | while read -r line; do
+    block docs/guide/probe.md sh | while read -r line; do
         bash -c "$line" </dev/null >/dev/null && echo 0 || echo $?
     done >statuses
     same "$(xargs <statuses)" "0 1 0 1 0"
 }
 
 @test "rules and explain print what their pages show" {
-    block docs/rules.md python | sed 1d | tee default.rules >home/rules/default.rules
-    reproduce docs/rules.md sh
-    reproduce docs/explain.md ""
+    block docs/reference/rules.md python | sed 1d | tee default.rules >home/rules/default.rules
+    reproduce docs/reference/rules.md sh
+    reproduce docs/guide/explain.md ""
 }

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 PERMATRIX, ROOT = sys.argv[1], pathlib.Path(sys.argv[2])
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 
 
@@ -40,14 +40,14 @@ def check_commands(place, text):
                 print(f"{place}: {command} has no option {option}")
 
 
-rules = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("ci/*.mk")])
+rules = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("ci/make/*.mk")])
 targets = " ".join(re.findall(r"^([a-z -]+):", rules, re.M)).split()
 linked = {path for _, path, _ in links(ROOT / "README.md")}
 for page in PAGES:
     for link, path, anchor in links(page):
         if not path.exists() or anchor and anchor not in anchors(path):
             print(f"{page.name}: the link {link} leads nowhere")
-    if page.parent.name == "docs" and page not in linked:
+    if page.parent != ROOT and page not in linked:
         print(f"README.md: no link to {page.name}")
     if page.name == "behaviour.md":
         continue

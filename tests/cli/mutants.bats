@@ -3,7 +3,7 @@
 load common
 
 mutants() {
-    "$ROOT/ci/mutants/run" --build "$(dirname "$PERMATRIX")" "$@"
+    "$ROOT/tests/mutants/run" --build "$(dirname "$PERMATRIX")" "$@"
 }
 
 # mutant NAME OLD NEW [SELECTION]: a mistake in how a denial is told

@@ -4,7 +4,7 @@ load common
 load targets
 load probe
 
-GUIDE=$ROOT/docs/porting.md
+GUIDE=$ROOT/docs/guide/porting.md
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

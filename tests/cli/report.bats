@@ -7,7 +7,7 @@ setup() {
 }
 
 @test "the manual of behaviour is as the tables are ('make docs' renews it)" {
-    permatrix list --manual | diff - "$ROOT/docs/behaviour.md"
+    permatrix list --manual | diff - "$ROOT/docs/reference/behaviour.md"
 }
 
 @test "report prints again what the run printed, and refuses what it cannot read" {
@@ -36,7 +36,7 @@ setup() {
 @test "the GNU parallel recipe gives the verdicts of one run" {
     mkdir bin
     ln -s "$PERMATRIX" bin/permatrix
-    recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/ci.md")
+    recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/guide/ci.md")
     HOME=$PWD PATH=$PWD/bin:$PATH run -0 bash -ec "$recipe"
     same "$(verdicts results)" "1221 pass"
 }

@@ -46,7 +46,7 @@ setup() {
 
 @test "the examples in the manual of cases run" {
     mkdir my-cases
-    awk '/^# my-cases\//{ file = $2 } /^```/{ file = "" } file { print >file }' "$ROOT/docs/cases.md"
+    awk '/^# my-cases\//{ file = $2 } /^```/{ file = "" } file { print >file }' "$ROOT/docs/reference/cases.md"
     run -0 permatrix run --cases my-cases --only 'matrix/*/{append-profile,read-outside}/*' --only 'publishing/*' --out out
     same "$(verdicts out)" "101 pass"
 }

@@ -8,8 +8,9 @@
 static char **next_line;
 
 bool discard_message(target_process *target, json_t *message,
-                     GError **error) __asm__("__wrap_peer_send");
-json_t *take_message(target_process *target, GError **error) __asm__("__wrap_peer_receive");
+                     GError **error) __asm__("__wrap_target_process_send");
+json_t *take_message(target_process *target,
+                     GError **error) __asm__("__wrap_target_process_receive");
 void poll_nothing(witness *absent) __asm__("__wrap_witness_poll");
 
 bool discard_message(target_process *target G_GNUC_UNUSED, json_t *message,

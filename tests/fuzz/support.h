@@ -1,5 +1,5 @@
-/* What the libFuzzer targets share; see docs/assurance.md. A broken promise aborts, as a crash
- * does. */
+/* What the libFuzzer targets share; see docs/internals/assurance.md. A broken promise aborts, as a
+ * crash does. */
 #pragma once
 
 #include <glib.h>

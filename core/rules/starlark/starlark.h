@@ -1,6 +1,6 @@
 /*
  * An interpreter for the dialect of Starlark in which Codex's rules files are written
- * (docs/starlark.md). A program's only effect is to call the host's functions.
+ * (docs/reference/starlark.md). A program's only effect is to call the host's functions.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * What a host can lack that sandboxes are built on, simulated for one process and its descendants.
- * The kernel itself does the refusing, so a fault holds for any program. docs/suites.md lists them.
+ * The kernel itself does the refusing, so a fault holds for any program. docs/reference/suites.md
+ * lists them.
  */
 #pragma once
 

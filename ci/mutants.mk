@@ -1,6 +1,0 @@
-# make mutants   the black-box suites against faulty builds; MUTANTS='gate/* hooks/*' picks some
-
-.PHONY: mutants
-mutants: all
-	@ci/packages check test
-	@ci/mutants/run --build '$(BUILD)' $(if $(JOBS),--jobs $(JOBS)) $(MUTANTS:%='%')
