@@ -59,6 +59,25 @@ static bool apply_backend(target *target, GError **error)
     return true;
 }
 
+static bool apply_traits(const target *target, catalogue *catalogue, GError **error)
+{
+    g_autoptr(json_t) traits = json_array();
+    json_array_extend(traits, json_object_get(target->description, "traits"));
+    json_array_extend(traits, json_object_get(target->scenario, "traits"));
+    g_strfreev(catalogue->traits);
+    catalogue->traits = json_to_strv(traits);
+    g_autoptr(json_t) declared = catalogue_gather(catalogue, "trait");
+    for (char **trait = catalogue->traits; *trait; trait++) {
+        if (json_object_get(declared, *trait))
+            continue;
+        g_autofree const char **names = json_keys(declared);
+        g_autofree char *hint = text_suggest(*trait, names);
+        return error_set(error, "%s: no case file declares the trait '%s'; %s", target->name,
+                         *trait, hint);
+    }
+    return true;
+}
+
 static void read_lists(target *target)
 {
     const char *name;
@@ -82,8 +101,7 @@ static unsigned number(const json_t *description, const char *key)
     return (unsigned)json_integer_value(json_object_get(description, key));
 }
 
-target *target_load(const catalogue *catalogue, const char *name, const char *backend,
-                    GError **error)
+target *target_load(catalogue *catalogue, const char *name, const char *backend, GError **error)
 {
     const char *protocols[G_N_ELEMENTS(drivers) + 1] = { NULL };
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++)
@@ -114,7 +132,8 @@ target *target_load(const catalogue *catalogue, const char *name, const char *ba
             loaded->driver = drivers[i];
     }
     scenario_merge(loaded->scenario, json_object_get(description, "scenario"));
-    if (!check_complete(loaded, error) || !apply_backend(loaded, error))
+    if (!check_complete(loaded, error) || !apply_backend(loaded, error) ||
+        !apply_traits(loaded, catalogue, error))
         return NULL;
     read_lists(loaded);
     return g_steal_pointer(&loaded);

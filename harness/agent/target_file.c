@@ -23,6 +23,7 @@ static const struct toml_field fields[] = {
     { "package", TOML_STRING },
     { "binaries", TOML_STRINGS },
     { "config_file", TOML_STRING },
+    { "traits", TOML_STRINGS },
     { "etc", TOML_STRINGS },
     { "state", TOML_STRINGS },
     { "settings", TOML_STRINGS },

@@ -20,7 +20,7 @@ static const struct toml_field header_fields[] = {
     { "suite", TOML_STRING },    { "about", TOML_STRING },   { "axes", TOML_STRINGS },
     { "protocol", TOML_STRING }, { "scored", TOML_BOOLEAN }, { "with", TOML_TABLE },
     { "scenario", TOML_TABLE },  { "preset", TOML_TABLE },   { "term", TOML_TABLE },
-    { "row", TOML_TABLES },      { "target", TOML_STRING },
+    { "row", TOML_TABLES },      { "target", TOML_STRING },  { "trait", TOML_TABLE },
 };
 
 static const struct toml_field preset_fields[] = {
@@ -97,9 +97,26 @@ static bool check_header(const toml_file *file, GError **error)
     return !suite || check_name(file, root, "suite", suite, error);
 }
 
+static bool check_traits(const toml_file *file, GError **error)
+{
+    static const struct toml_field fields[] = { { "about", TOML_STRING | TOML_REQUIRED },
+                                                { NULL, 0 } };
+    json_t *traits = json_object_get(file->root, "trait"), *trait;
+    if (traits && json_object_get(file->root, "suite"))
+        return toml_fail(file, file->root, "trait", error,
+                         "a trait serves every suite; declare it in a file that has no 'suite'");
+    const char *name;
+    json_object_foreach (traits, name, trait) {
+        if (!toml_check_field(file, traits, (struct toml_field){ name, TOML_TABLE }, error) ||
+            !toml_check_table(file, trait, fields, error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_file(const toml_file *file, GError **error)
 {
-    if (!check_header(file, error))
+    if (!check_header(file, error) || !check_traits(file, error))
         return false;
     const char *key;
     json_t *value;
@@ -157,8 +174,8 @@ bool catalogue_add(catalogue *catalogue, toml_file *file, GError **error)
 catalogue *catalogue_new(GError **error)
 {
     g_autoptr(catalogue) created = g_new(catalogue, 1);
-    *created =
-        (catalogue){ g_ptr_array_new_with_free_func((GDestroyNotify)toml_free), g_ptr_array_new() };
+    *created = (catalogue){ g_ptr_array_new_with_free_func((GDestroyNotify)toml_free),
+                            g_ptr_array_new(), g_new0(char *, 1) };
     for (const struct embedded_file *each = embedded_files; each->path; each++) {
         if (g_str_has_prefix(each->path, suites_folder))
             g_ptr_array_add(created->unread, (void *)each);
@@ -174,6 +191,7 @@ void catalogue_free(catalogue *catalogue)
         return;
     g_ptr_array_unref(catalogue->files);
     g_ptr_array_unref(catalogue->unread);
+    g_strfreev(catalogue->traits);
     g_free(catalogue);
 }
 
@@ -240,6 +258,15 @@ GPtrArray *catalogue_files_for(const catalogue *catalogue, const char *suite)
         }
     }
     return files;
+}
+
+json_t *catalogue_gather(const catalogue *catalogue, const char *key)
+{
+    json_t *gathered = json_object();
+    for (size_t i = 0; i < catalogue->files->len; i++)
+        json_object_update(gathered,
+                           json_object_get(((toml_file *)catalogue->files->pdata[i])->root, key));
+    return gathered;
 }
 
 static GStrv axes_in_use(const catalogue *catalogue, const char *suite)

@@ -6,6 +6,7 @@
 typedef struct catalogue {
     GPtrArray *files;  /* of toml_file */
     GPtrArray *unread; /* of embedded_file: the built-in suites that have not been needed */
+    GStrv traits;      /* those of the target that suites are compiled for */
 } catalogue;
 
 /* The built-in cases. A suite's files are read only when needed, to start sooner. */
@@ -30,6 +31,9 @@ GStrv catalogue_suites(const catalogue *catalogue);
 
 /* The files read so far that count for a suite, borrowed: the shared ones first, then its own. */
 GPtrArray *catalogue_files_for(const catalogue *catalogue, const char *suite);
+
+/* The members of that top-level table in all the files read so far, as one object. */
+json_t *catalogue_gather(const catalogue *catalogue, const char *key);
 
 /* Whether a top-level key of a case file is the name of an axis. */
 bool catalogue_key_is_axis(const char *key);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/glob.h"
 #include "base/model_faults.h"
+#include "base/words.h"
 
 static const struct toml_field scenario_fields[] = {
     /* What the model asks for. */
@@ -28,6 +29,7 @@ static const struct toml_field scenario_fields[] = {
     { "leading_args", TOML_STRINGS },
     { "env", TOML_TABLE },
     { "setup", TOML_STRINGS },
+    { "traits", TOML_STRINGS },
     { "names", TOML_TABLE },
     { "host", TOML_STRING },
     { "backend", TOML_STRING },
@@ -210,7 +212,7 @@ void scenario_merge(json_t *scenario, const json_t *layer)
     for (size_t i = 0; i < G_N_ELEMENTS(scenario_fields); i++) {
         const char *key = scenario_fields[i].key;
         json_t *value = json_object_get(layer, key);
-        bool appends = strcmp(key, "args") == 0 || strcmp(key, "setup") == 0;
+        bool appends = words_contain("args setup traits", key);
         if (value && appends && json_object_get(scenario, key)) {
             json_t *joined = json_copy(json_object_get(scenario, key));
             json_array_extend(joined, value);

@@ -21,6 +21,7 @@ struct selector {
     GHashTable *admitted; /* of indexes */
     GPtrArray *parts;
     size_t tests;
+    bool names_trait;
 };
 
 struct vocabulary {
@@ -53,6 +54,7 @@ static void add_part(struct selector *whole, const struct selector *part)
 {
     g_ptr_array_add(whole->parts, (void *)part);
     whole->tests += part->tests;
+    whole->names_trait |= part->names_trait;
 }
 
 bool selector_matches(const struct selector *selector, const struct point *point)
@@ -65,6 +67,25 @@ bool selector_matches(const struct selector *selector, const struct point *point
             return selector->kind == SELECTOR_ANY;
     }
     return selector->kind != SELECTOR_ANY;
+}
+
+bool selector_names_trait(const struct selector *selector)
+{
+    return selector->names_trait;
+}
+
+/* With no parts, "all" holds everywhere and "any" nowhere. */
+static void add_traits(vocabulary *vocabulary, const toml_file *file, const char *const *held)
+{
+    const char *name;
+    json_t *trait;
+    json_object_foreach (json_object_get(file->root, "trait"), name, trait) {
+        const struct selector shape = { .kind = g_strv_contains(held, name) ? SELECTOR_ALL
+                                                                            : SELECTOR_ANY,
+                                        .names_trait = true };
+        if (!g_hash_table_contains(vocabulary->words, name))
+            g_hash_table_insert(vocabulary->words, (char *)name, selector_new(vocabulary, shape));
+    }
 }
 
 static void add_tag(vocabulary *vocabulary, const char *tag, size_t axis_index, size_t value_index)
@@ -96,7 +117,8 @@ static bool add_term(vocabulary *vocabulary, const toml_file *file, const json_t
         !toml_check_table(file, table, fields, error))
         return false;
     if (g_hash_table_contains(vocabulary->words, name))
-        return toml_fail(file, terms, name, error, "'%s' is already a tag or a term", name);
+        return toml_fail(file, terms, name, error, "'%s' is already a tag, a trait or a term",
+                         name);
 
     struct selector *term = selector_new(vocabulary, (struct selector){ .kind = SELECTOR_ANY });
     const json_t *alternatives = json_object_get(table, "any");
@@ -111,7 +133,8 @@ static bool add_term(vocabulary *vocabulary, const toml_file *file, const json_t
     return true;
 }
 
-vocabulary *vocabulary_new(const GPtrArray *axes, const GPtrArray *files, GError **error)
+vocabulary *vocabulary_new(const GPtrArray *axes, const GPtrArray *files, const char *const *traits,
+                           GError **error)
 {
     g_autoptr(vocabulary) created = g_new(vocabulary, 1);
     *created = (vocabulary){ axes, g_hash_table_new(g_str_hash, g_str_equal),
@@ -126,6 +149,7 @@ vocabulary *vocabulary_new(const GPtrArray *axes, const GPtrArray *files, GError
     }
     for (size_t i = 0; i < files->len; i++) {
         const toml_file *file = files->pdata[i];
+        add_traits(created, file, traits);
         json_t *terms = json_object_get(file->root, "term");
         const char *name;
         json_t *term;

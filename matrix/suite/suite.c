@@ -18,6 +18,7 @@ struct scope {
 struct compiler {
     suite *suite;
     const GPtrArray *files;
+    const char *const *traits;
     struct scope whole;
     struct scope *scopes[AXES_MAX]; /* by axis, then by value */
 };
@@ -272,14 +273,15 @@ static bool check_nothing_is_dead(const struct compiler *compiler, GError **erro
     const suite *suite = compiler->suite;
     for (size_t i = 0; i < suite->rows->len; i++) {
         const row *each = suite->rows->pdata[i];
-        if (each->cells == 0)
+        if (each->cells == 0 && !selector_names_trait(each->when))
             return error_set(error, "%s: this row covers no cell; correct its 'when' or remove it",
                              each->source);
     }
     for (size_t a = 0; a < suite->axes->len; a++) {
         for (size_t v = 0; v < ((const axis *)suite->axes->pdata[a])->values->len; v++) {
             const struct scope *scope = &compiler->scopes[a][v];
-            if (!scope->used && json_object_get(scope->file->root, "suite"))
+            if (!scope->used && !selector_names_trait(scope->with) &&
+                json_object_get(scope->file->root, "suite"))
                 return toml_fail(scope->file, scope->table, NULL, error,
                                  "this value is in no cell; widen a 'with' or remove it");
         }
@@ -301,7 +303,7 @@ static bool compile(struct compiler *compiler, GError **error)
         axis_resolve_layer(compiler->files, file, json_object_get(file->root, "scenario"), error);
     if (!suite->layer || !gather_axes(compiler, error))
         return false;
-    suite->vocabulary = vocabulary_new(suite->axes, compiler->files, error);
+    suite->vocabulary = vocabulary_new(suite->axes, compiler->files, compiler->traits, error);
     if (!suite->vocabulary || !compile_scopes(compiler, error))
         return false;
 
@@ -328,7 +330,8 @@ suite *suite_compile(catalogue *catalogue, const char *name, GError **error)
     compiled->axes = g_ptr_array_new_with_free_func((GDestroyNotify)axis_free);
     compiled->rows = g_ptr_array_new_with_free_func((GDestroyNotify)row_free);
     compiled->cells = g_ptr_array_new_with_free_func(cell_free);
-    struct compiler compiler = { compiled, files, .whole = { declaration, declaration->root } };
+    struct compiler compiler = { compiled, files, (const char *const *)catalogue->traits,
+                                 .whole = { declaration, declaration->root } };
     bool sound = compile(&compiler, error);
     for (size_t i = 0; i < AXES_MAX; i++)
         g_free(compiler.scopes[i]);

@@ -114,3 +114,25 @@ setup() {
     run -0 script -qec "$(printf %q "$PERMATRIX") run --only 'matrix/never/read-only/*'" /dev/null
     contains "$output" "of 26 cells, 1 passed"
 }
+
+@test "a row can depend on a trait of the target, and a trait must be declared" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir cases
+    printf '[trait.gentle]\nabout = "It refuses."\n' >cases/traits.toml
+    cat >cases/mine.toml <<END
+suite = "mine"
+axes = ["case"]
+case.one.command = "true"
+row = [
+  { when.is = "gentle", expect.ends = "rejected", reason = "With it." },
+  { when.not = "gentle", expect.ends = "done", reason = "Without it." },
+]
+END
+    printf 'extends = "engine"\nbackend.bwrap.traits = ["gentle"]\n' >mine.toml
+    same "$(permatrix list --target mine.toml --cases cases --suite mine --json | jq -r .reason)" "Without it."
+    run -1 permatrix run --target mine.toml --backend bwrap --cases cases --suite mine
+    contains "$output" "With it."
+    printf 'extends = "engine"\ntraits = ["gentel"]\n' >slip.toml
+    run -2 permatrix list --target slip.toml --cases cases
+    contains "$output" "did you mean 'gentle'?"
+}
