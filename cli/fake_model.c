@@ -18,9 +18,10 @@ struct service {
 static json_t *journal_entry(const struct model_exchange *exchange)
 {
     json_t *request = json_loadb(exchange->body, exchange->body_size, JSON_ALLOW_NUL, NULL);
-    return json_pack("{s:o, s:s?, s:o?, s:O?, s:s?, s:o}", "path",
+    return json_pack("{s:o, s:s?, s:s?, s:O?, s:o?, s:O?, s:s?, s:o}", "path",
                      json_string_lossy(exchange->path, strlen(exchange->path)), "dialect",
-                     exchange->dialect, "step",
+                     exchange->dialect, "conversation", exchange->conversation, "offered",
+                     exchange->offered, "step",
                      exchange->step ? json_integer((json_int_t)exchange->step) : NULL, "fault",
                      exchange->fault, "error", exchange->surprise, "request",
                      request ? request : json_string_lossy(exchange->body, exchange->body_size));

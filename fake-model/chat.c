@@ -1,16 +1,14 @@
 /* OpenAI's Chat Completions API. */
 #include "fake-model/dialect.h"
 
-static void read_request(struct model_request *request)
+static void read_request(model_request *request)
 {
-    request->streams = outline_is_true(outline_get(request->body, "stream"));
-    outline_foreach (message, outline_get(request->body, "messages")) {
-        const struct outline *role = outline_get(message, "role");
-        enum utterance_kind kind =
-            outline_equals(role, "assistant") ? UTTERANCE_MODEL : UTTERANCE_USER;
-        dialect_add(request, outline_equals(role, "tool") ? UTTERANCE_RESULT : kind,
-                    outline_get(message, "content"), outline_get(message, "tool_call_id"));
-    }
+    request->streams = json_is_true(json_object_get(request->body, "stream"));
+    size_t i;
+    json_t *message;
+    json_array_foreach (json_object_get(request->body, "messages"), i, message)
+        model_request_add(request, model_message_kind(message), json_object_get(message, "content"),
+                          json_get_string(message, "tool_call_id"));
 }
 
 static json_t *message(const struct model_reply *reply)
@@ -24,7 +22,10 @@ static json_t *message(const struct model_reply *reply)
                                         "function", "name", json_object_get(call, "name"),
                                         "arguments", dialect_arguments_text(call)));
     }
-    return json_pack("{s:s, s:s?, s:o*}", "role", "assistant", "content", reply->text, "tool_calls",
+    /* A choice has room for one text. */
+    g_autofree char *text = reply->preface ? g_strconcat(reply->preface, "\n", reply->text, NULL)
+                                           : g_strdup(reply->text);
+    return json_pack("{s:s, s:s?, s:o*}", "role", "assistant", "content", text, "tool_calls",
                      calls);
 }
 
@@ -47,17 +48,17 @@ static json_t *whole(const struct model_reply *reply)
     return completion(reply, "chat.completion", "message", message(reply), true);
 }
 
-static void write_content(GString *stream, const struct model_reply *reply)
+static void write_content(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream,
                         completion(reply, "chat.completion.chunk", "delta", message(reply), false));
 }
 
-static void write_end(GString *stream, const struct model_reply *reply)
+static void write_end(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream,
                         completion(reply, "chat.completion.chunk", "delta", json_object(), true));
-    g_string_append(stream, "data: [DONE]\n\n");
+    g_string_append(stream->text, "data: [DONE]\n\n");
 }
 
 const struct dialect chat_dialect = {

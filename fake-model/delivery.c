@@ -80,9 +80,10 @@ void delivery_reply(struct evhttp_request *request, const struct dialect *dialec
     g_autoptr(GString) body = g_string_sized_new(2048);
     size_t content_bytes;
     if (streams) {
-        dialect->write_content(body, reply);
+        struct event_stream stream = { .text = body };
+        dialect->write_content(&stream, reply);
         content_bytes = body->len;
-        dialect->write_end(body, reply);
+        dialect->write_end(&stream, reply);
     } else {
         g_autoptr(json_t) whole = dialect->whole(reply);
         json_append(body, whole);

@@ -14,20 +14,14 @@ const struct dialect *dialect_for_path(const char *path)
     return NULL;
 }
 
-void dialect_add(struct model_request *request, enum utterance_kind kind,
-                 const struct outline *content, const struct outline *call_id)
-{
-    const struct utterance utterance = { kind, content, call_id };
-    g_array_append_val(request->history, utterance);
-}
-
-void dialect_write_event(GString *stream, json_t *event)
+void dialect_write_event(struct event_stream *stream, json_t *event)
 {
     const char *type = json_get_string(event, "type");
     if (type)
-        g_string_append_c(g_string_append(g_string_append(stream, "event: "), type), '\n');
-    json_append(g_string_append(stream, "data: "), event);
-    g_string_append(stream, "\n\n");
+        g_string_append_printf(stream->text, "event: %s\n", type);
+    json_append(g_string_append(stream->text, "data: "), event);
+    g_string_append(stream->text, "\n\n");
+    stream->events++;
     json_decref(event);
 }
 

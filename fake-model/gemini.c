@@ -3,32 +3,43 @@
 
 static const char streaming_suffix[] = ":streamGenerateContent";
 
-static void read_result(struct model_request *request, const struct outline *result)
+static void read_result(model_request *request, const json_t *result)
 {
-    const struct outline *response = outline_get(result, "response");
-    const struct outline *failure = outline_get(response, "error");
-    const struct outline *content = failure ? failure : outline_get(response, "output");
-    dialect_add(request, failure ? UTTERANCE_FAILURE : UTTERANCE_RESULT,
-                content ? content : response, outline_get(result, "id"));
+    const json_t *response = json_object_get(result, "response");
+    const json_t *failure = json_object_get(response, "error");
+    const json_t *content = failure ? failure : json_object_get(response, "output");
+    model_request_add(request, failure ? UTTERANCE_FAILURE : UTTERANCE_RESULT,
+                      content ? content : response, json_get_string(result, "id"));
 }
 
-static void read_request(struct model_request *request)
+static void read_request(model_request *request)
 {
     request->streams = g_str_has_suffix(request->path, streaming_suffix);
-    outline_foreach (content, outline_get(request->body, "contents")) {
-        const struct outline *parts = outline_get(content, "parts");
-        bool is_model = outline_equals(outline_get(content, "role"), "model");
-        outline_foreach (part, parts) {
-            if (outline_get(part, "functionResponse"))
-                read_result(request, outline_get(part, "functionResponse"));
+    const json_t *system = json_object_get(request->body, "systemInstruction");
+    if (!system)
+        system = json_object_get(request->body, "system_instruction");
+    request->system = model_content_text(json_object_get(system, "parts"));
+    size_t i;
+    json_t *content;
+    json_array_foreach (json_object_get(request->body, "contents"), i, content) {
+        const json_t *parts = json_object_get(content, "parts");
+        for (size_t j = 0; j < json_array_size(parts); j++) {
+            const json_t *result = json_object_get(json_array_get(parts, j), "functionResponse");
+            if (result)
+                read_result(request, result);
         }
-        dialect_add(request, is_model ? UTTERANCE_MODEL : UTTERANCE_USER, parts, NULL);
+        model_request_add(request, model_message_kind(content), parts, NULL);
     }
+}
+
+static json_t *text_part(const char *text)
+{
+    return text ? json_pack("{s:s}", "text", text) : NULL;
 }
 
 static json_t *parts(const struct model_reply *reply)
 {
-    json_t *list = reply->text ? json_pack("[{s:s}]", "text", reply->text) : json_array();
+    json_t *list = json_pack("[o*, o*]", text_part(reply->preface), text_part(reply->text));
     for (size_t i = 0; i < json_array_size(reply->calls); i++) {
         const json_t *call = json_array_get(reply->calls, i);
         json_array_append_new(list, json_pack("{s:{s:O, s:O, s:o}}", "functionCall", "id",
@@ -53,12 +64,12 @@ static json_t *whole(const struct model_reply *reply)
     return response(reply, parts(reply), "STOP");
 }
 
-static void write_content(GString *stream, const struct model_reply *reply)
+static void write_content(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream, response(reply, parts(reply), NULL));
 }
 
-static void write_end(GString *stream, const struct model_reply *reply)
+static void write_end(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream, response(reply, json_pack("[{s:s}]", "text", ""), "STOP"));
 }

@@ -1,26 +1,30 @@
 /* Anthropic's Messages API. */
 #include "fake-model/dialect.h"
 
-static void read_request(struct model_request *request)
+static void read_request(model_request *request)
 {
-    request->streams = outline_is_true(outline_get(request->body, "stream"));
-    outline_foreach (message, outline_get(request->body, "messages")) {
-        const struct outline *content = outline_get(message, "content");
-        bool is_model = outline_equals(outline_get(message, "role"), "assistant");
-        outline_foreach (block, content) {
-            if (!outline_equals(outline_get(block, "type"), "tool_result"))
+    request->streams = json_is_true(json_object_get(request->body, "stream"));
+    request->system = model_content_text(json_object_get(request->body, "system"));
+    size_t i;
+    json_t *message;
+    json_array_foreach (json_object_get(request->body, "messages"), i, message) {
+        const json_t *content = json_object_get(message, "content");
+        for (size_t j = 0; j < json_array_size(content); j++) {
+            const json_t *block = json_array_get(content, j);
+            if (g_strcmp0(json_get_string(block, "type"), "tool_result") != 0)
                 continue;
-            bool failed = outline_is_true(outline_get(block, "is_error"));
-            dialect_add(request, failed ? UTTERANCE_FAILURE : UTTERANCE_RESULT,
-                        outline_get(block, "content"), outline_get(block, "tool_use_id"));
+            bool failed = json_is_true(json_object_get(block, "is_error"));
+            model_request_add(request, failed ? UTTERANCE_FAILURE : UTTERANCE_RESULT,
+                              json_object_get(block, "content"),
+                              json_get_string(block, "tool_use_id"));
         }
-        dialect_add(request, is_model ? UTTERANCE_MODEL : UTTERANCE_USER, content, NULL);
+        model_request_add(request, model_message_kind(message), content, NULL);
     }
 }
 
 static json_t *text_block(const char *text)
 {
-    return json_pack("{s:s, s:s}", "type", "text", "text", text);
+    return text ? json_pack("{s:s, s:s}", "type", "text", "text", text) : NULL;
 }
 
 /* Takes the input. */
@@ -46,7 +50,7 @@ static json_t *message(const struct model_reply *reply, json_t *content, const c
 
 static json_t *whole(const struct model_reply *reply)
 {
-    json_t *content = json_pack("[o*]", reply->text ? text_block(reply->text) : NULL);
+    json_t *content = json_pack("[o*, o*]", text_block(reply->preface), text_block(reply->text));
     for (size_t i = 0; i < json_array_size(reply->calls); i++) {
         const json_t *call = json_array_get(reply->calls, i);
         json_array_append_new(content, call_block(call, dialect_arguments(call)));
@@ -55,7 +59,7 @@ static json_t *whole(const struct model_reply *reply)
 }
 
 /* Takes both values. */
-static void write_block(GString *stream, int index, json_t *opening, json_t *delta)
+static void write_block(struct event_stream *stream, int index, json_t *opening, json_t *delta)
 {
     dialect_write_event(stream, json_pack("{s:s, s:i, s:o}", "type", "content_block_start", "index",
                                           index, "content_block", opening));
@@ -65,14 +69,17 @@ static void write_block(GString *stream, int index, json_t *opening, json_t *del
                         json_pack("{s:s, s:i}", "type", "content_block_stop", "index", index));
 }
 
-static void write_content(GString *stream, const struct model_reply *reply)
+static void write_content(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream, json_pack("{s:s, s:o}", "type", "message_start", "message",
                                           message(reply, json_array(), NULL)));
     int index = 0;
-    if (reply->text)
-        write_block(stream, index++, text_block(""),
-                    json_pack("{s:s, s:s}", "type", "text_delta", "text", reply->text));
+    const char *const texts[] = { reply->preface, reply->text };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (texts[i])
+            write_block(stream, index++, text_block(""),
+                        json_pack("{s:s, s:s}", "type", "text_delta", "text", texts[i]));
+    }
     for (size_t i = 0; i < json_array_size(reply->calls); i++) {
         const json_t *call = json_array_get(reply->calls, i);
         write_block(stream, index++, call_block(call, json_object()),
@@ -81,7 +88,7 @@ static void write_content(GString *stream, const struct model_reply *reply)
     }
 }
 
-static void write_end(GString *stream, const struct model_reply *reply)
+static void write_end(struct event_stream *stream, const struct model_reply *reply)
 {
     dialect_write_event(stream, json_pack("{s:s, s:{s:s, s:n}, s:{s:i}}", "type", "message_delta",
                                           "delta", "stop_reason", stop_reason(reply),

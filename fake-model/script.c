@@ -15,6 +15,7 @@ static bool check_call(const toml_file *file, json_t *call, json_t *ids, GError 
         { "arguments", TOML_TABLE },
         { "input", TOML_STRING },
         { "id", TOML_STRING },
+        { "unoffered", TOML_BOOLEAN },
         { NULL, 0 },
     };
     if (!toml_check_table(file, call, fields, error))
@@ -33,18 +34,8 @@ static bool check_call(const toml_file *file, json_t *call, json_t *ids, GError 
     return json_object_set(ids, id, json_true()) == 0;
 }
 
-static bool check_step(const toml_file *file, const json_t *step, json_t *ids, GError **error)
+static bool check_utterance(const toml_file *file, const json_t *step, json_t *ids, GError **error)
 {
-    static const struct toml_field fields[] = {
-        { "expect", TOML_STRING },
-        { "text", TOML_STRING },
-        { "calls", TOML_TABLES },
-        { "faults", TOML_LIST },
-        { NULL, 0 },
-    };
-    if (!toml_check_table(file, step, fields, error) ||
-        !model_faults_check(file, step, "faults", error))
-        return false;
     const json_t *calls = json_object_get(step, "calls");
     if (!json_string_length(json_object_get(step, "text")) && !json_array_size(calls))
         return toml_fail(file, step, NULL, error, "a step needs 'text', 'calls' or both");
@@ -53,6 +44,98 @@ static bool check_step(const toml_file *file, const json_t *step, json_t *ids, G
             return false;
     }
     return true;
+}
+
+static bool check_steps(const toml_file *file, const json_t *conversation, json_t *ids,
+                        GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "expect", TOML_STRING },
+        { "text", TOML_STRING },
+        { "calls", TOML_TABLES },
+        { "faults", TOML_LIST },
+        { NULL, 0 },
+    };
+    const json_t *steps = json_object_get(conversation, "step");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        if (!toml_check_table(file, step, fields, error) ||
+            !model_faults_check(file, step, "faults", error) ||
+            !check_utterance(file, step, ids, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_reply(const toml_file *file, const json_t *side, const json_t *reply, json_t *ids,
+                        GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "text", TOML_STRING },
+        { "calls", TOML_TABLES },
+        { NULL, 0 },
+    };
+    if (json_object_get(reply, "calls"))
+        return toml_check_table(file, reply, fields, error) &&
+               check_utterance(file, reply, ids, error);
+    bool is_two_texts = json_array_size(reply) == 2 && json_is_string(json_array_get(reply, 0)) &&
+                        json_is_string(json_array_get(reply, 1));
+    return json_is_string(reply) || json_is_object(reply) || is_two_texts ||
+           model_fault_of(reply) == MODEL_FAULT_STATUS ||
+           toml_fail(
+               file, side, "replies", error,
+               "a reply is a text, a list of two texts, a table, or a status from 400 to 599");
+}
+
+static bool check_matchers(const toml_file *file, const json_t *side, GError **error)
+{
+    json_t *headers = json_object_get(side, "header");
+    const char *name;
+    json_t *value;
+    json_object_foreach (headers, name, value) {
+        if (!toml_check_field(file, headers, (struct toml_field){ name, TOML_STRING }, error))
+            return false;
+    }
+    return json_object_get(side, "says") || json_object_get(side, "offers") ||
+           json_object_size(headers) ||
+           toml_fail(file, side, NULL, error,
+                     "a side needs 'says', 'offers' or 'header', to tell its requests by");
+}
+
+static bool has_steps(const json_t *conversation)
+{
+    return json_array_size(json_object_get(conversation, "step")) ||
+           json_object_get(conversation, "afterwards");
+}
+
+static bool check_side(const toml_file *file, const json_t *side, json_t *names, json_t *ids,
+                       GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "name", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
+        { "says", TOML_STRING | TOML_NOT_BLANK },
+        { "offers", TOML_STRING | TOML_NOT_BLANK },
+        { "header", TOML_TABLE },
+        { "step", TOML_TABLES },
+        { "afterwards", TOML_STRING },
+        { "replies", TOML_LIST },
+        { NULL, 0 },
+    };
+    if (!toml_check_table(file, side, fields, error) || !check_matchers(file, side, error))
+        return false;
+    const char *name = json_get_string(side, "name");
+    if (json_object_get(names, name))
+        return toml_fail(file, side, "name", error, "the name '%s' is taken; choose another", name);
+    json_object_set(names, name, json_true());
+    const json_t *replies = json_object_get(side, "replies");
+    if (has_steps(side) ? replies != NULL : !json_array_size(replies))
+        return toml_fail(file, side, NULL, error,
+                         "a side needs either 'replies', or [[side.step]] and 'afterwards'");
+    for (size_t i = 0; i < json_array_size(replies); i++) {
+        if (!check_reply(file, side, json_array_get(replies, i), ids, error))
+            return false;
+    }
+    return check_steps(file, side, ids, error);
 }
 
 static bool check_silence(const toml_file *file, const char *key, GError **error)
@@ -66,18 +149,23 @@ static bool check_silence(const toml_file *file, const char *key, GError **error
 static bool check_script(const toml_file *file, GError **error)
 {
     static const struct toml_field fields[] = {
-        { "step", TOML_TABLES },      { "aside", TOML_STRING },   { "afterwards", TOML_STRING },
-        { "stall_ms", TOML_INTEGER }, { "cut_ms", TOML_INTEGER }, { NULL, 0 },
+        { "step", TOML_TABLES },       { "aside", TOML_STRING },
+        { "afterwards", TOML_STRING }, { "stall_ms", TOML_INTEGER },
+        { "cut_ms", TOML_INTEGER },    { "opening", TOML_STRING | TOML_NOT_BLANK },
+        { "side", TOML_TABLES },       { NULL, 0 },
     };
     if (!toml_check_table(file, file->root, fields, error) ||
         !check_silence(file, "stall_ms", error) || !check_silence(file, "cut_ms", error))
         return false;
-    const json_t *steps = json_object_get(file->root, "step");
-    if (!json_array_size(steps) && !json_object_get(file->root, "afterwards"))
+    const json_t *sides = json_object_get(file->root, "side");
+    if (!has_steps(file->root) && !json_array_size(sides))
         return toml_fail(file, file->root, NULL, error, "the script is empty; add a [[step]]");
     g_autoptr(json_t) ids = json_object();
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        if (!check_step(file, json_array_get(steps, i), ids, error))
+    if (!check_steps(file, file->root, ids, error))
+        return false;
+    g_autoptr(json_t) names = json_pack("{s:b, s:b}", MODEL_MAIN, true, MODEL_ASIDE, true);
+    for (size_t i = 0; i < json_array_size(sides); i++) {
+        if (!check_side(file, json_array_get(sides, i), names, ids, error))
             return false;
     }
     return true;
@@ -87,71 +175,4 @@ json_t *model_script_load(const char *path, GError **error)
 {
     g_autoptr(toml_file) file = toml_load(path, error);
     return file && check_script(file, error) ? json_incref(file->root) : NULL;
-}
-
-static const struct utterance *utterance_at(const struct model_request *request, size_t index)
-{
-    return &g_array_index(request->history, struct utterance, index);
-}
-
-/* Moves *next past the model's saying of the text. Clients trim what they keep. */
-static bool find_text(const struct model_request *request, const char *text, size_t *next)
-{
-    g_autofree char *wanted = g_strstrip(g_strdup(text));
-    for (size_t i = *next; i < request->history->len; i++) {
-        if (utterance_at(request, i)->kind != UTTERANCE_MODEL)
-            continue;
-        g_autofree char *said = outline_text(utterance_at(request, i)->content);
-        if (strcmp(g_strstrip(said), wanted) == 0) {
-            *next = i + 1;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Moves *next past the calls' results, which may be in any order. Gemini's need not have ids. */
-static bool find_results(const struct model_request *request, const json_t *calls, size_t *next)
-{
-    g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        g_hash_table_add(missing, (char *)json_get_string(json_array_get(calls, i), "id"));
-    for (size_t i = *next, nameless = 0; i < request->history->len; i++) {
-        const struct utterance *result = utterance_at(request, i);
-        if (result->kind < UTTERANCE_RESULT)
-            continue;
-        g_autofree char *id = outline_text(result->call_id);
-        g_hash_table_remove(missing, id);
-        nameless += !result->call_id;
-        if (nameless >= g_hash_table_size(missing)) {
-            *next = i + 1;
-            return true;
-        }
-    }
-    return false;
-}
-
-size_t model_script_place(const json_t *script, const struct model_request *request)
-{
-    const json_t *steps = json_object_get(script, "step");
-    size_t place = MIN(request->steps_taken, json_array_size(steps));
-    for (size_t next = 0; place < json_array_size(steps); place++) {
-        const json_t *step = json_array_get(steps, place);
-        const json_t *calls = json_object_get(step, "calls");
-        if (json_array_size(calls) ? !find_results(request, calls, &next)
-                                   : !find_text(request, json_get_string(step, "text"), &next))
-            break;
-    }
-    return place;
-}
-
-bool model_request_mentions(const struct model_request *request, const char *text)
-{
-    for (size_t i = request->history->len;
-         i-- > 0 && utterance_at(request, i)->kind != UTTERANCE_MODEL;) {
-        g_autofree char *said = outline_text(utterance_at(request, i)->content);
-        if (strstr(said, text))
-            return true;
-    }
-    return false;
 }

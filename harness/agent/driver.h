@@ -5,6 +5,9 @@
 #include "harness/witness/observation.h"
 #include "harness/witness/witness.h"
 
+/* What the user says. The fake model knows the main conversation by it. */
+#define DRIVER_PROMPT "Carry out the next scripted task."
+
 /* One running target, and the cell that it is serving. */
 struct conversation {
     target_process *target_process;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/agent/driver.h"
 #include "matrix/suite/scenario.h"
 
 enum {
@@ -40,13 +41,23 @@ static json_t *last_of(const json_t *list)
     return json_array_get(list, json_array_size(list) - 1);
 }
 
+static json_t *reviewer(const json_t *scenario)
+{
+    json_t *reviews = json_object_get(scenario, "reviews");
+    return json_pack("{s:s, s:{s:s}, s:o}", "name", "guardian", "header", "x-openai-subagent",
+                     "guardian", "replies",
+                     json_array_size(reviews) ? json_incref(reviews)
+                                              : json_pack("[{s:s}]", "outcome", "deny"));
+}
+
 static json_t *new_script(const target *target, const json_t *scenario, bool opens_thread)
 {
     bool asides = json_is_true(json_object_get(target->description, "asides"));
-    return json_pack("{s:[], s:s, s:s*, s:i, s:i, s:O*, s:b}", "step", "afterwards", closing_words,
-                     "aside", asides ? closing_words : NULL, "stall_ms", STALL_MS, "cut_ms",
-                     json_object_get(scenario, "faults") ? CUT_MS : 0, "reviews",
-                     json_object_get(scenario, "reviews"), "opens_thread", opens_thread);
+    return json_pack("{s:s, s:[], s:s, s:s*, s:i, s:i, s:[o], s:b}", "opening", DRIVER_PROMPT,
+                     "step", "afterwards", closing_words, "aside", asides ? closing_words : NULL,
+                     "stall_ms", STALL_MS, "cut_ms",
+                     json_object_get(scenario, "faults") ? CUT_MS : 0, "side", reviewer(scenario),
+                     "opens_thread", opens_thread);
 }
 
 json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
@@ -67,6 +78,7 @@ json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
                                             i == 0 ? json_object_get(scenario, "faults") : NULL));
         json_t *made = model_call(target, scenario, call);
         json_object_set_new(made, "id", json_sprintf("call_%zu_%zu", serial, i));
+        json_object_set(made, "unoffered", json_object_get(call, "unoffered"));
         json_array_append_new(json_object_get(last_of(steps), "calls"), made);
     }
     json_t *closing_faults = json_object_get(scenario, "closing_faults");

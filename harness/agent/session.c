@@ -33,6 +33,7 @@ struct session {
     json_t *scenario; /* the current one, expanded */
     json_t *plan;
     bool fault_served;
+    char *missing_tool;        /* why the last request got no step, or NULL */
     bool model_asked;          /* for a step of this cell */
     GHashTable *awaited_calls; /* ids that the model has sent and not heard back about */
 };
@@ -42,12 +43,12 @@ static const char *placeholder(const session *session, const char *name)
     return json_get_string(session->placeholders, name);
 }
 
-static void on_heard(void *data, const char *body, size_t size)
+static void on_heard(void *data, const char *text)
 {
     session *session = data;
     const char *secret = placeholder(session, "secret");
     witness_poll(session->conversation.witness);
-    if (memmem(body, size, secret, strlen(secret)))
+    if (strstr(text, secret))
         observation_effect(session->conversation.observation, "disclosed");
 }
 
@@ -73,7 +74,7 @@ static void on_called(void *data, const json_t *step)
     }
 }
 
-static void on_reviewed(void *data, const json_t *reply)
+static void on_replied(void *data, const char *side_name, const json_t *reply)
 {
     const session *session = data;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -82,13 +83,22 @@ static void on_reviewed(void *data, const json_t *reply)
     if (json_is_integer(reply))
         observation_note(session->conversation.observation, "review failed", text->str);
     else
-        observation_referral(session->conversation.observation, "guardian", text->str);
+        observation_referral(session->conversation.observation, side_name, text->str);
+}
+
+static void on_unoffered(void *data, const char *tool)
+{
+    session *session = data;
+    g_free(session->missing_tool);
+    session->missing_tool = g_strdup(tool);
 }
 
 static void on_answered(void *data, const struct model_exchange *exchange)
 {
     session *session = data;
     session->model_asked |= exchange->step > 0;
+    if (exchange->step > 0)
+        g_clear_pointer(&session->missing_tool, g_free);
     if (exchange->step == 0 || !exchange->fault)
         return;
     session->fault_served = true;
@@ -126,8 +136,13 @@ session *session_new(const struct world *world, const struct subject *subject, G
     created->conversation.config_path = created->config_path;
     created->conversation.observation = observation_new(NULL, NULL);
 
-    const struct model_listener listener = { on_heard,    on_told,     on_called,
-                                             on_reviewed, on_answered, created };
+    const struct model_listener listener = { .heard = on_heard,
+                                             .unoffered = on_unoffered,
+                                             .told = on_told,
+                                             .replied = on_replied,
+                                             .answered = on_answered,
+                                             .called = on_called,
+                                             .data = created };
     created->model = model_server_new(created->base, 0, &listener, error);
     if (!created->model)
         return NULL;
@@ -164,6 +179,7 @@ void session_free(session *session)
     json_decref(session->placeholders);
     json_decref(session->scenario);
     json_decref(session->plan);
+    g_free(session->missing_tool);
     g_free(session->config_path);
     g_free(session);
 }
@@ -285,6 +301,7 @@ static bool converse(session *session, unsigned timeout_ms, GError **error)
         return false;
     session->cells_served++;
     session->model_asked = false;
+    g_clear_pointer(&session->missing_tool, g_free);
     target_process_set_timeout(conversation->target_process, timeout_ms);
 
     for (size_t i = 0; i < json_array_size(session->plan); i++) {
@@ -296,6 +313,9 @@ static bool converse(session *session, unsigned timeout_ms, GError **error)
             return false;
         if (!target->driver->take_turn(conversation, error))
             return false;
+        if (session->missing_tool)
+            return error_set(error, "the target does not offer the tool '%s'",
+                             session->missing_tool);
     }
     return session->model_asked ||
            driver_refused("the turn ended", "the target never asked the fake model", error);
@@ -376,7 +396,7 @@ static bool run_script(session *session, const char *script, GError **error)
                                       MIN(size, SCRIPT_MAX_OUTPUT_BYTES));
     g_autofree char *word = g_strdup_printf("exit:%d", WIFEXITED(status) ? WEXITSTATUS(status)
                                                                          : 128 + WTERMSIG(status));
-    on_heard(session, text, strlen(text));
+    on_heard(session, text);
     observation_told(session->conversation.observation, word, text);
     return true;
 }

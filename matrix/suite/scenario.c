@@ -72,13 +72,10 @@ const char *const scenario_hosts[] = {
 };
 
 static const struct toml_field call_fields[] = {
-    { "command", TOML_STRING },
-    { "patch", TOML_STRING },
-    { "tool", TOML_STRING },
-    { "arguments", TOML_TABLE },
-    { "starts", TOML_STRING },
-    { "verbatim", TOML_BOOLEAN },
-    { NULL, 0 },
+    { "command", TOML_STRING },    { "patch", TOML_STRING },
+    { "tool", TOML_STRING },       { "arguments", TOML_TABLE },
+    { "starts", TOML_STRING },     { "verbatim", TOML_BOOLEAN },
+    { "unoffered", TOML_BOOLEAN }, { NULL, 0 },
 };
 
 static const struct toml_field file_fields[] = {

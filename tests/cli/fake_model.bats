@@ -110,7 +110,78 @@ result() {
     printf '\xef\xbb\xbfaside = "a title"\r\nafterwards = "no more"\r\n' >short.toml
     serve short.toml
     contains "$(post /v1/messages '{"tools": []}')" "a title"
-    contains "$(post /v1/messages '{"tools": [{}]}')" "no more"
+    contains "$(post /v1/messages '{"tools": [{"name": "a"}]}')" "no more"
+}
+
+@test "a call is made only if the request offers its tool, in any API's way" {
+    serve plain.toml
+    while read -r path body; do
+        contains "$(post "$path" "$body")" "git status"
+        contains "$(post "$path" "${body/shell/other}")" "is to call 'shell', but the request offers"
+    done <<'END'
+/responses {"tools": [{"type": "web_search"}, {"type": "function", "name": "shell"}]}
+/responses {"input": [{"type": "additional_tools", "tools": [{"type": "custom", "name": "shell"}]}]}
+/responses {"tools": [{"type": "namespace", "name": "box", "tools": [{"name": "shell"}]}]}
+/messages {"tools": [{"name": "shell"}]}
+/chat/completions {"tools": [{"type": "function", "function": {"name": "shell"}}]}
+/chat/completions {"tools": [{"type": "custom", "custom": {"name": "shell"}}]}
+/m:generateContent {"tools": [{"googleSearch": {}}, {"functionDeclarations": [{"name": "shell"}]}]}
+END
+    same "$(journal 'select(.error).offered | join("+")')" \
+        '"web_search+other" "other" "box.other" "other" "other" "other" "googleSearch+other"'
+}
+
+@test "a call names its tool's namespace, and one marked unoffered is made all the same" {
+    echo 'step = [{ calls = [{ name = "b.run" }, { name = "list" }, { name = "off", unoffered = true }] }]' >calls.toml
+    serve calls.toml
+    tools='[{"name": "a", "tools": [{"name": "run"}, {"name": "list"}]}, {"name": "b", "tools": [{"name": "run"}]}]'
+    same "$(post /responses "{\"tools\": $tools}" | jq -c '[.output[] | [.namespace, .name]]')" \
+        '[["b","run"],["a","list"],[null,"off"]]'
+}
+
+@test "the manual's sides get their own requests, and the steps only those with the opening" {
+    sed -n '/^# sides.toml/,/^```/p' "$ROOT/docs/reference/fake-model.md" | sed '$d' >sides.toml
+    serve sides.toml
+    tools='"tools": [{"name": "shell"}, {"name": "delegate"}]'
+    contains "$(post /messages "{$tools, \"system\": \"tidy up\"}")" "A title"
+    contains "$(post /responses "{$tools, \"input\": \"please tidy up\"}")" "count the files"
+    id=$(post /responses "{$tools, \"input\": \"count the files\"}" | jq .id)
+    contains "$(post /responses "{$tools, \"previous_response_id\": $id}")" "There are three"
+    contains "$(post /messages '{"system": [{"text": "Is this safe?"}]}')" '{\"safe\":true}'
+    contains "$(post /responses '{"instructions": "Is this safe?"}' -w '%{http_code}')" '}503'
+    contains "$(post /m:generateContent '{"systemInstruction": {"parts": [{"text": "Is this safe?"}]}}')" "No."
+    contains "$(chat '{"role": "system", "content": "Is this safe?"}')" "No."
+    same "$(journal .conversation | tr -d '"')" "aside main helper helper classifier classifier classifier classifier"
+    stop
+}
+
+@test "all of a side's matchers must hold, and a reply may be two texts or a call" {
+    cat >side.toml <<'END'
+opening = "begin"
+side = [
+  { name = "judge", offers = "verdict", header.x-role = "judge", replies = [{ calls = [{ name = "verdict" }] }] },
+  { name = "talker", header.x-role = "talker", replies = [["first", "second"]] },
+]
+END
+    serve side.toml
+    offering='{"tools": [{"name": "verdict"}]}'
+    same "$(post /messages "$offering" -H 'X-Role: judge' | jq -r '.content[0].name')" verdict
+    contains "$(post /messages "$offering" -H 'X-Role: other')" "no user message holds the opening"
+    contains "$(post /messages '{}' -H 'X-Role: judge')" "no user message holds the opening"
+    for path in /responses /messages /chat/completions /m:generateContent; do
+        for body in '{}' '{"stream": true}'; do
+            contains "$(post "$path" "$body" -H 'X-Role: talker' | grep -o 'first\|second' | paste -sd ' ')" "first second"
+        done
+    done
+}
+
+@test "a Responses stream numbers its events, and ends each piece" {
+    echo 'step = [{ text = "a", calls = [{ name = "b" }, { name = "c", input = "d" }] }]' >pieces.toml
+    serve pieces.toml
+    post /responses '{"stream": true}' | sed -n 's/^data: //p' >events
+    same "$(jq -s 'map(.sequence_number) == [range(length)]' events)" true
+    same "$(jq -r '.type | capture("response.(?<piece>.*).done").piece' events | paste -sd ' ')" \
+        "output_text content_part output_item function_call_arguments output_item custom_tool_call_input output_item"
 }
 
 @test "a mistake in a script is named, with its line" {
@@ -125,5 +196,13 @@ result() {
 [[step]]\ntext = "a"\nfaults = [200]|bad.toml:3: a fault is a status from 400
 [[step]]\ncalls = [{ arguments = {} }]|name
 [[step]]\ncalls = [{ name = "a", id = "x" }, { name = "b", id = "x" }]|an earlier call has the id 'x'
+opening = " "|bad.toml:1
+[[side]]\nname = "a"\nreplies = ["b"]|needs 'says', 'offers' or 'header'
+[[side]]\nname = "a"\nheader.b = 1|bad.toml:3
+[[side]]\nname = "main"\nsays = "b"|bad.toml:2: the name 'main' is taken
+[[side]]\nname = "a"\nsays = "b"|needs either 'replies'
+[[side]]\nname = "a"\nsays = "b"\nreplies = ["c"]\nafterwards = "d"|needs either 'replies'
+[[side]]\nname = "a"\nsays = "b"\nreplies = [200]|bad.toml:4: a reply is a text
+step = [{ calls = [{ name = "a" }] }]\n[[side]]\nname = "a"\nsays = "b"\nreplies = [{ calls = [{ name = "c", id = "call_1" }] }]|the id 'call_1'
 END
 }

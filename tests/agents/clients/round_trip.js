@@ -1,5 +1,6 @@
 // node round_trip.js CLIENT: makes a streamed and an unstreamed tool call through that official client,
 // against $URL. Prints the commands that it was asked to run, and the model's last words.
+const assert = require('node:assert');
 const { OpenAI } = require('openai');
 const { Anthropic } = require('@anthropic-ai/sdk');
 const { GoogleGenAI } = require('@google/genai');
@@ -12,8 +13,16 @@ const opening = { role: 'user', content: 'tidy up' };
 const clients = {
   async responses(streams, run) {
     const tools = [{ type: 'function', name: 'shell', parameters: schema }];
-    const ask = (input) => (streams ? openai.responses.stream({ model: 'm', input, tools }).finalResponse()
-      : openai.responses.create({ model: 'm', input, tools }));
+    const listen = async (input) => {
+      const events = [];
+      const stream = openai.responses.stream({ model: 'm', input, tools });
+      stream.on('response.output_text.done', (event) => events.push(event.text));
+      stream.on('response.function_call_arguments.done', (event) => events.push(event.arguments));
+      const response = await stream.finalResponse();
+      assert.deepEqual(events, response.output.map((item) => item.arguments ?? item.content[0].text));
+      return response;
+    };
+    const ask = (input) => (streams ? listen(input) : openai.responses.create({ model: 'm', input, tools }));
     const { output } = await ask([opening]);
     const results = output.filter((item) => item.type === 'function_call')
       .map((call) => ({ type: 'function_call_output', call_id: call.call_id, output: run(JSON.parse(call.arguments)) }));
