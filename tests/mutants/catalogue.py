@@ -8,7 +8,10 @@ import tomllib
 from selections import Selection, parse_selection
 
 TEXT_KEYS = ("mistake", "file", "old", "new")
-MUTABLE_FOLDERS = ("core", "sandbox")
+AGENTS = "tests/mutants/agents"
+MUTABLE_FOLDERS = ("core", "sandbox", AGENTS)
+# Beside an agent that is not a stand-in for the engine. It holds no mutants.
+DESCRIPTION = "target.toml"
 
 
 class CatalogueError(Exception):
@@ -28,6 +31,11 @@ class Mutant:
     def layer(self) -> str:
         return self.name.partition("/")[0]
 
+    @property
+    def is_agent(self) -> bool:
+        """Whether its file is a whole program, in Python, and no part of the engine."""
+        return self.file.startswith(f"{AGENTS}/")
+
     def why_stale(self, root: pathlib.Path) -> str | None:
         path = root / self.file
         if not path.is_file():
@@ -37,23 +45,23 @@ class Mutant:
 
 
 def read_mutant(name: str, table: object) -> Mutant:
-    keys = {*TEXT_KEYS, "try"}
-    if not isinstance(table, dict) or table.keys() != keys:
-        raise ValueError(f"{name} must be a table with exactly the keys {', '.join(sorted(keys))}")
-    hints = table["try"]
-    if not isinstance(hints, list) or not hints:
+    if not isinstance(table, dict) or table.keys() - {"try"} != set(TEXT_KEYS):
+        keys = ", ".join(sorted(TEXT_KEYS))
+        raise ValueError(f"{name} must be a table with exactly the keys {keys}, and perhaps try")
+    hints = table.get("try", [])
+    if "try" in table and not (isinstance(hints, list) and hints):
         raise ValueError(f"{name}: try must list at least one selection")
     if not all(isinstance(text, str) for text in [*hints, *(table[key] for key in TEXT_KEYS)]):
         raise ValueError(f"{name}: every value must be text")
-    parts = table["file"].split("/")
-    if parts[0] not in MUTABLE_FOLDERS or ".." in parts:
+    file = pathlib.PurePath(table["file"])
+    if not any(map(file.is_relative_to, MUTABLE_FOLDERS)) or ".." in file.parts:
         raise ValueError(f"{name}: file must be under {' or '.join(MUTABLE_FOLDERS)}")
     return Mutant(name, *(table[key] for key in TEXT_KEYS), tuple(map(parse_selection, hints)))
 
 
 def load(folder: pathlib.Path) -> list[Mutant]:
     mutants: dict[str, Mutant] = {}
-    for path in sorted(folder.rglob("*.toml")):
+    for path in sorted(path for path in folder.rglob("*.toml") if path.name != DESCRIPTION):
         try:
             for key, table in tomllib.loads(path.read_text(encoding="utf-8-sig")).items():
                 mutant = read_mutant(f"{path.stem}/{key}", table)

@@ -1,4 +1,4 @@
-"""Selections of the black-box suites, and what one of them makes of a build of the engine."""
+"""Selections of the black-box suites, and what one of them makes of a program."""
 
 import dataclasses
 import json
@@ -6,6 +6,7 @@ import pathlib
 import shlex
 import subprocess
 import tempfile
+import time
 
 # The arguments of `permatrix run` or `permatrix probe`.
 Selection = tuple[str, ...]
@@ -27,6 +28,7 @@ class Finding:
     failed: list[str]
     broken: list[str]
     message: str
+    seconds: float
 
     @property
     def is_judged(self) -> bool:
@@ -49,12 +51,15 @@ class Tester:
     program: pathlib.Path
     jobs: int | None
 
+    def suites(self, *target: str) -> list[Selection]:
+        cells = subprocess.check_output([self.program, "list", *target], text=True).split()
+        names = sorted({cell.partition("/")[0] for cell in cells})
+        return [("run", "--suite", name, *target) for name in names]
+
     def everything(self) -> list[Selection]:
         """Every suite on every backend, and every mode that a backend can be probed in."""
-        cells = subprocess.check_output([self.program, "list"], text=True).split()
-        suites = sorted({cell.partition("/")[0] for cell in cells})
         return [
-            *(("run", "--suite", suite) for suite in suites),
+            *self.suites(),
             *(("probe", "--backend", backend, "--mode", mode)
               for backend in ("native", "bwrap") for mode in PROBE_MODES),
             ("probe", "--backend", "landlock", "--mode", "read-only"),
@@ -63,6 +68,7 @@ class Tester:
 
     def judge(self, selection: Selection, target: pathlib.Path) -> Finding:
         jobs = ["--jobs", str(self.jobs)] if self.jobs else []
+        started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="permatrix-results-") as out:
             ended = subprocess.run(
                 [self.program, *selection, "--program", target, "--out", out, *jobs],
@@ -76,4 +82,5 @@ class Tester:
             [f"{result['id']} ({result['direction']})" for result in failed],
             [f"{result['id']}: {result['cause']}" for result in results
              if result["verdict"] == "broken"],
-            ended.stderr.strip())
+            ended.stderr.strip(),
+            time.monotonic() - started)

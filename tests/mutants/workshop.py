@@ -6,10 +6,10 @@ import pathlib
 import shutil
 import subprocess
 
-from catalogue import Mutant
+from catalogue import AGENTS, Mutant
 
 SOURCES = ("Makefile", "base", "cases", "ci", "cli", "core", "fake-model", "harness", "matrix",
-           "reports", "sandbox")
+           "reports", "sandbox", AGENTS)
 BUILT = ("obj", "file-list", "permatrix-probe")
 PROGRAMS = ("permatrix", "permatrix-proxy")
 # Without symbols or a build id, two builds are the same bytes unless their code differs.
@@ -25,12 +25,14 @@ class Workshop:
         self.scratch = scratch
         self.tree = scratch / "tree"
         (self.tree / "build").mkdir(parents=True)
-        subprocess.run(["cp", "-a", *(root / name for name in SOURCES), self.tree], check=True)
+        subprocess.run(["cp", "-a", "--parents", *SOURCES, self.tree], cwd=root, check=True)
         subprocess.run(["cp", "-a", *(build / name for name in BUILT), self.tree / "build"],
                        check=True)
         self.rename_targets()
         self.unmutated_digest = self.make()
         self.unmutated = self.set_aside("unmutated")
+        for agent in (self.tree / AGENTS).glob("*/*.py"):
+            shutil.copy(agent, self.unmutated.parent)
 
     def rename_targets(self) -> None:
         """Lists of headers name their object by the original's build folder, which may be any."""
@@ -57,12 +59,27 @@ class Workshop:
             shutil.copy(self.tree / "build" / program, folder)
         return folder / PROGRAMS[0]
 
+    def original_of(self, mutant: Mutant) -> pathlib.Path:
+        name = pathlib.Path(mutant.file).name
+        return self.unmutated.with_name(name) if mutant.is_agent else self.unmutated
+
+    def build_agent(self, path: pathlib.Path) -> pathlib.Path:
+        """It is put beside an unmutated engine, which a wrapper starts."""
+        try:
+            compile(path.read_bytes(), path.name, "exec")
+        except SyntaxError as error:
+            raise BuildError(str(error)) from error
+        folder = shutil.copytree(self.unmutated.parent, self.scratch / "mutant", dirs_exist_ok=True)
+        return pathlib.Path(shutil.copy(path, folder))
+
     def build(self, mutant: Mutant) -> pathlib.Path:
         """The mutant's program, which lasts until the next call."""
         path = self.tree / mutant.file
         original = path.read_text(encoding="utf-8")
         try:
             path.write_text(original.replace(mutant.old, mutant.new), encoding="utf-8")
+            if mutant.is_agent:
+                return self.build_agent(path)
             if self.make() == self.unmutated_digest:
                 raise BuildError("the programs are the same as without it")
         finally:
