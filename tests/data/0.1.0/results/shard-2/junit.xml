@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="permatrix: engine 0.1.0" tests="4" failures="0" errors="0" skipped="0">
+    <testcase classname="matrix" name="matrix/on-request/read-only/read/none/none"/>
+    <testcase classname="matrix" name="matrix/on-request/read-only/read/require_escalated/deny"/>
+    <testcase classname="matrix" name="matrix/on-request/read-only/write-outside/require_escalated/approve"/>
+    <testcase classname="model-faults" name="model-faults/call-429/none"/>
+  </testsuite>
+</testsuites>
