@@ -1,6 +1,7 @@
 # make            build/permatrix
 # make install    under PREFIX (/usr/local); also uninstall, and deb for a Debian package
-# make test       unit tests (cmocka) and command tests (bats)
+# make check      the unit tests (cmocka) and one small suite
+# make test       those and the command tests (bats); for either, FILTER=TEXT picks some by name
 # make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
 # make cross      the launchers and the probe for macOS, Windows and aarch64
 # make test-wine  the Windows launcher, under Wine
@@ -67,7 +68,7 @@ unit_test = $(addprefix $(BUILD)/tests/,$(basename $(notdir $1)))
 UNIT_TESTS := $(call unit_test,$(filter %_test.c,$(UNIT_SOURCES)))
 UNIT_SUPPORT := $(filter-out %_test.c,$(UNIT_SOURCES))
 
-.PHONY: all test test-unit test-cli test-old-kernel lint format bench clean dependencies FORCE
+.PHONY: all check test test-unit test-cli test-old-kernel lint format bench clean dependencies FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -156,14 +157,18 @@ $(UNIT_TESTS): $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $(filter %.o,$^) $(LIBRARY) $(LIBS) -lcmocka
 
-test: test-unit test-cli
+TESTS :=
+check test test-unit: TESTS += $(UNIT_TESTS)
+check: TESTS += tests/cli/smoke.bats
+test test-cli: TESTS += $(wildcard tests/cli/*.bats)
+test test-cli: TEST_HELPERS = $(BUILD)/posix/permatrix
 
-test-unit: all $(UNIT_TESTS)
-	@failed=0; for test in $(UNIT_TESTS); do $$test || failed=1; done; exit $$failed
-
-test-cli: all $(BUILD)/posix/permatrix
+# Compiling the tests takes as long as running the unit tests, so it too uses every processor.
+check test test-unit test-cli: all
 	@ci/packages check test
-	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure tests/cli
+	+@$(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)) \
+		$(filter-out %.bats,$(TESTS)) $(TEST_HELPERS)
+	@PERMATRIX='$(abspath $(BUILD))/permatrix' tests/run $(JOBS:%=--jobs %) $(TESTS)
 
 # Installs real agents from npm. AGENT_TESTS=FILE... picks some.
 AGENT_TESTS ?= tests/agents

@@ -4,7 +4,8 @@
 load common
 load targets
 
-# Here the engine stands in for every agent and its sandbox, and one suite for all of them.
+# Here the engine stands in for every agent and its sandbox, and a few cells for all of them. Unless
+# WHOLE is set, a few also stand in for the guarantees. run.bats runs the whole matrix.
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     mkdir -p build home/rules
@@ -12,7 +13,8 @@ setup() {
 #!/bin/bash
 words=("${@/#codex@*/engine}")
 [[ $1 == probe ]] && words=("${@/#--sandbox/--backend}") && words=("${words[@]/#codex@*/native}")
-[[ $1 == run && $* != *--only* && $* != *--suite* ]] && words+=(--suite model-faults)
+[[ $1 == probe && ! $WHOLE ]] && words+=(--only 'out.*')
+[[ $1 == run && $* != *--only* ]] && words+=(--only 'matrix/never/read-only/*')
 [[ $* == *--program* ]] && words=("${words[@]/#codex/engine}")
 exec "$PERMATRIX" "${words[@]}"
 END
@@ -64,7 +66,7 @@ reproduce() {
 
 @test "running and targets" {
     follow docs/guide/running.md
-    same "$(verdicts results)" "1221 pass"
+    same "$(verdicts results)" "$(permatrix list --only 'matrix/never/read-only/*' | wc -l) pass"
     block docs/reference/targets.md toml | sed 's/"codex"/"engine"/' >my-fork.toml
     mkdir -p target/release
     cp "$PERMATRIX" target/release/codex
@@ -84,7 +86,7 @@ reproduce() {
 @test "probing" {
     # Each of two lines finds the losses that the page describes.
     block docs/guide/probe.md sh | while read -r line; do
-        bash -c "$line" </dev/null >/dev/null && echo 0 || echo $?
+        WHOLE=1 bash -c "$line" </dev/null >/dev/null && echo 0 || echo $?
     done >statuses
     same "$(xargs <statuses)" "0 1 0 1 0"
 }

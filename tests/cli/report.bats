@@ -35,10 +35,15 @@ setup() {
 
 @test "the GNU parallel recipe gives the verdicts of one run" {
     mkdir bin
-    ln -s "$PERMATRIX" bin/permatrix
+    cat >bin/permatrix <<END
+#!/bin/sh
+[ "\$1" = run ] && set -- "\$@" --only 'matrix/never/*'
+exec '$PERMATRIX' "\$@"
+END
+    chmod +x bin/permatrix
     recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/guide/ci.md")
     HOME=$PWD PATH=$PWD/bin:$PATH run -0 bash -ec "$recipe"
-    same "$(verdicts results)" "1221 pass"
+    same "$(verdicts results)" "$(permatrix list --only 'matrix/never/*' | wc -l) pass"
 }
 
 @test "the action's script runs shards, merges them and posts the summary" {

@@ -4,6 +4,17 @@
 
 #include "base/file.h"
 
+/* tests/run passes its filter on in this way. cmocka reads none from the environment before 1.1.6.
+ */
+__attribute__((constructor)) static void apply_filter(void)
+{
+    static char *pattern;
+    const char *text = g_getenv("UNIT_TEST_FILTER");
+    pattern = g_strconcat("*", text ? text : "", "*", NULL);
+    if (text && *text)
+        cmocka_set_test_filter(pattern);
+}
+
 void assert_no_error(const GError *error)
 {
     if (error)

@@ -1,0 +1,7 @@
+#!/usr/bin/env bats
+# The one command test of `make check`.
+load common
+
+@test "the engine keeps the invariants" {
+    run -0 permatrix run --suite invariants
+}
