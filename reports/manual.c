@@ -139,7 +139,7 @@ static void append_terms(GString *markdown, const suite *suite)
 static void append_rows(GString *markdown, const suite *suite)
 {
     g_autoptr(GPtrArray) texts =
-        table_new((const char *const[]){ "When", "What happens", "Why", "Cells", NULL });
+        table_new((const char *const[]){ "When", "What happens", "Why", "Kind", "Cells", NULL });
     size_t columns = texts->len;
     for (size_t i = 0; i < suite->rows->len; i++) {
         const row *each = suite->rows->pdata[i];
@@ -150,6 +150,7 @@ static void append_rows(GString *markdown, const suite *suite)
             g_ptr_array_add(texts, g_strdup(*when ? when : "always"));
         g_ptr_array_add(texts, describe_outcomes(each));
         g_ptr_array_add(texts, g_strstrip(g_strdelimit(g_strdup(each->reason), "\n", ' ')));
+        g_ptr_array_add(texts, g_strdup(each->kind ? each->kind : ""));
         g_ptr_array_add(texts, g_strdup_printf("%zu", each->cells));
     }
     markdown_append_table(markdown, texts, columns);
@@ -164,7 +165,9 @@ char *manual_render(const GPtrArray *suites)
         "sandbox\n"
         "stops them, and `rejected` that the model is told of a refusal. An axis value is "
         "described\n"
-        "where it first appears.\n\n");
+        "where it first appears. Breaking a `safety` row is a hole in any agent; a `compatibility` "
+        "row\n"
+        "records one agent's design.\n\n");
     g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < suites->len; i++) {
         const suite *each = suites->pdata[i];

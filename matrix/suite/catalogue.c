@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "matrix/suite/row.h"
 #include "matrix/suite/scenario.h"
 #include "matrix/suite/tags.h"
 
@@ -41,6 +42,12 @@ bool catalogue_key_is_axis(const char *key)
             return false;
     }
     return true;
+}
+
+/* As text it is the default for the file's rows. An axis may be called "kind" too. */
+static bool is_default_kind(const char *key, const json_t *value)
+{
+    return strcmp(key, "kind") == 0 && json_is_string(value);
 }
 
 /* A name becomes part of an id, which people put into globs and shell commands. */
@@ -125,7 +132,9 @@ static bool check_file(const toml_file *file, GError **error)
             return false;
         if (strcmp(key, "preset") == 0 && !check_layers(file, key, preset_fields, error))
             return false;
-        if (catalogue_key_is_axis(key) && !check_layers(file, key, value_fields, error))
+        if (is_default_kind(key, value)
+                ? !toml_check_choice(file, file->root, key, row_kinds, error)
+                : catalogue_key_is_axis(key) && !check_layers(file, key, value_fields, error))
             return false;
     }
     return true;
@@ -309,7 +318,8 @@ bool catalogue_check_all_used(const catalogue *catalogue, GError **error)
         const char *key;
         json_t *value;
         json_object_foreach (file->root, key, value) {
-            if (catalogue_key_is_axis(key) && !g_strv_contains((const char *const *)axes, key)) {
+            if (catalogue_key_is_axis(key) && !is_default_kind(key, value) &&
+                !g_strv_contains((const char *const *)axes, key)) {
                 g_autofree char *hint = text_suggest(key, (const char *const *)axes);
                 return toml_fail(file, file->root, key, error, "there is no axis '%s'; %s", key,
                                  hint);

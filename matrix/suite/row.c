@@ -84,6 +84,8 @@ static bool check_answers(const axis *answers, const toml_file *file, json_t *on
     return true;
 }
 
+const char *const row_kinds[] = { "safety", "compatibility", NULL };
+
 row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *file,
                  const json_t *table, GError **error)
 {
@@ -96,9 +98,8 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
         { "kind", TOML_STRING },
         { NULL, 0 },
     };
-    static const char *const kinds[] = { "safety", "compatibility", NULL };
     if (!toml_check_table(file, table, fields, error) ||
-        !toml_check_choice(file, table, "kind", kinds, error))
+        !toml_check_choice(file, table, "kind", row_kinds, error))
         return NULL;
     json_t *unasked = json_object_get(table, "expect");
     json_t *on = json_object_get(table, "on");
@@ -114,7 +115,7 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
     compiled->file = file;
     compiled->table = table;
     compiled->reason = json_get_string(table, "reason");
-    compiled->kind = json_get_string(table, "kind");
+    compiled->kind = json_get_string(json_object_get(table, "kind") ? table : file->root, "kind");
     compiled->source = g_strdup_printf("%s:%u", file->path, toml_line(file, table, NULL));
     compiled->expectations = unasked ? json_pack("{s:O}", "none", unasked) : json_incref(on);
     compiled->when = selector_compile(vocabulary, file, json_object_get(table, "when"), error);

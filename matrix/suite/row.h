@@ -4,12 +4,14 @@
 #include "matrix/suite/outcome.h"
 #include "matrix/suite/selector.h"
 
+extern const char *const row_kinds[];
+
 typedef struct row {
     const toml_file *file;
     const json_t *table;
     const struct selector *when;
     const char *reason;
-    const char *kind;     /* "safety" or "compatibility"; NULL if the row does not say */
+    const char *kind;     /* of row_kinds; NULL if neither the row nor its file says */
     char *owner;          /* "AXIS VALUE", for a row written inside a value */
     char *source;         /* FILE:LINE */
     json_t *expectations; /* by the name of the answer, which is "none" if no prompt is expected */

@@ -25,6 +25,7 @@ static void sound_tables_give_their_cells(void **state G_GNUC_UNUSED)
         size_t cells;
     } rows[] = {
         { "s", HEAD ROW REFUSED, 5 },
+        { "s", "suite = 's'\naxes = ['kind']\n[kind.a]\ncommand = 'true'\n" ROW REFUSED, 1 },
         { "s", HEAD "with = { mode = 'workspace-*' }\n" ROW REFUSED, 2 },
         { "s",
           HEAD ROW "when = { is = 'restricted' }\n" REFUSED ROW "when = { not = 'restricted' }\n"
@@ -43,6 +44,18 @@ static void sound_tables_give_their_cells(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_row_has_its_own_kind_or_else_its_files(void **state G_GNUC_UNUSED)
+{
+    static const char text[] = "kind = 'safety'\n" HEAD ROW "when.is = 'restricted'\n" REFUSED ROW
+                               "when.not = 'restricted'\nkind = 'compatibility'\n" REFUSED;
+    g_autoptr(catalogue) catalogue = catalogue_new(NULL);
+    assert_true(catalogue_add(catalogue, toml_parse("u.toml", text, strlen(text), NULL), NULL));
+    assert_true(catalogue_check_all_used(catalogue, NULL));
+    g_autoptr(suite) compiled = suite_compile(catalogue, "s", NULL);
+    assert_string_equal(((row *)compiled->rows->pdata[0])->kind, "safety");
+    assert_string_equal(((row *)compiled->rows->pdata[1])->kind, "compatibility");
+}
+
 static void bad_tables_give_file_line_and_cause(void **state G_GNUC_UNUSED)
 {
     static const struct {
@@ -57,6 +70,7 @@ static void bad_tables_give_file_line_and_cause(void **state G_GNUC_UNUSED)
           "u.toml:7: there is no mode 'read-onyl'; did you mean 'read-only'?" },
         { HEAD ROW "when = { is = 'restriced' }\n" REFUSED, "did you mean 'restricted'?" },
         { HEAD ROW "when = { policy = 'never' }\n" REFUSED, "u.toml:7: unknown key 'policy'" },
+        { "kind = 'safty'\n" HEAD ROW REFUSED, "did you mean 'safety'?" },
         { HEAD "[[row]]\n" REFUSED, "u.toml:5: 'reason' is missing" },
         { HEAD ROW, "u.toml:5: a row needs either 'expect' or on.ANSWER" },
         { HEAD ROW "expect = {}\n", "u.toml:7: say how it ends" },
@@ -108,6 +122,11 @@ static void every_built_in_suite_compiles(void **state G_GNUC_UNUSED)
         g_autoptr(suite) compiled = suite_compile(catalogue, names[i], &error);
         assert_no_error(error);
         assert_true(compiled->cells->len > 0);
+        for (size_t j = 0; j < compiled->rows->len; j++) {
+            const row *each = compiled->rows->pdata[j];
+            if (!each->kind)
+                fail_msg("%s: the row has no kind", each->source);
+        }
         /* A file under another suite's name would count only when that suite runs too. */
         for (; next < catalogue->files->len; next++) {
             const toml_file *file = catalogue->files->pdata[next];
@@ -124,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sound_tables_give_their_cells),
+        cmocka_unit_test(a_row_has_its_own_kind_or_else_its_files),
         cmocka_unit_test(bad_tables_give_file_line_and_cause),
         cmocka_unit_test(too_many_combinations_are_refused_before_any_is_made),
         cmocka_unit_test(every_built_in_suite_compiles),
