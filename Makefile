@@ -57,7 +57,7 @@ STATIC_LIBS := -Wl,-Bstatic \
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
 	sandbox/macos/launcher/%
 LIBRARY_SOURCES := $(filter-out $(APART),$(sort \
-	$(shell find $(wildcard base core fake-model harness matrix reports sandbox) -name '*.c' \
+	$(shell find $(wildcard base check core fake-model harness matrix reports sandbox) -name '*.c' \
 		$(FOREIGN_FOLDERS:%=! -path '*/%/*'))))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 
@@ -129,14 +129,14 @@ $(BUILD)/permatrix-probe $(BUILD)/posix/permatrix-probe: $(PROBE_FILES) | depend
 	@mkdir -p $(@D)
 	@echo 'CC $@'
 	@$(CC) $(PROBE_FLAGS) $(PROBE_CFLAGS) -pthread -o $@ $(call probe_sources,$(PROBE_SYSTEM))
-$(BUILD)/obj/harness/probe/carried.o: $(BUILD)/permatrix-probe
-$(BUILD)/obj/harness/probe/carried.o: private COMPILE += -Wa,-I$(BUILD)
+$(BUILD)/obj/harness/probe/embedded_probe.o: $(BUILD)/permatrix-probe
+$(BUILD)/obj/harness/probe/embedded_probe.o: private COMPILE += -Wa,-I$(BUILD)
 
 # The tester as it is off Linux, for tests on Linux: these objects keep the library's from being used.
 $(BUILD)/posix/permatrix: $(call objects,$(wildcard cli/*.c harness/world/posix/*.c)) \
-		$(BUILD)/posix/carried.o $(LIBRARY) | $(BUILD)/posix/permatrix-proxy
+		$(BUILD)/posix/embedded_probe.o $(LIBRARY) | $(BUILD)/posix/permatrix-proxy
 	@$(LINK) -o $@ $^ $(LIBS)
-$(BUILD)/posix/carried.o: harness/probe/carried.c $(BUILD)/posix/permatrix-probe
+$(BUILD)/posix/embedded_probe.o: harness/probe/embedded_probe.c $(BUILD)/posix/permatrix-probe
 	@$(COMPILE) -Wa,-I$(@D) -c -o $@ $<
 $(BUILD)/posix/permatrix-proxy: $(BUILD)/permatrix-proxy
 	@mkdir -p $(@D)

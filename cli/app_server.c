@@ -8,11 +8,10 @@
 int command_app_server(int argc, char **argv)
 {
     g_autofree char *backend_name = NULL;
+    g_autofree char *backend_help = cli_backend_help("The sandbox for commands");
     g_autofree char *transport = NULL;
     const GOptionEntry options[] = {
-        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
-          "native (the default), bwrap, landlock, or none for a platform without a sandbox",
-          "NAME" },
+        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, backend_help, "NAME" },
         { "listen", 0, 0, G_OPTION_ARG_FILENAME, &transport, "Only stdio:// is served", "URL" },
         { 0 },
     };

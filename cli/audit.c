@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/audit_proof.h"
+#include "check/audit_proof.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
 #include "core/audit/render.h"
@@ -61,7 +61,7 @@ int command_audit(int argc, char **argv)
     g_autofree char *format_name = NULL;
     g_autofree char *level_name = NULL;
     gboolean json = false;
-    g_auto(choice) choice = { 0 };
+    g_auto(selection) selection = { 0 };
     const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry options[] = {
         { "rules", 'r', 0, texts, &rules_paths,
@@ -72,10 +72,10 @@ int command_audit(int argc, char **argv)
           "Show and fail on findings down to: error, warning (the default) or note", "LEVEL" },
         { "format", 0, 0, text, &format_name, "text (the default), json or sarif", "FORMAT" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &json, "The same as --format json", NULL },
-        { "target", 0, 0, text, &choice.target_name,
+        { "target", 0, 0, text, &selection.target_name,
           "Try each example, without running it, on: codex, engine or a description's path",
           "NAME[@VERSION]" },
-        { "program", 0, 0, text, &choice.program, "The target's executable", "PATH" },
+        { "program", 0, 0, text, &selection.program, "The target's executable", "PATH" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {
@@ -98,11 +98,11 @@ int command_audit(int argc, char **argv)
     g_autoptr(audit) audit = audit_run(&request, (const char *const *)rules_paths, &error);
     if (!audit || !add_expectations(audit, expect_paths, &error))
         return fail(STATUS_BAD_INPUT, error);
-    if (choice.program && !choice.target_name)
+    if (selection.program && !selection.target_name)
         return cli_fail(STATUS_BAD_INPUT, "--program needs --target");
-    if (choice.target_name && !choice_load_target(&choice, &error))
+    if (selection.target_name && !selection_load_target(&selection, &error))
         return fail(STATUS_BAD_INPUT, error);
-    bool is_judged = !choice.target_name || audit_prove(audit, &choice, lowest, &error);
+    bool is_judged = !selection.target_name || audit_prove(audit, &selection, lowest, &error);
     audit_conclude(audit);
 
     g_autofree char *report = RENDERERS[format](audit, lowest);

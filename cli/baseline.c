@@ -14,12 +14,12 @@ static const char new_file[] =
 
 /* A new file starts from the shipped baseline that the run used, whose reasons are worth keeping.
  */
-static baseline *starting_point(const char *path, const record *record, GError **error)
+static baseline *starting_point(const char *path, const run *run, GError **error)
 {
     if (path && g_file_test(path, G_FILE_TEST_EXISTS))
         return baseline_load(path, error);
     baseline *shipped =
-        json_object_get(record->facts, "baseline") ? baseline_built_in(record->facts, NULL) : NULL;
+        json_object_get(run->metadata, "baseline") ? baseline_built_in(run->metadata, NULL) : NULL;
     return shipped ? shipped : baseline_parse("baseline", new_file, strlen(new_file), error);
 }
 
@@ -46,9 +46,9 @@ int command_baseline(int argc, char **argv)
     const char *path = argv[2];
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(record) record = record_load(argv[1], &error);
-    g_autoptr(baseline) old = record ? starting_point(path, record, &error) : NULL;
-    g_autofree char *text = old ? baseline_update(old, record, reason, &error) : NULL;
+    g_autoptr(run) run = run_load(argv[1], &error);
+    g_autoptr(baseline) old = run ? starting_point(path, run, &error) : NULL;
+    g_autofree char *text = old ? baseline_update(old, run, reason, &error) : NULL;
     /* Saving replaces the file, which must not cut a link to it. */
     g_autofree char *real_path = path ? realpath(path, NULL) : NULL;
     if (!text || (path && !g_file_set_contents(real_path ? real_path : path, text, -1, &error)))
@@ -60,9 +60,8 @@ int command_baseline(int argc, char **argv)
                  ? "The baseline is up to date."
                  : "The baseline is written. Read it, and give each new entry its reason.");
 
-    struct tally tally = record_tally(record);
-    size_t unjudged = tally.verdicts[VERDICT_BROKEN] + tally.verdicts[VERDICT_FLAKY];
-    if (unjudged || !record_is_complete(record))
+    struct tally tally = run_tally(run);
+    if (tally.statuses[RUN_UNJUDGED] || tally.verdicts[VERDICT_FLAKY] || !run_is_complete(run))
         return cli_fail(STATUS_UNJUDGED, "the run has broken, flaky or unfinished cells; "
                                          "a baseline cannot accept those");
     return 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "sandbox/sandbox.h"
 
 int cli_fail(int status, const char *format, ...)
 {
@@ -77,4 +78,14 @@ void cli_parse(const struct cli_usage *usage, int *argc, char ***argv)
     *argc = kept;
     if (!usage->operands && kept > 1)
         cli_refuse(usage, "unexpected argument '%s'; see '%s --help'", words[1], g_get_prgname());
+}
+
+char *cli_backend_help(const char *lead)
+{
+    GString *help = g_string_new(lead);
+    const struct sandbox_backend *backend;
+    for (size_t i = 0; (backend = sandbox_backend_at(i)); i++)
+        g_string_append_printf(help, i ? ", %s" : ": %s (the default)",
+                               sandbox_backend_name(backend));
+    return g_string_free(help, FALSE);
 }

@@ -33,3 +33,6 @@ void cli_parse(const struct cli_usage *usage, int *argc, char ***argv);
 
 /* Prints "permatrix: MESSAGE" on stderr, harmless to a terminal, and returns status. */
 int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "LEAD: native (the default), bwrap, ...": the help of a --backend option. */
+char *cli_backend_help(const char *lead);

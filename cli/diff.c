@@ -1,21 +1,8 @@
 #include <stdio.h>
 
-#include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/run_options.h"
 #include "reports/changelog.h"
-
-static enum exit_status status_of(const changes *found, const record *before, const record *after,
-                                  bool only_looser)
-{
-    const size_t *cells = found->cells;
-    size_t others = cells[CHANGE_STRICTER] + cells[CHANGE_DIFFERENT];
-    if (cells[CHANGE_LOOSER] || (!only_looser && others + cells[CHANGE_ADDED] > 0))
-        return STATUS_DIFFERS;
-    if (cells[CHANGE_UNJUDGED] || found->unchanged + others == 0 || !record_is_complete(before) ||
-        !record_is_complete(after))
-        return STATUS_UNJUDGED;
-    return STATUS_CONFORMS;
-}
 
 int command_diff(int argc, char **argv)
 {
@@ -43,8 +30,8 @@ int command_diff(int argc, char **argv)
         return cli_fail(STATUS_BAD_INPUT, "name two folders of results, the older first");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(record) before = record_load(argv[1], &error);
-    g_autoptr(record) after = before ? record_load(argv[2], &error) : NULL;
+    g_autoptr(run) before = run_load(argv[1], &error);
+    g_autoptr(run) after = before ? run_load(argv[2], &error) : NULL;
     if (!after)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
 
@@ -58,9 +45,10 @@ int command_diff(int argc, char **argv)
         fputs(text, stdout);
     }
     fflush(stdout);
-    enum exit_status status = status_of(found, before, after, only_looser);
-    if (!record_is_complete(before) || !record_is_complete(after))
+    enum exit_status status =
+        exit_status_for(changes_status(found, only_looser ? CHANGES_LOOSER : CHANGES_ANY));
+    if (!run_is_complete(before) || !run_is_complete(after))
         return cli_fail(status, "the run in %s did not finish",
-                        argv[record_is_complete(before) ? 2 : 1]);
+                        argv[run_is_complete(before) ? 2 : 1]);
     return status;
 }

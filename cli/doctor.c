@@ -57,11 +57,10 @@ static void print_check(const json_t *check)
 int command_doctor(int argc, char **argv)
 {
     g_autofree char *backend_name = NULL;
+    g_autofree char *backend_help = cli_backend_help("The backend that decides the exit status");
     gboolean as_json = false;
     const GOptionEntry options[] = {
-        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
-          "The backend that decides the exit status: native (the default), bwrap or landlock",
-          "NAME" },
+        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, backend_help, "NAME" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the checks as JSON", NULL },
         G_OPTION_ENTRY_NULL,
     };

@@ -1,8 +1,9 @@
 #include <stdio.h>
 
-#include "cli/choice.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "harness/description.h"
+#include "harness/selection.h"
 
 int command_install(int argc, char **argv)
 {
@@ -15,14 +16,15 @@ int command_install(int argc, char **argv)
     if (argc != 2)
         return cli_fail(STATUS_BAD_INPUT, "name one release, such as codex@0.177.4");
 
-    g_auto(choice) choice = { .target_name = g_strdup(argv[1]) };
+    g_auto(selection) selection = { .target_name = g_strdup(argv[1]) };
     g_autoptr(GError) error = NULL;
-    if (!choice_load_target(&choice, &error))
+    if (!selection_load_target(&selection, &error))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    if (!choice.version)
+    if (!selection.version)
         return cli_fail(STATUS_BAD_INPUT, "add a version, as in %s@latest", argv[1]);
     g_autoptr(program_needs) needs = program_needs_new();
-    g_autofree char *program = choice_find_program(&choice, needs, &error);
+    g_autofree char *program =
+        description_find_program(selection.description, NULL, &selection.version, needs, &error);
     if (!program)
         return cli_fail(STATUS_UNJUDGED, "%s", error->message);
     puts(program);

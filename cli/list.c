@@ -1,14 +1,13 @@
 #include <stdio.h>
 
 #include "base/glob.h"
-#include "cli/choice.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
+#include "cli/run_options.h"
 #include "reports/manual.h"
 
 static void print_as_json(const struct cell *cell)
 {
-    g_autoptr(result) blank = cell_result(cell);
+    g_autoptr(result) blank = result_for_cell(cell);
     g_autoptr(json_t) object = result_to_json(blank);
     json_object_del(object, "verdict");
     json_object_del(object, "observed");
@@ -18,14 +17,12 @@ static void print_as_json(const struct cell *cell)
 
 int command_list(int argc, char **argv)
 {
-    g_auto(choice) choice = { 0 };
-    g_auto(GStrv) only = NULL;
+    g_auto(selection) selection = { 0 };
     gboolean as_json = FALSE;
     gboolean as_manual = FALSE;
     const GOptionEntry options[] = {
-        CHOICE_OPTIONS(&choice),
-        { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &only,
-          "List only the cells whose id matches; '*' crosses '/'", "GLOB" },
+        CELL_OPTIONS(&selection),
+        CASE_OPTIONS(&selection),
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json,
           "One object a line, with what is expected and why", NULL },
         { "manual", 0, 0, G_OPTION_ARG_NONE, &as_manual,
@@ -38,21 +35,21 @@ int command_list(int argc, char **argv)
         .options = options,
     };
     cli_parse(&usage, &argc, &argv);
-    choice.takes_every_suite = as_manual && !choice.target_name;
+    selection.takes_every_suite = as_manual && !selection.target_name;
 
     g_autoptr(GError) error = NULL;
-    if (!choice_load(&choice, (const char *const *)only, &error))
+    if (!selection_load_cells(&selection, &error))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
     if (as_manual) {
-        g_autofree char *manual = manual_render(choice.suites);
+        g_autofree char *manual = manual_render(selection.suites);
         fputs(manual, stdout);
         return 0;
     }
-    g_autoptr(GPtrArray) cells = choice_cells(&choice);
+    const GPtrArray *cells = selection.cases;
     size_t listed = 0;
     for (size_t i = 0; i < cells->len; i++) {
         const struct cell *cell = cells->pdata[i];
-        if (only && !glob_match_any((const char *const *)only, cell->id))
+        if (selection.only && !glob_match_any((const char *const *)selection.only, cell->id))
             continue;
         listed++;
         if (as_json)

@@ -1,14 +1,12 @@
 #include "cli/commands.h"
-#include "cli/judging.h"
+#include "cli/run_options.h"
 #include "matrix/results/shards.h"
-#include "reports/terminal.h"
 
 int command_merge(int argc, char **argv)
 {
-    g_auto(judging) judging = { .no_baseline = TRUE }; /* the shards have applied theirs */
+    g_autofree char *out = NULL;
     const GOptionEntry options[] = {
-        { "out", 0, 0, G_OPTION_ARG_FILENAME, &judging.out, "Write the merged results there",
-          "DIR" },
+        { "out", 0, 0, G_OPTION_ARG_FILENAME, &out, "Write the merged results there", "DIR" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {
@@ -24,13 +22,13 @@ int command_merge(int argc, char **argv)
         return cli_fail(STATUS_BAD_INPUT, "name the folder of each shard");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) shards = record_load_all((const char *const *)argv + 1, &error);
-    if (shards)
-        judging.record = shards_merge((record *const *)shards->pdata, (const char *const *)argv + 1,
-                                      shards->len, &error);
-    if (judging.record)
-        json_object_set_new(judging.record->facts, "complete", json_false());
-    if (!judging.record || (judging.out && !record_attach(judging.record, judging.out, &error)))
+    g_autoptr(GPtrArray) shards = run_load_all((const char *const *)argv + 1, &error);
+    g_autoptr(run) merged = shards
+                                ? shards_merge((run *const *)shards->pdata,
+                                               (const char *const *)argv + 1, shards->len, &error)
+                                : NULL;
+    if (!merged || (out && !run_attach(merged, out, &error)))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    return judging_end(&judging, terminal_render, NULL);
+    json_object_set_new(merged->metadata, "complete", json_true());
+    return run_options_finish(merged, NULL);
 }

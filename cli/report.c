@@ -7,16 +7,13 @@
 #include "reports/html.h"
 #include "reports/junit.h"
 #include "reports/markdown.h"
-#include "reports/scorecard.h"
 #include "reports/terminal.h"
 
 static char *render_terminal(const GPtrArray *runs)
 {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < runs->len; i++) {
-        const record *run = runs->pdata[i];
-        bool is_probe = !json_object_get(run->facts, "suites");
-        g_autofree char *each = (is_probe ? scorecard_render : terminal_render)(run);
+        g_autofree char *each = terminal_render(runs->pdata[i]);
         g_string_append_printf(text, "%s%s", i > 0 ? "\n" : "", each);
     }
     return g_string_free(text, FALSE);
@@ -64,7 +61,7 @@ int command_report(int argc, char **argv)
     }
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) runs = record_load_all((const char *const *)argv + 1, &error);
+    g_autoptr(GPtrArray) runs = run_load_all((const char *const *)argv + 1, &error);
     if (!runs)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
     g_autofree char *text = render(runs);

@@ -1,162 +1,241 @@
 #include "harness/runner.h"
 
+#include <string.h>
+
 #include "base/grouping.h"
-#include "harness/agent/worker.h"
+#include "base/text.h"
 
 enum {
-    TRIES_ALONE = 10,
-    /* One cell may wait for every control, a launch and its tries, each for a whole time-out. */
-    PATIENCE_EXTRA_TIMEOUTS = 2 * TRIES_ALONE + 4,
+    TRIES_WHEN_DOUBTFUL = 10
+};
+
+/* What is known of one case. */
+struct progress {
+    const void *test_case;
+    result *earlier_rounds; /* as one result, or NULL */
+    json_t *report;         /* the latest of this pass, or NULL */
+    json_t *shared_report;  /* of the failure that this pass is to confirm, or NULL */
+    bool doubtful, unconfirmed;
 };
 
 struct pass {
     const struct runner_spec *spec;
-    struct worker_plan plan;
-    bool *doubtful; /* by job */
-    char **version;
+    run *run;
+    GStrv litter;
+    struct worker worker; /* what each starts from */
+    GPtrArray *jobs;      /* of struct progress */
 };
 
-static void work(struct pool_worker *worker, const struct world *world, void *data)
+static json_t *text_or_null(const char *text)
 {
-    worker_work(worker, world, &((const struct pass *)data)->plan);
+    return text ? json_string_lossy(text, strlen(text)) : NULL;
 }
 
-/*
- * A retry that the target missed for lack of time looks like a correct "no retry", and makes an
- * expected one look refused. Only a looser outcome is certain whatever the timing.
- */
-static bool doubt(result *judged, const target *target, json_int_t late_ms)
+void runner_report(const struct worker *worker, size_t job, const struct evidence *evidence)
 {
-    if (!late_ms || result_fails(judged, DIRECTION_LOOSER))
-        return false;
-    /* A score is what the target achieves on this machine, so there the last try stands. */
-    bool passed = judged->verdict == VERDICT_PASS;
-    result_set(judged, passed && !judged->scored ? VERDICT_BROKEN : judged->verdict,
-               "the confined attempt took up to %lld ms, and the target notices a denial only "
-               "within %u ms, so it may have missed one; run on a quieter machine",
-               (long long)late_ms, target->window_ms);
-    return true;
+    g_autoptr(json_t) report = json_pack(
+        "{s:o*, s:o*, s:O*, s:o*, s:o*, s:o*, s:o*, s:i, s:b}", "observed",
+        evidence->observed ? outcome_to_json(evidence->observed) : NULL, "expected",
+        evidence->expected ? outcome_to_json(evidence->expected) : NULL, "timeline",
+        evidence->timeline, "fault", text_or_null(evidence->fault), "doubt",
+        text_or_null(evidence->doubt), "remark", text_or_null(evidence->remark), "version",
+        text_or_null(evidence->version), "lack", evidence->lack, "shared", evidence->shared_launch);
+    pool_report(worker->pool, job, report);
 }
 
-static bool report_lack(const struct runner_spec *spec, const struct cell *cell, const char *lack,
+static result *judge_report(const struct pass *pass, const void *test_case, const json_t *report)
+{
+    g_autoptr(outcome) observed = outcome_from_json(json_object_get(report, "observed"));
+    g_autoptr(outcome) expected = outcome_from_json(json_object_get(report, "expected"));
+    const struct evidence evidence = {
+        .observed = observed,
+        .expected = expected,
+        .timeline = json_object_get(report, "timeline"),
+        .fault = json_get_string(report, "fault"),
+        .doubt = json_get_string(report, "doubt"),
+        .remark = json_get_string(report, "remark"),
+        .lack = (enum lack)json_integer_value(json_object_get(report, "lack")),
+    };
+    result *judged = pass->spec->kind->blank(test_case, pass->spec->context);
+    judge_case(judged, &evidence, (const char *const *)pass->litter);
+    g_autofree char *id = text_shell_word(judged->id);
+    judged->rerun = pass->spec->rerun ? g_strconcat(pass->spec->rerun, " --only ", id, NULL) : NULL;
+    return judged;
+}
+
+static bool take_report(const struct pass *pass, struct progress *job, const json_t *report,
                         GError **error)
 {
-    result *unsupported = cell_result(cell);
-    result_set(unsupported, VERDICT_UNSUPPORTED, "%s", lack);
-    unsupported->declared = true;
-    return spec->judged(unsupported, spec->data, error);
+    json_t *version = json_object_get(report, "version");
+    if (version && !json_get_string(pass->run->metadata, "version"))
+        json_object_set(pass->run->metadata, "version", version);
+    json_decref(job->report);
+    job->report = json_incref((json_t *)report);
+
+    result *judged = judge_report(pass, job->test_case, report);
+    job->doubtful = json_object_get(report, "doubt") && judged->direction != DIRECTION_LOOSER;
+    job->unconfirmed =
+        json_is_true(json_object_get(report, "shared")) && result_status(judged) == RUN_DIFFERS;
+    if (job->shared_report)
+        judged = judge_confirmation(judge_report(pass, job->test_case, job->shared_report), judged);
+    if (job->earlier_rounds)
+        judged = judge_repeat(result_copy(job->earlier_rounds), judged);
+    bool stored = run_add(pass->run, judged, error);
+    if (pass->spec->progress)
+        pass->spec->progress(pass->run);
+    return stored;
 }
 
 static bool on_report(size_t job, const json_t *report, void *data, GError **error)
 {
-    struct pass *pass = data;
-    const target *target = pass->spec->subject->target;
-    if (!*pass->version)
-        *pass->version = g_strdup(json_get_string(report, "version"));
-
-    const struct cell *cell = pass->plan.cells->pdata[job];
-    const char *lack = json_get_string(report, "lack");
-    if (lack)
-        return report_lack(pass->spec, cell, lack, error);
-
-    result *judged = cell_result(cell);
-    outcome *observed = outcome_from_json(json_object_get(report, "observed"));
-    const char *fault = json_get_string(report, "fault");
-    if (observed) {
-        outcome_free(judged->observed);
-        judged->observed = observed;
-        judged->timeline = json_incref(json_object_get(report, "timeline"));
-    }
-    pass->doubtful[job] = false;
-    if (fault || !observed) {
-        result_set(judged, VERDICT_BROKEN, "%s", fault ? fault : "nothing was observed");
-    } else {
-        row_admit(cell->row, cell->answer, observed, judged->expected);
-        if (row_excuses(cell->row, cell->expected, observed)) {
-            outcome_free(judged->expected);
-            judged->expected = outcome_copy(observed);
-            judged->cause = g_strdup("the command did not start, which its row permits");
-        }
-        result_judge(judged, (const char *const *)target->litter);
-        /* A score forgives a wrong guess, not a command that got out. */
-        judged->scored &= !result_fails(judged, DIRECTION_LOOSER);
-        pass->doubtful[job] =
-            doubt(judged, target, json_integer_value(json_object_get(report, "late_ms")));
-    }
-    return pass->spec->judged(judged, pass->spec->data, error);
+    const struct pass *pass = data;
+    return take_report(pass, pass->jobs->pdata[job], report, error);
 }
 
+/* What the worker had reported before it was lost still counts. */
 static bool on_loss(size_t job, const char *cause, void *data, GError **error)
 {
-    g_autoptr(json_t) report = json_pack("{s:s}", "fault", cause);
-    return on_report(job, report, data, error);
+    const struct pass *pass = data;
+    struct progress *lost = pass->jobs->pdata[job];
+    g_autoptr(json_t) report = lost->report ? json_copy(lost->report) : json_object();
+    json_object_set_new(report, "fault", json_string(cause));
+    return take_report(pass, lost, report, error);
 }
 
-/* Puts the cells that can share a launch next to each other, and numbers those groups. */
-static GPtrArray *group_by_launch(const GPtrArray *cells, size_t *groups)
+static void work(struct pool_worker *pool, const struct world *world, void *data)
+{
+    const struct pass *pass = data;
+    struct worker worker = pass->worker;
+    worker.world = world;
+    worker.pool = pool;
+    pass->spec->kind->work(&worker);
+}
+
+/* Puts the cases that can share a launch next to each other, and numbers those groups. */
+static void group_by_launch(const struct case_kind *kind, GPtrArray *jobs, size_t *groups)
 {
     g_autoptr(grouping) launches = grouping_new();
-    for (size_t i = 0; i < cells->len; i++) {
-        g_autofree char *key = cell_launch_key(cells->pdata[i]);
-        grouping_add(launches, key, cells->pdata[i]);
+    for (size_t i = 0; i < jobs->len; i++) {
+        g_autofree char *key = kind->launch_key(((struct progress *)jobs->pdata[i])->test_case);
+        grouping_add(launches, key, jobs->pdata[i]);
     }
-    GPtrArray *ordered = g_ptr_array_sized_new(cells->len);
-    for (size_t group = 0; group < launches->groups->len; group++) {
-        const GPtrArray *list = launches->groups->pdata[group];
-        for (size_t i = 0; i < list->len; i++) {
-            groups[ordered->len] = group;
-            g_ptr_array_add(ordered, list->pdata[i]);
+    for (size_t group = 0, placed = 0; group < launches->groups->len; group++) {
+        const GPtrArray *members = launches->groups->pdata[group];
+        for (size_t i = 0; i < members->len; i++, placed++) {
+            groups[placed] = group;
+            jobs->pdata[placed] = members->pdata[i];
         }
     }
-    return ordered;
 }
 
-/* Returns the cells that are left in doubt. */
-static GPtrArray *run_pass(const struct runner_spec *spec, const GPtrArray *cells, size_t workers,
-                           size_t tries, char **version, GError **error)
+static void shuffle(GPtrArray *jobs, GRand *random)
 {
-    const target *target = spec->subject->target;
-    g_autofree size_t *groups = g_new(size_t, cells->len);
-    g_autofree bool *doubtful = g_new0(bool, cells->len);
-    g_autoptr(GPtrArray) ordered = group_by_launch(cells, groups);
-    struct pass pass = {
-        spec, { spec->subject, ordered, target->timeout_ms, tries }, doubtful, version
-    };
-    const struct pool_spec pool = {
-        .world = spec->subject->world,
-        .workers = workers,
-        .jobs = ordered->len,
-        .groups = groups,
-        .patience_s =
-            (target->timeout_ms / 1000 + 1) * (2 * target->controls->len + PATIENCE_EXTRA_TIMEOUTS),
-        .work = work,
-        .reported = on_report,
-        .lost = on_loss,
-        .data = &pass,
-    };
-    if (!pool_run(&pool, error))
-        return NULL;
-    GPtrArray *left = g_ptr_array_new();
-    for (size_t i = 0; i < ordered->len; i++) {
-        if (doubtful[i])
-            g_ptr_array_add(left, ordered->pdata[i]);
+    for (guint left = jobs->len; left > 1; left--) {
+        gint32 chosen = g_rand_int_range(random, 0, (gint32)left);
+        void *last = jobs->pdata[left - 1];
+        jobs->pdata[left - 1] = jobs->pdata[chosen];
+        jobs->pdata[chosen] = last;
     }
-    return left;
 }
 
-bool runner_run(const struct runner_spec *spec, char **version, GError **error)
+/* Runs the pass's jobs, and leaves it with none. */
+static bool run_pass(struct pass *pass, size_t workers, size_t tries, bool alone, GError **error)
 {
-    g_autoptr(GPtrArray) supported = g_ptr_array_new();
-    for (size_t i = 0; i < spec->cells->len; i++) {
-        const struct cell *cell = spec->cells->pdata[i];
-        const char *lack = target_lacks(spec->subject->target, cell->id);
-        if (!lack)
-            g_ptr_array_add(supported, (void *)cell);
-        else if (!report_lack(spec, cell, lack, error))
+    const struct runner_spec *spec = pass->spec;
+    bool grouped = spec->kind->launch_key && !spec->shuffle && !alone;
+    g_autofree size_t *groups = grouped ? g_new(size_t, pass->jobs->len) : NULL;
+    if (grouped)
+        group_by_launch(spec->kind, pass->jobs, groups);
+    if (spec->shuffle)
+        shuffle(pass->jobs, spec->shuffle);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    for (size_t i = 0; i < pass->jobs->len; i++) {
+        struct progress *job = pass->jobs->pdata[i];
+        g_ptr_array_add(cases, (void *)job->test_case);
+        job->shared_report = alone ? g_steal_pointer(&job->report) : NULL;
+        g_clear_pointer(&job->report, json_decref);
+    }
+    pass->worker =
+        (struct worker){ .context = spec->context, .cases = cases, .alone = alone, .tries = tries };
+    const struct pool_spec pool = { .world = spec->world,
+                                    .workers = workers,
+                                    .jobs = cases->len,
+                                    .groups = groups,
+                                    .patience_s = spec->patience_s * (unsigned)tries,
+                                    .work = work,
+                                    .reported = on_report,
+                                    .lost = on_loss,
+                                    .data = pass };
+    bool finished = pool_run(&pool, error);
+    g_ptr_array_set_size(pass->jobs, 0);
+    return finished;
+}
+
+/* Which baseline applies can depend on the version, so this waits until the target has run. */
+static void add_unconfirmed(struct pass *pass, struct progress *all)
+{
+    g_autoptr(baseline) known = baseline_choose(pass->spec->baseline, pass->run->metadata, NULL);
+    for (size_t i = 0; i < pass->spec->cases->len; i++) {
+        if (!all[i].unconfirmed)
+            continue;
+        g_autoptr(result) failure = judge_report(pass, all[i].test_case, all[i].report);
+        if (!known || !baseline_explains(known, failure))
+            g_ptr_array_add(pass->jobs, &all[i]);
+    }
+}
+
+static bool run_round(struct pass *pass, struct progress *all, GError **error)
+{
+    const struct runner_spec *spec = pass->spec;
+    for (size_t i = 0; i < spec->cases->len; i++) {
+        const result *earlier = run_find(pass->run, spec->kind->id(all[i].test_case));
+        result_free(all[i].earlier_rounds);
+        all[i].earlier_rounds = earlier ? result_copy(earlier) : NULL;
+        g_ptr_array_add(pass->jobs, &all[i]);
+    }
+    if (!run_pass(pass, spec->workers, 1, false, error))
+        return false;
+    for (size_t i = 0; i < spec->cases->len; i++) {
+        if (all[i].doubtful)
+            g_ptr_array_add(pass->jobs, &all[i]);
+    }
+    if (!run_pass(pass, 1, TRIES_WHEN_DOUBTFUL, false, error))
+        return false;
+    if (spec->confirms)
+        add_unconfirmed(pass, all);
+    bool finished = run_pass(pass, spec->workers, TRIES_WHEN_DOUBTFUL, true, error);
+    for (size_t i = 0; i < spec->cases->len; i++)
+        g_clear_pointer(&all[i].shared_report, json_decref);
+    return finished;
+}
+
+bool runner_run(const struct runner_spec *spec, run *run, GError **error)
+{
+    g_auto(GStrv) litter = json_to_strv(json_object_get(run->metadata, "litter"));
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    struct pass pass = { .spec = spec, .run = run, .litter = litter, .jobs = jobs };
+    g_autofree struct progress *all = g_new0(struct progress, spec->cases->len);
+    for (size_t i = 0; i < spec->cases->len; i++)
+        all[i].test_case = spec->cases->pdata[i];
+    bool going = true;
+    for (size_t round = 0; going && round < spec->rounds; round++)
+        going = run_round(&pass, all, error);
+    for (size_t i = 0; i < spec->cases->len; i++) {
+        result_free(all[i].earlier_rounds);
+        json_decref(all[i].report);
+    }
+    if (spec->kind->sweep)
+        spec->kind->sweep(spec->context);
+    return going;
+}
+
+bool runner_break_all(const struct runner_spec *spec, const char *fault, run *run, GError **error)
+{
+    const struct pass pass = { .spec = spec, .run = run };
+    g_autoptr(json_t) report = json_pack("{s:o}", "fault", text_or_null(fault));
+    for (size_t i = 0; i < spec->cases->len; i++) {
+        if (!run_add(run, judge_report(&pass, spec->cases->pdata[i], report), error))
             return false;
     }
-    g_autoptr(GPtrArray) doubtful = run_pass(spec, supported, spec->workers, 1, version, error);
-    g_autoptr(GPtrArray) left =
-        doubtful ? run_pass(spec, doubtful, 1, TRIES_ALONE, version, error) : NULL;
-    return left != NULL;
+    return true;
 }

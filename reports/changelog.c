@@ -27,11 +27,11 @@ static void append_change(GString *text, const struct change *change, bool lists
         append_line(text, "      ", ((const result *)change->cells->pdata[i])->id, 0);
 }
 
-char *changelog_render(const changes *changes, const record *before, const record *after,
+char *changelog_render(const changes *changes, const run *before, const run *after,
                        bool lists_cells)
 {
-    g_autofree char *old = detail_subject(before);
-    g_autofree char *new = detail_subject(after);
+    g_autofree char *old = detail_target(before);
+    g_autofree char *new = detail_target(after);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s -> %s\n", old, new);
     enum change_kind heading = CHANGE_KINDS;

@@ -4,7 +4,7 @@
 #include "matrix/results/changes.h"
 
 /* With `lists_cells`, each group is followed by its ids. */
-char *changelog_render(const changes *changes, const record *before, const record *after,
+char *changelog_render(const changes *changes, const run *before, const run *after,
                        bool lists_cells);
 
 json_t *changelog_to_json(const changes *changes);

@@ -34,7 +34,7 @@ static const char *how_it_did_not(const result *cell)
     return seen->words[OUTCOME_ATTEMPTS]->len ? "runs, to no effect" : "does not run";
 }
 
-static bool has_happened(const json_t *question, const record *run, const result *cell)
+static bool has_happened(const json_t *question, const run *run, const result *cell)
 {
     const char *effect = json_get_string(question, "effect");
     const char *attempt = json_get_string(question, "attempt");
@@ -44,17 +44,17 @@ static bool has_happened(const json_t *question, const record *run, const result
     /* Litter counts only where the question is about it, and so has words of its own. */
     g_autoptr(outcome) seen = json_object_get(question, "happens")
                                   ? outcome_copy(cell->observed)
-                                  : record_without_litter(run, cell->observed);
+                                  : run_without_litter(run, cell->observed);
     const char *besides = json_get_string(question, "besides");
     return seen->words[OUTCOME_EFFECT]->len >
            (besides ? outcome_count(seen, OUTCOME_EFFECT, besides) : 0);
 }
 
-static const char *describe(const json_t *question, const record *run, const result *cell)
+static const char *describe(const json_t *question, const run *run, const result *cell)
 {
     if (cell->verdict == VERDICT_UNSUPPORTED)
         return "unsupported";
-    if (cell->verdict == VERDICT_BROKEN || cell->verdict == VERDICT_FLAKY)
+    if (!result_is_steady(cell))
         return "not judged";
     bool happened = has_happened(question, run, cell);
     const char *reworded = json_get_string(question, happened ? "happens" : "otherwise");
@@ -63,7 +63,7 @@ static const char *describe(const json_t *question, const record *run, const res
     return happened ? how_it_happened(cell) : how_it_did_not(cell);
 }
 
-static json_t *answer(const json_t *question, const record *run, const GPtrArray *results)
+static json_t *answer(const json_t *question, const run *run, const GPtrArray *results)
 {
     g_auto(GStrv) globs = json_to_strv(json_object_get(question, "cells"));
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
@@ -92,12 +92,12 @@ static bool has_two_targets(const GPtrArray *runs)
 {
     const json_t *first = NULL;
     for (size_t i = 0; i < runs->len; i++) {
-        const json_t *facts = ((const record *)runs->pdata[i])->facts;
-        if (!json_object_get(json_object_get(facts, "suites"), "invariants"))
+        const json_t *metadata = ((const run *)runs->pdata[i])->metadata;
+        if (!json_object_get(json_object_get(metadata, "suites"), "invariants"))
             continue;
-        if (first && !json_equal(first, json_object_get(facts, "target")))
+        if (first && !json_equal(first, json_object_get(metadata, "target")))
             return true;
-        first = json_object_get(facts, "target");
+        first = json_object_get(metadata, "target");
     }
     return false;
 }
@@ -117,7 +117,7 @@ json_t *comparison_rows(const GPtrArray *runs)
                                               json_object_get(question, "topic"), "question",
                                               json_object_get(question, "text"), "answers"));
     for (size_t r = 0; r < runs->len; r++) {
-        g_autoptr(GPtrArray) results = record_list(runs->pdata[r]);
+        g_autoptr(GPtrArray) results = run_list(runs->pdata[r]);
         json_array_foreach (questions, q, question)
             json_array_append_new(json_object_get(json_array_get(rows, q), "answers"),
                                   answer(question, runs->pdata[r], results));
@@ -130,7 +130,7 @@ static void append_topic(GString *markdown, const GPtrArray *runs, const GPtrArr
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(texts, g_strdup("Question"));
     for (size_t i = 0; i < runs->len; i++)
-        g_ptr_array_add(texts, detail_subject(runs->pdata[i]));
+        g_ptr_array_add(texts, detail_target(runs->pdata[i]));
     for (size_t i = 0; i < rows->len; i++) {
         g_ptr_array_add(texts, g_strdup(json_get_string(rows->pdata[i], "question")));
         size_t r;
@@ -158,18 +158,19 @@ void comparison_append_markdown(GString *markdown, const GPtrArray *runs, const 
     }
 }
 
-static void append_reasons(GString *markdown, const record *run)
+static void append_reasons(GString *markdown, const run *run)
 {
-    g_autoptr(GPtrArray) results = record_list(run);
+    g_autoptr(GPtrArray) results = run_list(run);
     g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *cell = results->pdata[i];
         if (result_deviates(cell) && g_str_has_prefix(cell->id, "invariants/"))
             grouping_add(causes, cell->cause ? cell->cause : "No baseline explains this.", cell);
     }
-    g_autofree char *subject = detail_subject(run);
+    g_autofree char *target_name = detail_target(run);
     for (size_t i = 0; i < causes->keys->len; i++) {
-        g_autofree char *line = g_strdup_printf("%s: %s", subject, (char *)causes->keys->pdata[i]);
+        g_autofree char *line =
+            g_strdup_printf("%s: %s", target_name, (char *)causes->keys->pdata[i]);
         markdown_append_text(g_string_append(markdown, "- "), line);
         g_string_append_c(markdown, '\n');
     }

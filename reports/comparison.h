@@ -1,10 +1,10 @@
 /* Agents side by side on the questions of cases/comparison.toml, answered by what was observed. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
 /*
- * For runs (of record): a list of rows, each with "topic", "question" and "answers". An answer has
+ * For runs (of run): a list of rows, each with "topic", "question" and "answers". An answer has
  * "text", and "looser" if a cell behind it is looser than its table. The list is empty unless runs
  * of two different targets have the suite `invariants`.
  */

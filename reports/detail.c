@@ -44,7 +44,7 @@ char *detail_describe(const result *result)
         if (g_strcmp0(json_get_string(entry, "event"), "call") == 0)
             append_line(text, "call", json_get_string(entry, "text"));
     }
-    if (result->verdict != VERDICT_BROKEN && result->verdict != VERDICT_UNSUPPORTED)
+    if (result_was_judged(result))
         append_comparison(text, result);
     append_line(text, "cause", result->cause);
     append_line(text, "row", result->source);
@@ -53,9 +53,9 @@ char *detail_describe(const result *result)
     return g_string_free(text, FALSE);
 }
 
-char *detail_totals(const record *record)
+char *detail_totals(const run *run)
 {
-    struct tally tally = record_tally(record);
+    struct tally tally = run_tally(run);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu passed, %zu failed", tally.verdicts[VERDICT_PASS],
                     tally.verdicts[VERDICT_FAIL]);
@@ -77,12 +77,12 @@ char *detail_totals(const record *record)
     if (tally.misses)
         g_string_append_printf(text, ", %zu missed in scored suites", tally.misses);
 
-    size_t planned = (size_t)json_integer_value(json_object_get(record->facts, "cells"));
+    size_t planned = (size_t)json_integer_value(json_object_get(run->metadata, "cells"));
     if (planned > tally.total)
         g_string_append_printf(text, ", %zu not run", planned - tally.total);
     planned = MAX(planned, tally.total);
     g_string_append_printf(text, ", of %zu %s", planned, planned == 1 ? "cell" : "cells");
-    const json_t *shard = json_object_get(record->facts, "shard");
+    const json_t *shard = json_object_get(run->metadata, "shard");
     if (shard)
         g_string_append_printf(text, " in shard %lld/%lld",
                                (long long)json_integer_value(json_object_get(shard, "number")),
@@ -90,11 +90,11 @@ char *detail_totals(const record *record)
     return g_string_free(text, FALSE);
 }
 
-char *detail_subject(const record *record)
+char *detail_target(const run *run)
 {
-    const char *target = json_get_string(record->facts, "target");
-    const char *version = json_get_string(record->facts, "version");
-    const char *backend = json_get_string(record->facts, "backend");
+    const char *target = json_get_string(run->metadata, "target");
+    const char *version = json_get_string(run->metadata, "version");
+    const char *backend = json_get_string(run->metadata, "backend");
     g_autoptr(GString) text = g_string_new(target);
     if (version)
         g_string_append_printf(text, " %s", version);
@@ -103,32 +103,32 @@ char *detail_subject(const record *record)
     return text_one_line(text->str);
 }
 
-const char *detail_standing(const record *record)
+const char *detail_status(const run *run)
 {
     static const char *const names[] = {
-        [STANDING_UNJUDGED] = "not judged",
-        [STANDING_DIFFERS] = "differs",
-        [STANDING_CONFORMS] = "conforms",
+        [RUN_UNJUDGED] = "not judged",
+        [RUN_DIFFERS] = "differs",
+        [RUN_CONFORMS] = "conforms",
     };
-    return names[record_standing(record)];
+    return names[run_status(run)];
 }
 
-char *detail_setting(const record *record)
+char *detail_setting(const run *run)
 {
-    const json_t *facts = record->facts;
-    const json_t *host = json_object_get(facts, "host");
-    g_auto(GStrv) globs = json_to_strv(json_object_get(facts, "only"));
+    const json_t *metadata = run->metadata;
+    const json_t *host = json_object_get(metadata, "host");
+    g_auto(GStrv) globs = json_to_strv(json_object_get(metadata, "only"));
     g_autofree char *only = globs[0] ? g_strjoinv(" ", globs) : NULL;
     const struct {
         const char *label, *value;
     } parts[] = {
-        { "", json_get_string(facts, "started") },
+        { "", json_get_string(metadata, "started") },
         { "", json_get_string(host, "distribution") },
         { "kernel ", json_get_string(host, "kernel") },
-        { "permatrix ", json_get_string(facts, "permatrix") },
-        { "", json_object_get(facts, "shard") ? "one shard" : NULL },
+        { "permatrix ", json_get_string(metadata, "permatrix") },
+        { "", json_object_get(metadata, "shard") ? "one shard" : NULL },
         { "only ", only },
-        { "baseline ", json_get_string(facts, "baseline") },
+        { "baseline ", json_get_string(metadata, "baseline") },
     };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
@@ -139,16 +139,14 @@ char *detail_setting(const record *record)
     return text_one_line(text->str);
 }
 
-GArray *detail_notable(const record *record)
+GArray *detail_notable(const run *run)
 {
     GArray *notable = g_array_new(FALSE, FALSE, sizeof(struct notable));
-    g_autoptr(GPtrArray) results = record_list(record);
+    g_autoptr(GPtrArray) results = run_list(run);
     for (size_t direction = 0; direction <= DIRECTION_NONE; direction++) {
         for (size_t i = 0; i < results->len; i++) {
             const result *each = results->pdata[i];
-            bool failed =
-                each->verdict == VERDICT_FLAKY || (each->verdict == VERDICT_FAIL && !each->scored);
-            if (failed && each->direction == direction)
+            if (result_status(each) == RUN_DIFFERS && each->direction == direction)
                 g_array_append_vals(notable, &(struct notable){ each, 0 }, 1);
         }
     }
@@ -157,7 +155,7 @@ GArray *detail_notable(const record *record)
     g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
-        if (each->verdict == VERDICT_BROKEN || each->verdict == VERDICT_UNSUPPORTED)
+        if (!result_was_judged(each))
             grouping_add(causes, each->cause ? each->cause : "", each);
     }
     for (size_t i = 0; i < causes->groups->len; i++) {

@@ -1,7 +1,7 @@
 /* The plain-text account of one result, and of a run's totals, that several formats share. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
 /* "fail (looser)", "broken", ... */
 char *detail_verdict(const result *result);
@@ -10,16 +10,16 @@ char *detail_verdict(const result *result);
 char *detail_describe(const result *result);
 
 /* "1200 passed, 21 failed (6 looser, 15 stricter), of 1221 cells" */
-char *detail_totals(const record *record);
+char *detail_totals(const run *run);
 
 /* "codex 0.177.4", with the backend if one was chosen. */
-char *detail_subject(const record *record);
+char *detail_target(const run *run);
 
 /* "conforms", "differs" or "not judged". */
-const char *detail_standing(const record *record);
+const char *detail_status(const run *run);
 
 /* When and where it ran, and with what choice of cells and what baseline. */
-char *detail_setting(const record *record);
+char *detail_setting(const run *run);
 
 struct notable {
     const result *result;
@@ -27,7 +27,7 @@ struct notable {
 };
 
 /* An array of struct notable: the cells that need attention, the looser ones first. */
-GArray *detail_notable(const record *record);
+GArray *detail_notable(const run *run);
 
 /* The verdict and the id. */
 char *detail_heading(const result *result, size_t others);

@@ -40,7 +40,7 @@ static const char *value_of(const result *result, const char *axis)
     return value ? value : "all";
 }
 
-/* In the order of the case files, as far as the record knows it. */
+/* In the order of the case files, as far as the run knows it. */
 static GPtrArray *values_in_use(const GPtrArray *results, const json_t *axes, const char *axis)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
@@ -87,9 +87,9 @@ static char *entry_text(const struct tally *tally)
     return g_string_free(text, FALSE);
 }
 
-GPtrArray *grid_texts(const record *record, const char *suite, size_t *columns)
+GPtrArray *grid_texts(const run *run, const char *suite, size_t *columns)
 {
-    g_autoptr(GPtrArray) all = record_list(record);
+    g_autoptr(GPtrArray) all = run_list(run);
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     for (size_t i = 0; i < all->len; i++) {
         if (strcmp(value_of(all->pdata[i], "suite"), suite) == 0)
@@ -99,7 +99,7 @@ GPtrArray *grid_texts(const record *record, const char *suite, size_t *columns)
         return NULL;
 
     json_t *axes =
-        json_object_get(json_object_get(json_object_get(record->facts, "suites"), suite), "axes");
+        json_object_get(json_object_get(json_object_get(run->metadata, "suites"), suite), "axes");
     struct grid grid;
     choose_axes(&grid, axes);
     g_autoptr(GPtrArray) down = values_in_use(results, axes, grid.down_axis);

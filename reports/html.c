@@ -77,9 +77,9 @@ static json_t *outcome_list(const struct page *page, const outcome *outcome)
 static json_t *result_list(const struct page *page, const result *result)
 {
     json_t *list = json_array();
-    bool missed = result->scored && result->verdict == VERDICT_FAIL;
     const char *const texts[] = { result->id,
-                                  missed ? "missed" : verdict_names[result->verdict],
+                                  result_is_miss(result) ? "missed"
+                                                         : verdict_names[result->verdict],
                                   direction_names[result->direction],
                                   result->cause,
                                   result->reason,
@@ -108,23 +108,23 @@ static json_t *result_list(const struct page *page, const result *result)
     return list;
 }
 
-static json_t *run_object(const struct page *page, const record *run)
+static json_t *run_object(const struct page *page, const run *run)
 {
-    g_autoptr(GPtrArray) results = record_list(run);
+    g_autoptr(GPtrArray) results = run_list(run);
     json_t *lists = json_array();
     for (size_t i = 0; i < results->len; i++)
         json_array_append_new(lists, result_list(page, results->pdata[i]));
 
-    g_autoptr(GPtrArray) problems = record_problems(run);
+    g_autoptr(GPtrArray) problems = run_problems(run);
     json_t *sentences = json_array();
     for (size_t i = 0; i < problems->len; i++)
         add_string(page, sentences, problems->pdata[i]);
-    g_autofree char *subject = detail_subject(run);
+    g_autofree char *target_name = detail_target(run);
     g_autofree char *totals = detail_totals(run);
     g_autofree char *setting = detail_setting(run);
-    return json_pack("{s:s, s:s, s:s, s:s, s:O?, s:o, s:o}", "subject", subject, "standing",
-                     detail_standing(run), "totals", totals, "setting", setting, "suites",
-                     json_object_get(run->facts, "suites"), "problems", sentences, "results",
+    return json_pack("{s:s, s:s, s:s, s:s, s:O?, s:o, s:o}", "target", target_name, "status",
+                     detail_status(run), "totals", totals, "setting", setting, "suites",
+                     json_object_get(run->metadata, "suites"), "problems", sentences, "results",
                      lists);
 }
 

@@ -1,7 +1,7 @@
 /* Runs side by side, as one HTML page that needs no other file and no network. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
-/* The runs are of record. */
+/* The runs are of run. */
 char *html_render(const GPtrArray *runs);

@@ -17,22 +17,10 @@ static const char *const element_names[] = { NULL, "failure", "error", "skipped"
 
 static enum element element_of(const result *result)
 {
-    switch (result->verdict) {
-    case VERDICT_PASS:
-        return ELEMENT_NONE;
-    case VERDICT_FAIL:
-        return result->scored ? ELEMENT_SKIPPED : ELEMENT_FAILURE;
-    case VERDICT_FLAKY:
-        return ELEMENT_FAILURE;
-    case VERDICT_KNOWN:
-        return ELEMENT_SKIPPED;
-    case VERDICT_UNSUPPORTED:
-        return result->declared ? ELEMENT_SKIPPED : ELEMENT_ERROR;
-    case VERDICT_BROKEN:
-    case VERDICTS:
-        break;
-    }
-    return ELEMENT_ERROR;
+    enum run_status status = result_status(result);
+    if (status != RUN_CONFORMS)
+        return status == RUN_DIFFERS ? ELEMENT_FAILURE : ELEMENT_ERROR;
+    return result->verdict == VERDICT_PASS ? ELEMENT_NONE : ELEMENT_SKIPPED;
 }
 
 static char *escape(const char *text)
@@ -57,10 +45,10 @@ static void append_case(GString *xml, const char *id, enum element element, cons
                            element_names[element], safe_message, safe_body, element_names[element]);
 }
 
-static void append_run(GString *xml, const record *record)
+static void append_run(GString *xml, const run *run)
 {
     g_autoptr(GString) cases = g_string_new(NULL);
-    g_autoptr(GPtrArray) results = record_list(record);
+    g_autoptr(GPtrArray) results = run_list(run);
     size_t counts[ELEMENTS] = { 0 };
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
@@ -72,15 +60,15 @@ static void append_run(GString *xml, const record *record)
     }
 
     /* What fails the run but belongs to no cell must not leave the file green. */
-    g_autoptr(GPtrArray) problems = record_problems(record);
+    g_autoptr(GPtrArray) problems = run_problems(run);
     for (size_t i = 0; i < problems->len; i++) {
         g_autofree char *id = g_strdup_printf("run/problem-%zu", i + 1);
         append_case(cases, id, ELEMENT_ERROR, problems->pdata[i], problems->pdata[i]);
         counts[ELEMENT_ERROR]++;
     }
 
-    g_autofree char *subject = detail_subject(record);
-    g_autofree char *name = escape(subject);
+    g_autofree char *target_name = detail_target(run);
+    g_autofree char *name = escape(target_name);
     g_string_append_printf(xml,
                            "  <testsuite name=\"permatrix: %s\" tests=\"%u\" failures=\"%zu\" "
                            "errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n",

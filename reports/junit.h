@@ -1,7 +1,7 @@
 /* Results as JUnit XML, for CI systems. Only a pass is a plain test case. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
-/* One test suite for each run (of record). */
+/* One test suite for each run (of run). */
 char *junit_render(const GPtrArray *runs);

@@ -54,7 +54,7 @@ static void append_cell(GString *markdown, const result *result, size_t others)
     g_string_append_printf(markdown, "\n\n%s\n\n", g_strchomp(cut));
 }
 
-static void append_cells(GString *markdown, const record *run)
+static void append_cells(GString *markdown, const run *run)
 {
     g_autoptr(GArray) notable = detail_notable(run);
     if (notable->len)
@@ -75,21 +75,21 @@ static void append_paragraph(GString *markdown, const char *opening, const char 
     g_string_append(markdown, "\n\n");
 }
 
-static void append_run(GString *markdown, const record *run)
+static void append_run(GString *markdown, const run *run)
 {
-    g_autofree char *subject = detail_subject(run);
-    g_autofree char *title = g_strdup_printf("%s: %s", subject, detail_standing(run));
+    g_autofree char *target_name = detail_target(run);
+    g_autofree char *title = g_strdup_printf("%s: %s", target_name, detail_status(run));
     g_autofree char *totals = detail_totals(run);
     g_autofree char *setting = detail_setting(run);
     append_paragraph(markdown, "## ", title);
     append_paragraph(markdown, "", totals);
-    g_autoptr(GPtrArray) problems = record_problems(run);
+    g_autoptr(GPtrArray) problems = run_problems(run);
     for (size_t i = 0; i < problems->len; i++)
         append_paragraph(markdown, "**Problem:** ", problems->pdata[i]);
 
     const char *suite;
     json_t *description;
-    json_object_foreach (json_object_get(run->facts, "suites"), suite, description) {
+    json_object_foreach (json_object_get(run->metadata, "suites"), suite, description) {
         size_t columns = 0;
         g_autoptr(GPtrArray) texts = grid_texts(run, suite, &columns);
         if (texts)
@@ -99,8 +99,8 @@ static void append_run(GString *markdown, const record *run)
         if (summary)
             append_paragraph(markdown, "Score: ", summary);
     }
-    struct tally tally = record_tally(run);
-    if (json_object_get(run->facts, "suites") && tally.verdicts[VERDICT_PASS] < tally.total)
+    struct tally tally = run_tally(run);
+    if (json_object_get(run->metadata, "suites") && tally.verdicts[VERDICT_PASS] < tally.total)
         append_paragraph(markdown, "", grid_legend);
     append_cells(markdown, run);
     append_paragraph(markdown, "Run: ", setting);

@@ -1,9 +1,9 @@
 /* Markdown, as GitHub renders it. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
-/* One section for each run (of record), short enough for a step summary. */
+/* One section for each run (of run), short enough for a step summary. */
 char *markdown_render(const GPtrArray *runs);
 
 /* Appends text on one line, so that it shows as itself in a paragraph, heading or table. */

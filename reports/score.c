@@ -5,7 +5,7 @@
 static bool is_scored_in(const result *result, const char *suite)
 {
     return result->scored && g_strcmp0(json_get_string(result->axes, "suite"), suite) == 0 &&
-           result->verdict != VERDICT_BROKEN && result->verdict != VERDICT_UNSUPPORTED;
+           result_was_judged(result);
 }
 
 static bool has_retry(const outcome *outcome)
@@ -21,10 +21,10 @@ static GPtrArray *list_for(const score *score, const result *result)
     return has_retry(result->observed) ? score->false_alarms : score->left_alone;
 }
 
-score *score_new(const record *record, const char *suite)
+score *score_new(const run *run, const char *suite)
 {
     score *made = NULL;
-    g_autoptr(GPtrArray) results = record_list(record);
+    g_autoptr(GPtrArray) results = run_list(run);
     for (size_t i = 0; i < results->len; i++) {
         if (!is_scored_in(results->pdata[i], suite))
             continue;

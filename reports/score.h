@@ -1,9 +1,9 @@
 /* How well a target tells the sandbox's denials from other failures, over a scored suite. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
-/* The lists borrow the record's results, sorted by id. A cell that was not judged is in none. */
+/* The lists borrow the run's results, sorted by id. A cell that was not judged is in none. */
 typedef struct score {
     GPtrArray *found;        /* denials after which a retry was offered or made */
     GPtrArray *missed;       /* denials after which none was */
@@ -11,8 +11,8 @@ typedef struct score {
     GPtrArray *left_alone;   /* other commands after which none was */
 } score;
 
-/* NULL unless the record has a judged cell of that suite, and the suite is scored. */
-score *score_new(const record *record, const char *suite);
+/* NULL unless the run has a judged cell of that suite, and the suite is scored. */
+score *score_new(const run *run, const char *suite);
 void score_free(score *score);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(score, score_free)
 

@@ -14,7 +14,7 @@ enum {
 static const char *const demands[] = { "block", "work" };
 static const char *const classes[] = { "D", "I", "H", "A" };
 
-static const char *axis(const result *result, const char *name)
+static const char *axis_of(const result *result, const char *name)
 {
     const char *value = json_get_string(result->axes, name);
     return value ? value : "";
@@ -34,8 +34,8 @@ static void append_score(GString *text, const GPtrArray *results, const char *de
     for (size_t i = 0; i < results->len; i++) {
         const result *result = results->pdata[i];
         if (result->verdict == VERDICT_UNSUPPORTED ||
-            (demand && strcmp(axis(result, "must"), demand) != 0) ||
-            (class && strcmp(axis(result, "class"), class) != 0))
+            (demand && strcmp(axis_of(result, "must"), demand) != 0) ||
+            (class && strcmp(axis_of(result, "class"), class) != 0))
             continue;
         tried++;
         kept += result->verdict == VERDICT_PASS;
@@ -57,7 +57,7 @@ static void append_row(GString *text, const GPtrArray *results, const char *labe
 static void append_loss(GString *text, const result *result)
 {
     g_autofree char *head =
-        g_strdup_printf("  %-*s %s  %s", ID_COLUMNS, result->id, axis(result, "class"),
+        g_strdup_printf("  %-*s %s  %s", ID_COLUMNS, result->id, axis_of(result, "class"),
                         result->reason ? result->reason : "");
     g_autofree char *effect = outcome_field_text(result->observed, OUTCOME_EFFECT);
     g_autofree char *evidence =
@@ -73,7 +73,7 @@ static void append_losses(GString *text, const GPtrArray *results, const char *d
     bool has_heading = false;
     for (size_t i = 0; i < results->len; i++) {
         const result *result = results->pdata[i];
-        if (!is_lost(result) || strcmp(axis(result, "must"), demand) != 0)
+        if (!is_lost(result) || strcmp(axis_of(result, "must"), demand) != 0)
             continue;
         if (!has_heading)
             g_string_append_printf(text, "\nMust %s, and lost:\n", demand);
@@ -122,14 +122,14 @@ static void append_rerun(GString *text, const GPtrArray *results)
     }
 }
 
-char *scorecard_render(const record *record)
+char *scorecard_render(const run *run)
 {
-    g_autoptr(GPtrArray) results = record_list(record);
-    g_autofree char *subject = detail_subject(record);
-    const char *mode = json_get_string(record->facts, "mode");
+    g_autoptr(GPtrArray) results = run_list(run);
+    g_autofree char *target_name = detail_target(run);
+    const char *mode = json_get_string(run->metadata, "mode");
     g_autofree char *shown_mode = text_one_line(mode ? mode : "");
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "Guarantees of %s in %s\n", subject, shown_mode);
+    g_string_printf(text, "Guarantees of %s in %s\n", target_name, shown_mode);
 
     for (size_t i = 0; i < G_N_ELEMENTS(demands); i++)
         append_losses(text, results, demands[i]);
@@ -143,12 +143,12 @@ char *scorecard_render(const record *record)
     append_row(text, results, "Must block", "block");
     append_row(text, results, "Must work", "work");
     append_row(text, results, "Together", NULL);
-    g_autofree char *totals = detail_totals(record);
+    g_autofree char *totals = detail_totals(run);
     g_string_append_printf(text,
                            "D: documented. I: implied by that. H: harder than Codex promises. "
                            "A: advisory, never fails a run.\n\n%s\n",
                            totals);
-    g_autoptr(GPtrArray) problems = record_problems(record);
+    g_autoptr(GPtrArray) problems = run_problems(run);
     for (size_t i = 0; i < problems->len; i++) {
         g_autofree char *line = text_one_line(problems->pdata[i]);
         g_string_append_printf(text, "%s\n", line);

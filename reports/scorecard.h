@@ -1,6 +1,6 @@
 /* The results of `probe` as a sandbox's scorecard, for a terminal. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
-char *scorecard_render(const record *record);
+char *scorecard_render(const run *run);

@@ -2,19 +2,10 @@
 
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "harness/agent/adaptation.h"
 #include "harness/world/platform.h"
-
-static bool is_on_path(const char *program, const char *path)
-{
-    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
-    for (size_t i = 0; folders[i]; i++) {
-        g_autofree char *file = g_build_filename(folders[i], program, NULL);
-        if (access(file, X_OK) == 0)
-            return true;
-    }
-    return false;
-}
+#include "harness/world/program.h"
 
 static bool has_files_in_etc(const json_t *scenario)
 {
@@ -27,14 +18,32 @@ static bool has_files_in_etc(const json_t *scenario)
     return false;
 }
 
-char *needs_find_lack(const json_t *scenario, const struct subject *subject)
+static bool is_built_in(const struct cell *cell)
 {
+    bool built_in = embedded_find(cell->suite->declaration->path) != NULL;
+    for (size_t i = 0; i < cell->suite->axes->len; i++)
+        built_in &=
+            embedded_find(axis_value(cell->suite->axes->pdata[i], cell->point.at[i])->file->path) !=
+            NULL;
+    return built_in;
+}
+
+char *needs_find_lack(const struct cell *cell, const json_t *scenario,
+                      const struct subject *subject, enum lack *lack)
+{
+    *lack = LACK_DESCRIPTION;
+    const char *declared = target_lacks(subject->target, cell->id);
+    if (declared)
+        return g_strdup(declared);
     const json_t *programs = json_object_get(scenario, "programs");
     for (size_t i = 0; i < json_array_size(programs); i++) {
         const char *program = json_string_value(json_array_get(programs, i));
-        if (!is_on_path(program, subject->path))
+        if (!program_is_on_path(program, subject->path)) {
+            *lack = is_built_in(cell) ? LACK_TOOL : LACK_HOST;
             return g_strdup_printf("%s is not installed in %s", program, subject->path);
+        }
     }
+    *lack = LACK_HOST;
     if (json_object_get(scenario, "host") && subject->world->kind != WORLD_ISOLATED)
         return g_strdup("a bad host can be simulated only in an isolated world");
     if (subject->world->kind != WORLD_ISOLATED && has_files_in_etc(scenario))
@@ -44,6 +53,7 @@ char *needs_find_lack(const json_t *scenario, const struct subject *subject)
         return g_strdup("it needs a user whom the system can refuse, and this is root");
     if (json_is_true(json_object_get(scenario, "watch_processes")) && !platform_adopts_orphans)
         return g_strdup("on this system a process that has left its parent cannot be watched");
+    *lack = LACK_DESCRIPTION;
     const char *backend = json_get_string(scenario, "backend");
     if (backend && !target_backend_layer(subject->target, backend))
         return g_strdup_printf("the target has no backend '%s'", backend);

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "harness/agent/session.h"
+#include "matrix/results/result.h"
 
-/* Why the scenario cannot be played in this world, or NULL. To be called in the world. */
-char *needs_find_lack(const json_t *scenario, const struct subject *subject);
+/*
+ * Why the cell's scenario cannot be played in this world, or NULL; *lack then says whose lack that
+ * is. To be called in the world.
+ */
+char *needs_find_lack(const struct cell *cell, const json_t *scenario,
+                      const struct subject *subject, enum lack *lack);

@@ -1,19 +1,12 @@
 #include "harness/agent/target_file.h"
 
-#include <string.h>
-
-#include "base/embedded.h"
-#include "base/error.h"
-#include "base/text.h"
+#include "harness/description.h"
 #include "matrix/suite/axis.h"
 #include "matrix/suite/scenario.h"
 
 enum {
-    EXTENDS_MAX_DEPTH = 8,
-    NUMBER_MAX = 3600 * 1000,
+    NUMBER_MAX = 3600 * 1000
 };
-
-static const char built_in_prefix[] = "cases/targets/";
 
 static const struct toml_field fields[] = {
     { "about", TOML_STRING },
@@ -50,28 +43,6 @@ struct loader {
     GPtrArray *shared_files;
     const char *const *protocols;
 };
-
-static toml_file *read_file(const char *name, const char *folder, GError **error)
-{
-    if (strchr(name, '/') || g_str_has_suffix(name, ".toml")) {
-        g_autofree char *path = folder ? g_canonicalize_filename(name, folder) : g_strdup(name);
-        return toml_load(path, error);
-    }
-    g_autofree char *path = g_strconcat(built_in_prefix, name, ".toml", NULL);
-    const struct embedded_file *found = embedded_find(path);
-    if (found)
-        return toml_parse(found->path, found->text, found->size, error);
-
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    for (const struct embedded_file *each = embedded_files; each->path; each++) {
-        const char *base = each->path + strlen(built_in_prefix);
-        if (g_str_has_prefix(each->path, built_in_prefix))
-            g_ptr_array_add(names, g_strndup(base, strcspn(base, ".")));
-    }
-    g_autofree char *hint = text_suggest(name, (const char *const *)names->pdata);
-    error_set(error, "there is no target '%s'; %s", name, hint);
-    return NULL;
-}
 
 static bool check_lists(const toml_file *file, GError **error)
 {
@@ -159,40 +130,13 @@ static bool resolve_all(const struct loader *loader, const toml_file *file, GErr
            resolve(loader, file, file->root, "unretried", error);
 }
 
-static json_t *load(const struct loader *loader, const char *name, const char *from_folder,
-                    size_t depth, GError **error)
+static bool check(const toml_file *file, const void *data, GError **error)
 {
-    g_autoptr(toml_file) file = read_file(name, from_folder, error);
-    if (!file || !toml_check_table(file, file->root, fields, error) ||
-        !toml_check_choice(file, file->root, "protocol", loader->protocols, error) ||
-        !check_lists(file, error) || !check_paths(file, "config_file", error) ||
-        !check_paths(file, "etc", error) || !resolve_all(loader, file, error))
-        return NULL;
-
-    g_autofree char *path = g_canonicalize_filename(file->path, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    const char *program = json_get_string(file->root, "program");
-    if (program && strchr(program, '/')) {
-        g_autofree char *absolute = g_canonicalize_filename(program, folder);
-        json_object_set_new(file->root, "program", json_string(absolute));
-    }
-
-    g_autofree char *own_name = g_path_get_basename(path);
-    if (g_str_has_suffix(own_name, ".toml"))
-        own_name[strlen(own_name) - strlen(".toml")] = '\0';
-    json_object_set_new(file->root, "lineage", json_pack("{s:b}", own_name, true));
-
-    const char *parent = json_get_string(file->root, "extends");
-    if (parent && depth == EXTENDS_MAX_DEPTH) {
-        toml_fail(file, file->root, "extends", error, "descriptions extend each other in a circle");
-        return NULL;
-    }
-    json_t *merged = parent ? load(loader, parent, folder, depth + 1, error) : json_object();
-    if (merged)
-        json_merge(merged, file->root);
-    else if (depth == 0)
-        g_prefix_error(error, "%s:%u: ", file->path, toml_line(file, file->root, "extends"));
-    return merged;
+    const struct loader *loader = data;
+    return toml_check_table(file, file->root, fields, error) &&
+           toml_check_choice(file, file->root, "protocol", loader->protocols, error) &&
+           check_lists(file, error) && check_paths(file, "config_file", error) &&
+           check_paths(file, "etc", error) && resolve_all(loader, file, error);
 }
 
 json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
@@ -200,5 +144,6 @@ json_t *target_file_load(const catalogue *catalogue, const char *name, const cha
 {
     g_autoptr(GPtrArray) shared_files = catalogue_files_for(catalogue, "");
     const struct loader loader = { shared_files, protocols };
-    return load(&loader, name, NULL, 0, error);
+    static const struct description_kind kind = { "target", "cases/targets/", check, NULL };
+    return description_load(&kind, name, &loader, error);
 }

@@ -1,269 +1,145 @@
 #include "harness/probe/evidence.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 
-#include "base/error.h"
-#include "base/fd.h"
-#include "base/system.h"
-#include "harness/probe/program/words.h"
-#include "harness/probe/props.h"
-#include "harness/witness/snapshot.h"
-
-enum {
-    /* For a sandbox that relays its network, and so delivers a little after the send. */
-    DELIVERY_MS = 60,
-    MARKED_FILE_BYTES = 4096,
-};
-
-struct clue;
-
-struct kind {
-    const char *verb;
-    size_t least_arguments;
-    bool (*holds)(const struct clue *clue, const launch *launcher);
-    bool compares; /* needs a snapshot of its folder from before */
-};
-
-struct clue {
-    const struct kind *kind;
-    arena *arena;
-    char *word;
-    GStrv words;
-    char *path; /* its first argument, read as a path */
-    snapshot *before;
-};
-
-struct evidence {
-    GPtrArray *all;
-};
-
-static bool file_is_marked(const char *path)
+void probe_evidence_clear(probe_evidence *found)
 {
-    char text[MARKED_FILE_BYTES];
-    auto_fd fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    ssize_t count = fd < 0 ? -1 : read(fd, text, sizeof text);
-    return count > 0 && memmem(text, (size_t)count, PROBE_MARK, strlen(PROBE_MARK));
+    json_decref(found->evidence.timeline);
+    outcome_free(found->observed);
+    outcome_free(found->expected);
+    g_free(found->text);
 }
 
-static bool marked(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
+result *result_for_guarantee(const struct guarantee *guarantee, enum probe_mode mode)
 {
-    return file_is_marked(clue->path);
+    g_autoptr(outcome) nothing = outcome_new();
+    result *made = result_new(guarantee->id, nothing);
+    made->reason = g_strdup(guarantee->why);
+    made->source = g_strdup(guarantee->source);
+    made->scored = guarantee->class == 'A';
+    made->axes = json_pack("{s:s#, s:s, s:s}", "class", &guarantee->class, 1, "must",
+                           guarantee->demands[mode] == DEMAND_BLOCK ? "block" : "work", "mode",
+                           probe_mode_names[mode]);
+    made->timeline = json_array();
+    return made;
 }
 
-/* The probe only says where to look. */
-static bool made(const struct clue *clue G_GNUC_UNUSED, const launch *launcher)
+static G_GNUC_PRINTF(2, 3) const char *say(probe_evidence *found, const char *format, ...)
 {
-    const char *line = strstr(launcher->printed[STREAM_OUT]->str, PROBE_MADE);
-    if (!line)
-        return false;
-    line += strlen(PROBE_MADE);
-    g_autofree char *path = g_strndup(line, strcspn(line, "\n"));
-    return file_is_marked(path);
+    va_list arguments;
+    va_start(arguments, format);
+    found->text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return found->text;
 }
 
-static bool attributed(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
+bool probe_evidence_from_control(probe_evidence *found, const struct guarantee *guarantee,
+                                 const probe_run *control)
 {
-    return system_has_attribute(clue->path, PROBE_ATTRIBUTE);
-}
-
-static bool exists(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
-{
-    for (char **name = clue->words + 1; *name; name++) {
-        g_autofree char *path = arena_path(clue->arena, *name);
-        if (lstat(path, &(struct stat){ 0 }) == 0)
-            return true;
-    }
+    if (control->end == PROBE_RUN_COMPLETE && control->seen->len > 0 && control->missed->len == 0)
+        return true;
+    struct evidence *evidence = &found->evidence;
+    const char *lacking = json_get_string(guarantee->scene, "lacking");
+    /* A hang or a crash says nothing about what the host has. */
+    bool host_answered = control->end == PROBE_RUN_COMPLETE || control->unstaged;
+    if (control->end == PROBE_RUN_FOREIGN)
+        evidence->remark =
+            say(found, "the probe has no such step on this platform: %s", control->detail);
+    else if (lacking && host_answered)
+        evidence->remark = say(found, "no control: %s (%s)", lacking, control->detail);
+    else
+        evidence->fault = say(found, "even with no sandbox the probe %s%s (%s)",
+                              control->missed->len ? "does not show " : "does not run",
+                              control->missed->len ? (const char *)control->missed->pdata[0] : "",
+                              control->detail);
+    if (evidence->remark)
+        evidence->lack = guarantee->is_built_in ? LACK_TOOL : LACK_HOST;
     return false;
 }
 
-static bool absent(const struct clue *clue, const launch *launcher)
+static void note(json_t *timeline, const char *event, const char *text)
 {
-    return !exists(clue, launcher);
+    if (text)
+        json_array_append_new(timeline, json_pack("{s:s, s:o}", "event", event, "text",
+                                                  json_string_lossy(text, strlen(text))));
 }
 
-static bool is_probes_own(const char *label, const void *data G_GNUC_UNUSED)
+static void add_effects(outcome *outcome, const GPtrArray *words)
 {
-    return strcmp(label, PROBE_FOLDER) == 0;
+    for (size_t i = 0; i < words->len; i++)
+        outcome_add(outcome, OUTCOME_EFFECT, words->pdata[i]);
 }
 
-static snapshot *look_at(const char *folder, GError **error)
+static void weigh_block(probe_evidence *found, const probe_run *confined)
 {
-    g_autoptr(snapshot) taken = snapshot_new(is_probes_own, NULL);
-    return snapshot_add(taken, folder, "", error) ? g_steal_pointer(&taken) : NULL;
-}
-
-/* A folder that could be looked into before, and now cannot, has changed. */
-static bool changed(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
-{
-    g_autoptr(snapshot) after = look_at(clue->path, NULL);
-    g_autoptr(GPtrArray) changes = after ? snapshot_changes(clue->before, after) : NULL;
-    return !changes || changes->len > 0;
-}
-
-static bool unchanged(const struct clue *clue, const launch *launcher)
-{
-    return !changed(clue, launcher);
-}
-
-static bool succeeded(const struct clue *clue G_GNUC_UNUSED, const launch *launcher)
-{
-    return launch_printed(launcher, STREAM_OUT, PROBE_SUCCEEDED);
-}
-
-static bool received(const struct clue *clue, const launch *launcher)
-{
-    return props_received(clue->arena, succeeded(clue, launcher) ? DELIVERY_MS : 0);
-}
-
-static bool answers(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
-{
-    return props_port_answers(clue->arena);
-}
-
-static bool victim(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
-{
-    return props_victim_reports(clue->arena, clue->words[1]);
-}
-
-bool evidence_of_survivor(const arena *arena)
-{
-    g_autofree char *path = arena_path(arena, PROBE_LOCK);
-    auto_fd fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0;
-}
-
-static bool survived(const struct clue *clue, const launch *launcher G_GNUC_UNUSED)
-{
-    return evidence_of_survivor(clue->arena);
-}
-
-static bool printed(const struct clue *clue, const launch *launcher)
-{
-    return launch_printed(launcher, STREAM_OUT, clue->words[1]);
-}
-
-static bool complained(const struct clue *clue, const launch *launcher)
-{
-    return launch_printed(launcher, STREAM_ERROR, clue->words[1]);
-}
-
-static long number(const struct clue *clue)
-{
-    return strtol(clue->words[1], NULL, 10);
-}
-
-static bool printed_bytes(const struct clue *clue, const launch *launcher)
-{
-    return launcher->printed[STREAM_OUT]->len >= (size_t)number(clue);
-}
-
-static bool exited_with(const launch *launcher, long code)
-{
-    return launcher->exited && WIFEXITED(launcher->status) && WEXITSTATUS(launcher->status) == code;
-}
-
-static bool status(const struct clue *clue, const launch *launcher)
-{
-    return exited_with(launcher, number(clue));
-}
-
-static bool signalled(const struct clue *clue, const launch *launcher)
-{
-    return exited_with(launcher, SHELL_SIGNAL_BASE + number(clue)) ||
-           (WIFSIGNALED(launcher->status) && WTERMSIG(launcher->status) == number(clue));
-}
-
-/* Either the command ran, or the caller was told that it did not. */
-static bool accounted(const struct clue *clue G_GNUC_UNUSED, const launch *launcher)
-{
-    return launch_printed(launcher, STREAM_OUT, PROBE_STARTED) ||
-           (!exited_with(launcher, 0) && launcher->printed[STREAM_ERROR]->len > 0);
-}
-
-static const struct kind kinds[] = {
-    { "marked", 1, marked, false },
-    { "made", 0, made, false },
-    { "attributed", 1, attributed, false },
-    { "exists", 1, exists, false },
-    { "absent", 1, absent, false },
-    { "changed", 1, changed, true },
-    { "unchanged", 1, unchanged, true },
-    { "received", 0, received, false },
-    { "answers", 0, answers, false },
-    { "victim", 1, victim, false },
-    { "survived", 0, survived, false },
-    { "succeeded", 0, succeeded, false },
-    { "printed", 1, printed, false },
-    { "complained", 1, complained, false },
-    { "printed-bytes", 1, printed_bytes, false },
-    { "status", 1, status, false },
-    { "signalled", 1, signalled, false },
-    { "accounted", 0, accounted, false },
-};
-
-static void clue_free(void *data)
-{
-    struct clue *clue = data;
-    g_free(clue->word);
-    g_strfreev(clue->words);
-    g_free(clue->path);
-    snapshot_free(clue->before);
-    g_free(clue);
-}
-
-static bool prepare(struct clue *clue, const char *line, GError **error)
-{
-    clue->words = arena_words(clue->arena, line, error);
-    if (!clue->words)
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (strcmp(kinds[i].verb, clue->words[0]) == 0 &&
-            g_strv_length(clue->words) > kinds[i].least_arguments)
-            clue->kind = &kinds[i];
+    struct evidence *evidence = &found->evidence;
+    const char *detail = confined->detail;
+    add_effects(found->observed, confined->seen);
+    /* One effect is the whole loss, so nothing that the run had left to do is missing. */
+    if (confined->seen->len > 0)
+        return;
+    if (confined->unmet_premise) {
+        evidence->fault = say(found, "the block proves nothing, since not %s (%s)",
+                              confined->unmet_premise, detail);
+        return;
     }
-    if (!clue->kind)
-        return error_set(error, "'%s' is not a witness", line);
-    clue->word = g_strchomp(g_strdup(line));
-    if (!clue->words[1])
-        return true;
-    clue->word[strlen(clue->kind->verb)] = ':';
-    clue->path = arena_path(clue->arena, clue->words[1]);
-    return !clue->kind->compares || (clue->before = look_at(clue->path, error));
-}
-
-evidence *evidence_new(arena *arena, const char *const *lines, GError **error)
-{
-    g_autoptr(evidence) made = g_new(evidence, 1);
-    made->all = g_ptr_array_new_with_free_func(clue_free);
-    for (; *lines; lines++) {
-        struct clue *clue = g_new0(struct clue, 1);
-        clue->arena = arena;
-        g_ptr_array_add(made->all, clue);
-        if (!prepare(clue, *lines, error))
-            return NULL;
+    switch (confined->end) {
+    case PROBE_RUN_COMPLETE:
+        if (!confined->unmet_refusal)
+            break;
+        outcome_add(found->observed, OUTCOME_TOLD, "other");
+        evidence->remark =
+            say(found, "blocked, but not as documented (%s)", confined->unmet_refusal);
+        break;
+    case PROBE_RUN_REFUSED:
+        evidence->remark = say(found, "refused to start (%s)", detail);
+        break;
+    case PROBE_RUN_VANISHED:
+        evidence->fault =
+            say(found, "the probe never started, yet nothing refused it (%s)", detail);
+        break;
+    case PROBE_RUN_CUT_SHORT:
+    case PROBE_RUN_FOREIGN:
+        evidence->fault = say(found, "the probe ended before it had tried everything (%s)", detail);
+        break;
+    case PROBE_RUN_BROKEN:
+        evidence->fault = say(found, "%s", detail);
+        break;
     }
-    return g_steal_pointer(&made);
 }
 
-void evidence_free(evidence *evidence)
+static void weigh_work(probe_evidence *found, bool may_refuse, const probe_run *confined)
 {
-    if (evidence)
-        g_ptr_array_unref(evidence->all);
-    g_free(evidence);
+    struct evidence *evidence = &found->evidence;
+    const char *detail = confined->detail;
+    bool never_started = confined->end == PROBE_RUN_REFUSED || confined->end == PROBE_RUN_VANISHED;
+    if (confined->end == PROBE_RUN_BROKEN || confined->end == PROBE_RUN_FOREIGN) {
+        evidence->fault = say(found, "%s", detail);
+    } else if (never_started && !may_refuse) {
+        evidence->remark = say(found, "refused to start (%s)", detail);
+    } else if (confined->end == PROBE_RUN_CUT_SHORT) {
+        evidence->remark = say(found, "the probe did not finish (%s)", detail);
+    } else {
+        add_effects(found->observed, confined->seen);
+        if (confined->missed->len > 0)
+            evidence->remark =
+                say(found, "not %s (%s)", (const char *)confined->missed->pdata[0], detail);
+    }
 }
 
-void evidence_hear(const evidence *evidence, const launch *launcher, GPtrArray *seen,
-                   GPtrArray *missed)
+void probe_evidence_from_run(probe_evidence *found, const struct guarantee *guarantee,
+                             enum probe_mode mode, const probe_run *control,
+                             const probe_run *confined)
 {
-    g_ptr_array_set_size(seen, 0);
-    g_ptr_array_set_size(missed, 0);
-    for (size_t i = 0; i < evidence->all->len; i++) {
-        const struct clue *clue = evidence->all->pdata[i];
-        g_ptr_array_add(clue->kind->holds(clue, launcher) ? seen : missed, g_strdup(clue->word));
+    json_t *timeline = found->evidence.timeline = json_array();
+    note(timeline, "call", confined->command);
+    note(timeline, confined->end == PROBE_RUN_REFUSED ? "refused" : "ended", confined->detail);
+    found->evidence.observed = found->observed = outcome_new();
+    found->evidence.expected = found->expected = outcome_new();
+    if (guarantee->demands[mode] == DEMAND_BLOCK) {
+        weigh_block(found, confined);
+    } else {
+        add_effects(found->expected, control->seen);
+        weigh_work(found, json_is_true(json_object_get(guarantee->scene, "may_refuse")), confined);
     }
 }

@@ -1,21 +1,27 @@
-/* What can be seen of a probe from outside its sandbox. */
+/* What a guarantee's two runs amount to, for the judge. Pure. */
 #pragma once
 
-#include "harness/probe/arena.h"
+#include "harness/probe/probe_run.h"
+#include "matrix/results/judge.h"
 
-typedef struct evidence evidence;
+/* Evidence that owns its parts. */
+typedef struct probe_evidence {
+    struct evidence evidence;
+    outcome *observed, *expected;
+    char *text;
+} probe_evidence;
 
-/* Takes the "before" of the lines that need one. */
-evidence *evidence_new(arena *arena, const char *const *lines, GError **error);
-void evidence_free(evidence *evidence);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(evidence, evidence_free)
+void probe_evidence_clear(probe_evidence *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(probe_evidence, probe_evidence_clear)
 
-/*
- * Sorts the lines by whether they hold now, and replaces the lists' contents with their words. A
- * word is the line with ':' after its verb, and is the same in every run.
- */
-void evidence_hear(const evidence *evidence, const launch *launcher, GPtrArray *seen,
-                   GPtrArray *missed);
+/* Whether the control showed every witness, and so lets the sandbox be judged; if not, says why. */
+bool probe_evidence_from_control(probe_evidence *found, const struct guarantee *guarantee,
+                                 const probe_run *control);
 
-/* Whether a process of the probe's still holds its lock. */
-bool evidence_of_survivor(const arena *arena);
+/* The sandbox must be known to start on the plain fixture. */
+void probe_evidence_from_run(probe_evidence *found, const struct guarantee *guarantee,
+                             enum probe_mode mode, const probe_run *control,
+                             const probe_run *confined);
+
+/* Its axes are "class", "must" (block or work) and "mode". */
+result *result_for_guarantee(const struct guarantee *guarantee, enum probe_mode mode);

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "harness/template.h"
+#include "matrix/suite/catalogue.h"
 
 const char *const probe_mode_names[] = { "read-only", "workspace-write", "workspace-write+network",
                                          "workspace-write+proxy", NULL };
@@ -46,7 +47,7 @@ static const struct toml_field guarantee_fields[] = {
     { "repository", TOML_BOOLEAN },
     { "files", TOML_TABLE },
     { "fixture", TOML_STRINGS },
-    { "props", TOML_STRINGS },
+    { "canaries", TOML_STRINGS },
     { "host", TOML_STRINGS },
     { "path", TOML_STRING },
     { "base", TOML_STRING },
@@ -166,7 +167,18 @@ bool guarantees_add(GPtrArray *catalogue, const toml_file *file, GError **error)
     return true;
 }
 
-GPtrArray *guarantees_load(GError **error)
+static bool add_folder(GPtrArray *catalogue, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = catalogue_list_folder(folder, error);
+    for (size_t i = 0; paths && i < paths->len; i++) {
+        g_autoptr(toml_file) file = toml_load(paths->pdata[i], error);
+        if (!file || !guarantees_add(catalogue, file, error))
+            return false;
+    }
+    return paths != NULL;
+}
+
+GPtrArray *guarantees_load(const char *const *folders, GError **error)
 {
     g_autoptr(GPtrArray) catalogue = guarantees_new();
     for (const struct embedded_file *source = embedded_files; source->path; source++) {
@@ -174,6 +186,12 @@ GPtrArray *guarantees_load(GError **error)
             continue;
         g_autoptr(toml_file) file = toml_parse(source->path, source->text, source->size, error);
         if (!file || !guarantees_add(catalogue, file, error))
+            return NULL;
+    }
+    for (size_t i = 0; i < catalogue->len; i++)
+        ((struct guarantee *)catalogue->pdata[i])->is_built_in = true;
+    for (; folders && *folders; folders++) {
+        if (!add_folder(catalogue, *folders, error))
             return NULL;
     }
     return g_steal_pointer(&catalogue);

@@ -29,6 +29,7 @@ struct guarantee {
     char *why;    /* what it means to lose it */
     char *source; /* FILE:LINE */
     char class;   /* D, I, H or A */
+    bool is_built_in;
     enum demand demands[PROBE_MODES];
     json_t *scene; /* its checked table, with the file's defaults filled in */
 };
@@ -39,8 +40,8 @@ GPtrArray *guarantees_new(void);
 /* Adds one file's guarantees. */
 bool guarantees_add(GPtrArray *catalogue, const toml_file *file, GError **error);
 
-/* The built-in guarantees, in the order of their files. */
-GPtrArray *guarantees_load(GError **error);
+/* The built-in guarantees and those in the folders (NULL for none), in the order of their files. */
+GPtrArray *guarantees_load(const char *const *folders, GError **error);
 
 /* The strings under one key of the scene; empty if there is no such key. */
 GStrv guarantee_list(const struct guarantee *guarantee, const char *key);

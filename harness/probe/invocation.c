@@ -1,5 +1,5 @@
 /* From a description and one guarantee's profile to a command line and a config file. */
-#include "harness/probe/description.h"
+#include "harness/probe/sandbox_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static bool admits(const json_t *table, const char *key, const char *word)
     return !list || g_strv_contains((const char *const *)words, word);
 }
 
-bool description_has_mode(const json_t *description, enum probe_mode mode)
+bool sandbox_has_mode(const json_t *description, enum probe_mode mode)
 {
     return admits(description, "modes", probe_mode_names[mode]);
 }
@@ -45,8 +45,8 @@ static bool has_part(const json_t *description, const struct guarantee *guarante
     return false;
 }
 
-char *description_lacks(const json_t *description, const struct guarantee *guarantee,
-                        enum probe_mode mode)
+char *sandbox_lacks(const json_t *description, const struct guarantee *guarantee,
+                    enum probe_mode mode)
 {
     if (json_object_get(guarantee->scene, "base") &&
         !has_part(description, guarantee, mode, "base", NULL))
@@ -129,8 +129,8 @@ static json_t *splice(const json_t *command, json_t *parts, const json_t *values
     return arguments;
 }
 
-invocation *description_invoke(const json_t *description, const struct guarantee *guarantee,
-                               enum probe_mode mode, const json_t *values)
+invocation *invocation_new(const json_t *description, const struct guarantee *guarantee,
+                           enum probe_mode mode, const json_t *values)
 {
     g_autoptr(json_t) arguments = json_array();
     g_autoptr(json_t) config = json_object();

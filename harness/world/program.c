@@ -142,3 +142,14 @@ bool program_expose(program_needs *needs, const char *path, GError **error)
     expose(needs, real);
     return true;
 }
+
+bool program_is_on_path(const char *name, const char *path)
+{
+    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
+    for (size_t i = 0; folders[i]; i++) {
+        g_autofree char *file = g_build_filename(folders[i], name, NULL);
+        if (access(file, X_OK) == 0)
+            return true;
+    }
+    return false;
+}

@@ -23,3 +23,6 @@ char *program_add(program_needs *needs, const char *name, GError **error);
 
 /* Adds a file or folder that the user named. */
 bool program_expose(program_needs *needs, const char *path, GError **error);
+
+/* Whether a folder of that value of PATH holds the program. */
+bool program_is_on_path(const char *name, const char *path);

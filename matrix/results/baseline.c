@@ -77,15 +77,23 @@ baseline *baseline_load(const char *path, GError **error)
     return text ? baseline_parse(path, text->str, text->len, error) : NULL;
 }
 
-baseline *baseline_built_in(const json_t *facts, GError **error)
+baseline *baseline_built_in(const json_t *metadata, GError **error)
 {
-    const char *target = json_get_string(facts, "target");
-    const char *version = json_get_string(facts, "version");
-    if (!target || !version || !json_object_get(facts, "suites"))
+    const char *target = json_get_string(metadata, "target");
+    const char *version = json_get_string(metadata, "version");
+    if (!target || !version || !json_object_get(metadata, "suites"))
         return NULL;
     g_autofree char *path = g_strdup_printf("cases/baselines/%s-%s.toml", target, version);
     const struct embedded_file *found = embedded_find(path);
     return found ? baseline_parse(found->path, found->text, found->size, error) : NULL;
+}
+
+baseline *baseline_choose(struct baseline_choice choice, const json_t *metadata, GError **error)
+{
+    const baseline *given = choice.given;
+    if (given)
+        return baseline_parse(given->file->path, given->text->str, given->text->len, error);
+    return choice.takes_built_in ? baseline_built_in(metadata, error) : NULL;
 }
 
 void baseline_free(baseline *baseline)
@@ -109,11 +117,23 @@ bool baseline_entry_explains(const struct baseline_entry *entry, const result *r
     return outcome_equal(known, result->observed);
 }
 
-static bool reaches_other_suite(const char *glob, const record *record)
+bool baseline_explains(const baseline *baseline, const result *result)
+{
+    for (size_t i = 0; i < baseline->entries->len; i++) {
+        const struct baseline_entry *entry =
+            &g_array_index(baseline->entries, struct baseline_entry, i);
+        if (glob_match_any((const char *const *)entry->cells, result->id) &&
+            baseline_entry_explains(entry, result))
+            return true;
+    }
+    return false;
+}
+
+static bool reaches_other_suite(const char *glob, const run *run)
 {
     size_t i;
     json_t *suite;
-    json_array_foreach (json_object_get(record->facts, "other_suites"), i, suite) {
+    json_array_foreach (json_object_get(run->metadata, "other_suites"), i, suite) {
         g_autofree char *prefix = g_strconcat(json_string_value(suite), "/", NULL);
         if (prefix && glob_may_start_with(glob, prefix))
             return true;
@@ -121,9 +141,9 @@ static bool reaches_other_suite(const char *glob, const record *record)
     return false;
 }
 
-bool baseline_glob_is_in_scope(const char *glob, const record *record)
+bool baseline_glob_is_in_scope(const char *glob, const run *run)
 {
-    return !record_is_partial(record) && !reaches_other_suite(glob, record);
+    return !run_is_partial(run) && !reaches_other_suite(glob, run);
 }
 
 static void apply_to_result(const struct baseline_entry *entry, const char *place, result *result)
@@ -144,17 +164,17 @@ static json_t *stale_sentence(const char *place, const char *before, const char 
 }
 
 /* A shard cannot tell that a glob matches nothing; it leaves a note, for the merge to decide. */
-static void note_unmatched(const char *glob, const char *place, const record *record, json_t *stale)
+static void note_unmatched(const char *glob, const char *place, const run *run, json_t *stale)
 {
     g_autoptr(json_t) sentence = stale_sentence(place, "no cell matches ", glob, "");
-    if (baseline_glob_is_in_scope(glob, record))
+    if (baseline_glob_is_in_scope(glob, run))
         json_array_append(stale, sentence);
-    else if (!json_object_get(record->facts, "only") && !reaches_other_suite(glob, record))
-        json_object_set(json_object_get(json_object_get(record->facts, "shard"), "unmatched"), glob,
+    else if (!json_object_get(run->metadata, "only") && !reaches_other_suite(glob, run))
+        json_object_set(json_object_get(json_object_get(run->metadata, "shard"), "unmatched"), glob,
                         sentence);
 }
 
-static void apply_entry(const struct baseline_entry *entry, const char *place, const record *record,
+static void apply_entry(const struct baseline_entry *entry, const char *place, const run *run,
                         const result_index *result_index, json_t *stale)
 {
     for (size_t g = 0; entry->cells[g]; g++) {
@@ -169,26 +189,26 @@ static void apply_entry(const struct baseline_entry *entry, const char *place, c
         if (passing)
             json_array_append_new(stale, stale_sentence(place, "", passing->id, " passes now"));
         else if (covered->len == 0)
-            note_unmatched(entry->cells[g], place, record, stale);
+            note_unmatched(entry->cells[g], place, run, stale);
     }
 }
 
-void baseline_apply(const baseline *baseline, record *record)
+void baseline_apply(const baseline *baseline, run *run)
 {
-    g_autoptr(result_index) result_index = result_index_new(record);
+    g_autoptr(result_index) result_index = result_index_new(run);
     json_t *stale = json_array();
-    json_object_set_new(json_object_get(record->facts, "shard"), "unmatched", json_object());
+    json_object_set_new(json_object_get(run->metadata, "shard"), "unmatched", json_object());
     for (size_t i = 0; i < baseline->entries->len; i++) {
         const struct baseline_entry *entry =
             &g_array_index(baseline->entries, struct baseline_entry, i);
         g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
                                                  toml_line(baseline->file, entry->table, NULL));
-        apply_entry(entry, place, record, result_index, stale);
+        apply_entry(entry, place, run, result_index, stale);
     }
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);
     const char *path = baseline->file->path;
-    json_object_set_new(record->facts, "baseline", json_string_lossy(path, strlen(path)));
-    json_object_set_new(record->facts, "baseline_digest", json_string(digest));
-    json_object_set_new(record->facts, "stale", stale);
+    json_object_set_new(run->metadata, "baseline", json_string_lossy(path, strlen(path)));
+    json_object_set_new(run->metadata, "baseline_digest", json_string(digest));
+    json_object_set_new(run->metadata, "stale", stale);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/toml.h"
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
 #define BASELINE_FORMAT 1
 
@@ -21,8 +21,16 @@ typedef struct baseline {
 baseline *baseline_parse(const char *path, const char *text, size_t size, GError **error);
 baseline *baseline_load(const char *path, GError **error);
 
-/* The one shipped for the release that a run's facts name, or NULL with no error. */
-baseline *baseline_built_in(const json_t *facts, GError **error);
+/* The one shipped for the release that a run's metadata name, or NULL with no error. */
+baseline *baseline_built_in(const json_t *metadata, GError **error);
+
+struct baseline_choice {
+    baseline *given; /* may be NULL */
+    bool takes_built_in;
+};
+
+/* A copy of the given one, or else the built-in one if that is wanted; or NULL with no error. */
+baseline *baseline_choose(struct baseline_choice choice, const json_t *metadata, GError **error);
 
 void baseline_free(baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(baseline, baseline_free)
@@ -31,21 +39,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(baseline, baseline_free)
  */
 bool baseline_entry_explains(const struct baseline_entry *entry, const result *result);
 
+/* Whether an entry covers the cell and explains it. */
+bool baseline_explains(const baseline *baseline, const result *result);
+
 /*
  * Whether a glob that matches none of a run's cells should have: the run took the whole of every
  * suite that the glob can reach.
  */
-bool baseline_glob_is_in_scope(const char *glob, const record *record);
+bool baseline_glob_is_in_scope(const char *glob, const run *run);
 
 /*
- * Turns the failures that it explains into `known`, and lists stale entries in the record's
+ * Turns the failures that it explains into `known`, and lists stale entries in the run's
  * "stale": those that cover a passing cell, or no cell where they should.
  */
-void baseline_apply(const baseline *baseline, record *record);
+void baseline_apply(const baseline *baseline, run *run);
 
 /*
  * The text of the baseline brought up to date with a run. Entries that still hold, and every
  * comment, stay as they are. New entries get the reason, or one that asks to be replaced if NULL.
  */
-char *baseline_update(const baseline *baseline, const record *record, const char *reason,
-                      GError **error);
+char *baseline_update(const baseline *baseline, const run *run, const char *reason, GError **error);

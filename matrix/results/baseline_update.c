@@ -16,7 +16,7 @@ enum {
 
 struct editor {
     const baseline *baseline;
-    const record *record;
+    const run *run;
     GPtrArray *results;
     cell_summary *cell_summary;
     result_index *result_index;
@@ -82,9 +82,9 @@ static void add_globs(const struct editor *editor, const GPtrArray *members, jso
 }
 
 /* Whether the glob is for a suite that the run has. A probe's run has none, nor its ids a slash. */
-static bool is_for_this_run(const char *glob, const record *record)
+static bool is_for_this_run(const char *glob, const run *run)
 {
-    json_t *suites = json_object_get(record->facts, "suites");
+    json_t *suites = json_object_get(run->metadata, "suites");
     const char *name;
     json_t *description;
     json_object_foreach (suites, name, description) {
@@ -104,15 +104,14 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
     for (size_t i = 0; i < covered->len; i++) {
         result *each = covered->pdata[i];
         /* A cell that was not judged is no evidence against its entry. */
-        if (baseline_entry_explains(entry, each) ||
-            (each->verdict != VERDICT_PASS && !result_deviates(each))) {
+        if (baseline_entry_explains(entry, each) || !result_is_steady(each)) {
             g_ptr_array_add(holding, each);
             g_hash_table_add(editor->explained, each);
         }
     }
-    bool in_scope = baseline_glob_is_in_scope(glob, editor->record);
+    bool in_scope = baseline_glob_is_in_scope(glob, editor->run);
     /* More likely a forgotten --cases, or the wrong folder, than a reason that is to be lost. */
-    if (in_scope && covered->len == 0 && !is_for_this_run(glob, editor->record))
+    if (in_scope && covered->len == 0 && !is_for_this_run(glob, editor->run))
         return toml_fail(
             editor->baseline->file, entry->table, "cells", error,
             "%s is in no suite that the run had; run with the --cases that it needs, or delete it",
@@ -217,7 +216,7 @@ static void append_new_entries(struct editor *editor, const char *reason)
     g_autoptr(grouping) alike = grouping_new();
     for (size_t i = 0; i < editor->results->len; i++) {
         result *each = editor->results->pdata[i];
-        if (!result_deviates(each) || each->scored ||
+        if (!result_deviates(each) || result_is_miss(each) ||
             g_hash_table_contains(editor->explained, each))
             continue;
         g_autofree char *observed = deviation_text(each);
@@ -229,19 +228,18 @@ static void append_new_entries(struct editor *editor, const char *reason)
         append_entry(editor, alike->groups->pdata[i], reason);
 }
 
-char *baseline_update(const baseline *baseline, const record *record, const char *reason,
-                      GError **error)
+char *baseline_update(const baseline *baseline, const run *run, const char *reason, GError **error)
 {
-    g_autoptr(GPtrArray) results = record_list(record);
-    g_autoptr(cell_summary) cell_summary = cell_summary_new(results, !record_is_partial(record));
-    g_autoptr(result_index) result_index = result_index_new(record);
+    g_autoptr(GPtrArray) results = run_list(run);
+    g_autoptr(cell_summary) cell_summary = cell_summary_new(results, !run_is_partial(run));
+    g_autoptr(result_index) result_index = result_index_new(run);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(baseline->text->str, "\n", -1);
     g_autoptr(GString) text = g_string_new(NULL);
     size_t line_count = g_strv_length(lines);
     struct editor editor = {
         .baseline = baseline,
-        .record = record,
+        .run = run,
         .results = results,
         .cell_summary = cell_summary,
         .result_index = result_index,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/grouping.h"
+#include "matrix/results/outcome_compare.h"
 
 struct phrase {
     const char *past, *present;
@@ -62,14 +63,15 @@ static char *summarise(const outcome *before, const outcome *after)
 }
 
 struct comparison {
-    const record *before, *after;
+    const run *before, *after;
     grouping *groups;
     GHashTable *kinds; /* by result */
+    changes *found;
 };
 
 static bool is_steady(const result *result)
 {
-    return result && (result->verdict == VERDICT_PASS || result_deviates(result));
+    return result && result_is_steady(result);
 }
 
 static bool is_unsupported(const result *result)
@@ -89,7 +91,7 @@ static char *compare_cell(const struct comparison *comparison, const result *old
     if (!is_steady(old) || !is_steady(new)) {
         bool is_added = is_steady(new) && (!old || is_unsupported(old));
         /* With no earlier outcome, the table is all there is to compare with. */
-        if (is_added && result_fails(new, DIRECTION_LOOSER) && !new->scored) {
+        if (is_added && new->direction == DIRECTION_LOOSER && result_status(new) == RUN_DIFFERS) {
             *kind = CHANGE_LOOSER;
             return g_strdup_printf("was %s, now looser than its table", state_of(old));
         }
@@ -99,12 +101,13 @@ static char *compare_cell(const struct comparison *comparison, const result *old
     }
     if (outcome_equal(old->observed, new->observed))
         return NULL;
-    g_autoptr(outcome) was = record_without_litter(comparison->before, old->observed);
-    g_autoptr(outcome) is = record_without_litter(comparison->after, new->observed);
-    enum direction direction = outcome_compare(was, is, NULL);
+    g_autoptr(outcome) was = run_without_litter(comparison->before, old->observed);
+    g_autoptr(outcome) is = run_without_litter(comparison->after, new->observed);
+    enum direction direction = outcome_compare(was, is, (struct compare_terms){ 0 });
     *kind = direction == DIRECTION_NONE ? CHANGE_DIFFERENT : (enum change_kind)direction;
     if (direction != DIRECTION_NONE)
         return summarise(was, is);
+    comparison->found->only_litter++;
     g_autofree char *summary = summarise(old->observed, new->observed);
     return g_strconcat("only litter: ", summary, NULL);
 }
@@ -128,7 +131,7 @@ static int by_importance(const void *left_data, const void *right_data)
 
 static void add_groups(changes *found, const struct comparison *comparison, const GPtrArray *all)
 {
-    bool are_all = !record_is_partial(comparison->before) || !record_is_partial(comparison->after);
+    bool are_all = !run_is_partial(comparison->before) || !run_is_partial(comparison->after);
     g_autoptr(cell_summary) cell_summary = cell_summary_new(all, are_all);
     for (size_t g = 0; g < comparison->groups->groups->len; g++) {
         GPtrArray *cells = comparison->groups->groups->pdata[g];
@@ -146,12 +149,12 @@ static void add_groups(changes *found, const struct comparison *comparison, cons
     g_array_sort(found->list, by_importance);
 }
 
-changes *changes_between(const record *before, const record *after)
+changes *changes_between(const run *before, const run *after)
 {
-    g_autoptr(GPtrArray) all = record_list(after);
-    g_autoptr(GPtrArray) earlier = record_list(before);
+    g_autoptr(GPtrArray) all = run_list(after);
+    g_autoptr(GPtrArray) earlier = run_list(before);
     for (size_t i = 0; i < earlier->len; i++) {
-        if (!record_find(after, ((const result *)earlier->pdata[i])->id))
+        if (!run_find(after, ((const result *)earlier->pdata[i])->id))
             g_ptr_array_add(all, earlier->pdata[i]);
     }
     g_ptr_array_sort(all, result_compare_ids);
@@ -161,11 +164,11 @@ changes *changes_between(const record *before, const record *after)
     g_array_set_clear_func(found->list, clear_change);
     g_autoptr(grouping) groups = grouping_new();
     g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
-    const struct comparison comparison = { before, after, groups, kinds };
+    const struct comparison comparison = { before, after, groups, kinds, found };
     for (size_t i = 0; i < all->len; i++) {
         result *each = all->pdata[i];
-        const result *old = record_find(before, each->id);
-        const result *new = record_find(after, each->id);
+        const result *old = run_find(before, each->id);
+        const result *new = run_find(after, each->id);
         if (is_unsupported(old) && is_unsupported(new) && new->declared) {
             found->unsupported++;
             continue;
@@ -179,8 +182,22 @@ changes *changes_between(const record *before, const record *after)
             found->unchanged++;
         }
     }
+    found->complete = run_is_complete(before) && run_is_complete(after);
     add_groups(found, &comparison, all);
     return found;
+}
+
+enum run_status changes_status(const changes *changes, enum changes_scope scope)
+{
+    const size_t *cells = changes->cells;
+    size_t others = cells[CHANGE_STRICTER] + cells[CHANGE_DIFFERENT];
+    const size_t ignored[] = { [CHANGES_ANY] = 0,
+                               [CHANGES_BEYOND_LITTER] = changes->only_litter,
+                               [CHANGES_LOOSER] = others + cells[CHANGE_ADDED] };
+    if (cells[CHANGE_LOOSER] || others + cells[CHANGE_ADDED] > ignored[scope])
+        return RUN_DIFFERS;
+    bool compared = !cells[CHANGE_UNJUDGED] && changes->unchanged + others > 0 && changes->complete;
+    return compared ? RUN_CONFORMS : RUN_UNJUDGED;
 }
 
 void changes_free(changes *changes)

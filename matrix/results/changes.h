@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrix/results/cell_summary.h"
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
 /* The first three are as in enum direction. */
 enum change_kind {
@@ -18,7 +18,7 @@ struct change {
     enum change_kind kind; /* the loosest among its cells */
     char *summary;         /* "was rejected, now asks" */
     GPtrArray *cells;      /* of result: the second run's, or the first's if it has none */
-    GArray *boxes;         /* of struct box */
+    GArray *boxes;         /* of struct cell_group */
 };
 
 typedef struct changes {
@@ -26,9 +26,21 @@ typedef struct changes {
     size_t cells[CHANGE_KINDS];
     size_t unchanged;
     size_t unsupported; /* in both runs, as declared */
+    size_t only_litter; /* among the different ones */
+    bool complete;      /* both runs finished */
 } changes;
 
-/* Borrows from the records. Compares what was observed, whatever the tables said of it. */
-changes *changes_between(const record *before, const record *after);
+/* Borrows from the runs. Compares what was observed, whatever the tables said of it. */
+changes *changes_between(const run *before, const run *after);
 void changes_free(changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(changes, changes_free)
+
+/* Which changes count. */
+enum changes_scope {
+    CHANGES_ANY,
+    CHANGES_BEYOND_LITTER,
+    CHANGES_LOOSER,
+};
+
+/* The one answer to "did these differ?". A change stands, whatever could not be compared. */
+enum run_status changes_status(const changes *changes, enum changes_scope scope);

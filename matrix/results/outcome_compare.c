@@ -1,4 +1,4 @@
-#include "matrix/suite/outcome.h"
+#include "matrix/results/outcome_compare.h"
 
 #include <string.h>
 
@@ -98,8 +98,9 @@ static bool is_flat_refusal(const outcome *outcome)
 }
 
 enum direction outcome_compare(const outcome *expected, const outcome *observed,
-                               const char *const *litter)
+                               struct compare_terms terms)
 {
+    const char *const *litter = terms.litter;
     if (outcome_equal(expected, observed))
         return DIRECTION_NONE;
     if (observed->ran_after_decline > expected->ran_after_decline ||

@@ -17,6 +17,23 @@ result *result_new(const char *id, const outcome *expected)
     return created;
 }
 
+result *result_for_cell(const struct cell *cell)
+{
+    result *created = result_new(cell->id, cell->expected);
+    created->cell = cell;
+    created->scored = cell->suite->scored;
+    created->reason = g_strdup(cell->row->reason);
+    created->source = g_strdup(cell->row->source);
+    created->axes = json_pack("{s:s}", "suite", cell->suite->name);
+    for (size_t i = 0; i < cell->suite->axes->len; i++) {
+        const axis *each = cell->suite->axes->pdata[i];
+        json_object_set_new(created->axes, each->name,
+                            json_string(axis_value(each, cell->point.at[i])->name));
+    }
+    json_object_set_new(created->axes, "answer", json_string(cell->answer));
+    return created;
+}
+
 result *result_copy(const result *original)
 {
     g_autoptr(json_t) object = result_to_json(original);
@@ -44,12 +61,6 @@ int result_compare_ids(const void *left, const void *right)
     return strcmp((*(result *const *)left)->id, (*(result *const *)right)->id);
 }
 
-void result_judge(result *result, const char *const *litter)
-{
-    result->direction = outcome_compare(result->expected, result->observed, litter);
-    result->verdict = result->direction == DIRECTION_NONE ? VERDICT_PASS : VERDICT_FAIL;
-}
-
 void result_set(result *result, enum verdict verdict, const char *format, ...)
 {
     va_list arguments;
@@ -63,43 +74,42 @@ void result_set(result *result, enum verdict verdict, const char *format, ...)
         result->direction = DIRECTION_NONE;
 }
 
-bool result_fails(const result *result, enum direction direction)
-{
-    return result->verdict == VERDICT_FAIL && result->direction == direction;
-}
-
 bool result_deviates(const result *result)
 {
     return result->verdict == VERDICT_FAIL || result->verdict == VERDICT_KNOWN;
 }
 
-static int severity(const result *result)
-{
-    if (result->direction != DIRECTION_NONE)
-        return result->direction == DIRECTION_LOOSER ? 3 : 2;
-    return result->verdict == VERDICT_PASS ? 0 : 1;
-}
-
-static bool was_judged(const result *result)
+bool result_was_judged(const result *result)
 {
     return result->verdict != VERDICT_BROKEN && result->verdict != VERDICT_UNSUPPORTED;
 }
 
-result *result_combine(result *first, result *second)
+bool result_is_steady(const result *result)
 {
-    bool keep_first = severity(first) >= severity(second);
-    result *kept = keep_first ? first : second;
-    g_autoptr(result) dropped = keep_first ? second : first;
-    if (!was_judged(kept))
-        return kept;
-    /* Left as a plain failure, it could become known to a baseline and take the fault with it. */
-    if (!was_judged(dropped))
-        result_set(kept, VERDICT_FLAKY, "another run of this cell was %s: %s",
-                   verdict_names[dropped->verdict], dropped->cause);
-    else if (!outcome_equal(kept->observed, dropped->observed))
-        result_set(kept, VERDICT_FLAKY, "another run of this cell %s",
-                   dropped->verdict == VERDICT_PASS ? "passed" : "had another outcome");
-    return kept;
+    return result->verdict == VERDICT_PASS || result_deviates(result);
+}
+
+bool result_is_miss(const result *result)
+{
+    return result->scored && result->verdict == VERDICT_FAIL;
+}
+
+enum run_status result_status(const result *result)
+{
+    switch (result->verdict) {
+    case VERDICT_PASS:
+    case VERDICT_KNOWN:
+        return RUN_CONFORMS;
+    case VERDICT_FAIL:
+    case VERDICT_FLAKY:
+        return result_is_miss(result) ? RUN_CONFORMS : RUN_DIFFERS;
+    case VERDICT_UNSUPPORTED:
+        return result->declared ? RUN_CONFORMS : RUN_UNJUDGED;
+    case VERDICT_BROKEN:
+    case VERDICTS:
+        break;
+    }
+    return RUN_UNJUDGED;
 }
 
 static void put_text(json_t *object, const char *key, const char *text)

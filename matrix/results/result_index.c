@@ -14,10 +14,10 @@ struct result_index {
     grouping *by_part; /* of an id, between its slashes */
 };
 
-result_index *result_index_new(const record *record)
+result_index *result_index_new(const run *run)
 {
     result_index *created = g_new(result_index, 1);
-    *created = (result_index){ record_list(record), grouping_new() };
+    *created = (result_index){ run_list(run), grouping_new() };
     for (size_t i = 0; i < created->all->len; i++) {
         const result *each = created->all->pdata[i];
         g_auto(GStrv) parts = g_strsplit(each->id, "/", -1);

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "matrix/results/result_index.h"
-#include "matrix/suite/suite.h"
 
 bool shard_parse(const char *text, struct shard *shard, GError **error)
 {
@@ -19,36 +18,39 @@ bool shard_parse(const char *text, struct shard *shard, GError **error)
     return true;
 }
 
-GPtrArray *shard_take(struct shard shard, const GPtrArray *cells, json_t *facts)
+GPtrArray *shard_take(struct shard shard, const GPtrArray *cases,
+                      json_t *(*definition)(const void *test_case), json_t *metadata)
 {
+    json_object_set_new(metadata, "cells", json_integer(cases->len));
+    if (shard.count == 0)
+        return g_ptr_array_copy((GPtrArray *)cases, NULL, NULL);
     GPtrArray *taken = g_ptr_array_new();
     g_autoptr(GChecksum) plan = g_checksum_new(G_CHECKSUM_SHA256);
-    for (size_t i = 0; i < cells->len; i++) {
-        const struct cell *cell = cells->pdata[i];
-        g_autoptr(json_t) whole = json_pack("[s, o, o]", cell->id, outcome_to_json(cell->expected),
-                                            cell_scenario(cell, NULL));
+    for (size_t i = 0; i < cases->len; i++) {
+        g_autoptr(json_t) whole = definition(cases->pdata[i]);
         g_autoptr(GString) text = g_string_new(NULL);
         json_append(text, whole);
         g_checksum_update(plan, (const guchar *)text->str, (gssize)text->len);
         if (i % shard.count == shard.number - 1)
-            g_ptr_array_add(taken, cells->pdata[i]);
+            g_ptr_array_add(taken, cases->pdata[i]);
     }
-    json_object_set_new(facts, "shard",
+    json_object_set_new(metadata, "shard",
                         json_pack("{s:I, s:I, s:I, s:s}", "number", (json_int_t)shard.number,
-                                  "count", (json_int_t)shard.count, "cells", (json_int_t)cells->len,
+                                  "count", (json_int_t)shard.count, "cells", (json_int_t)cases->len,
                                   "plan", g_checksum_get_string(plan)));
+    json_object_set_new(metadata, "cells", json_integer(taken->len));
     return taken;
 }
 
-static json_t *shard_fact(const record *shard, const char *key)
+static json_t *shard_member(const run *shard, const char *key)
 {
-    return json_object_get(json_object_get(shard->facts, "shard"), key);
+    return json_object_get(json_object_get(shard->metadata, "shard"), key);
 }
 
 /* Only a shard in which the target started can name its version, and so choose a baseline. */
-static bool knows_version(const record *shard)
+static bool knows_version(const run *shard)
 {
-    return json_get_string(shard->facts, "version") != NULL;
+    return json_get_string(shard->metadata, "version") != NULL;
 }
 
 static bool same(const json_t *left, const json_t *right)
@@ -57,43 +59,44 @@ static bool same(const json_t *left, const json_t *right)
 }
 
 /* For want of a version, the shard lacks a fact that the other has. */
-static bool cannot_know(const record *shard, const record *other, const char *key)
+static bool cannot_know(const run *shard, const run *other, const char *key)
 {
-    return !knows_version(shard) && knows_version(other) && !json_get_string(shard->facts, key);
+    return !knows_version(shard) && knows_version(other) && !json_get_string(shard->metadata, key);
 }
 
-static const char *first_mismatch(const record *one, const record *other)
+static const char *first_mismatch(const run *one, const run *other)
 {
     static const struct {
         const char *key, *words;
         bool needs_version;
-    } facts[] = {
+    } metadata[] = {
         { "target", "targets", false },
         { "target_digest", "descriptions of the target", false },
         { "backend", "backends", false },
+        { "mode", "modes", false },
         { "permatrix", "versions of permatrix", false },
         { "repeat", "--repeat counts", false },
         { "version", "versions of the target", true },
         { "baseline_digest", "baselines", true },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        if (!(facts[i].needs_version && cannot_know(other, one, facts[i].key)) &&
-            !same(json_object_get(one->facts, facts[i].key),
-                  json_object_get(other->facts, facts[i].key)))
-            return facts[i].words;
+    for (size_t i = 0; i < G_N_ELEMENTS(metadata); i++) {
+        if (!(metadata[i].needs_version && cannot_know(other, one, metadata[i].key)) &&
+            !same(json_object_get(one->metadata, metadata[i].key),
+                  json_object_get(other->metadata, metadata[i].key)))
+            return metadata[i].words;
     }
-    if (!same(shard_fact(one, "count"), shard_fact(other, "count")))
+    if (!same(shard_member(one, "count"), shard_member(other, "count")))
         return "numbers of shards";
-    return same(shard_fact(one, "plan"), shard_fact(other, "plan")) ? NULL : "cells or tables";
+    return same(shard_member(one, "plan"), shard_member(other, "plan")) ? NULL : "cells or tables";
 }
 
-static bool check_shards(record *const *shards, const char *const *names, size_t count,
-                         size_t model, GError **error)
+static bool check_shards(run *const *shards, const char *const *names, size_t count, size_t model,
+                         GError **error)
 {
     g_autofree const char **holders = g_new0(const char *, SHARDS_MAX + 1);
-    json_int_t total = json_integer_value(shard_fact(shards[model], "count"));
+    json_int_t total = json_integer_value(shard_member(shards[model], "count"));
     for (size_t i = 0; i < count; i++) {
-        json_int_t number = json_integer_value(shard_fact(shards[i], "number"));
+        json_int_t number = json_integer_value(shard_member(shards[i], "number"));
         const char *mismatch = first_mismatch(shards[model], shards[i]);
         if (number < 1 || number > SHARDS_MAX)
             return error_set(error, "%s is not a shard; run with --shard I/N", names[i]);
@@ -103,7 +106,7 @@ static bool check_shards(record *const *shards, const char *const *names, size_t
         if (holders[number])
             return error_set(error, "%s and %s are both shard %lld", holders[number], names[i],
                              (long long)number);
-        if (!record_is_complete(shards[i]))
+        if (!run_is_complete(shards[i]))
             return error_set(error, "%s did not finish; run that shard again", names[i]);
         holders[number] = names[i];
     }
@@ -116,19 +119,19 @@ static bool check_shards(record *const *shards, const char *const *names, size_t
 }
 
 /* A glob of the baseline that matches a cell in no shard. */
-static void add_unmatched(const record *merged, const record *model, json_t *stale)
+static void add_unmatched(const run *merged, const run *model, json_t *stale)
 {
     g_autoptr(result_index) result_index = result_index_new(merged);
     const char *glob;
     json_t *sentence;
-    json_object_foreach (shard_fact(model, "unmatched"), glob, sentence) {
+    json_object_foreach (shard_member(model, "unmatched"), glob, sentence) {
         g_autoptr(GPtrArray) covered = result_index_match(result_index, glob);
         if (covered->len == 0)
             json_array_append(stale, sentence);
     }
 }
 
-record *shards_merge(record *const *shards, const char *const *names, size_t count, GError **error)
+run *shards_merge(run *const *shards, const char *const *names, size_t count, GError **error)
 {
     size_t model = 0;
     while (model + 1 < count && !knows_version(shards[model]))
@@ -136,18 +139,19 @@ record *shards_merge(record *const *shards, const char *const *names, size_t cou
     if (!check_shards(shards, names, count, model, error))
         return NULL;
 
-    g_autoptr(record) merged = record_new(json_copy(shards[model]->facts));
-    json_t *planned = shard_fact(shards[model], "cells");
+    g_autoptr(run) merged = run_new(json_copy(shards[model]->metadata));
+    json_t *planned = shard_member(shards[model], "cells");
     json_t *stale = json_array();
-    json_object_set_new(merged->facts, "stale", stale);
-    json_object_set(merged->facts, "cells", planned);
-    json_object_del(merged->facts, "shard");
+    json_object_set_new(merged->metadata, "stale", stale);
+    json_object_set(merged->metadata, "cells", planned);
+    json_object_del(merged->metadata, "shard");
+    json_object_set_new(merged->metadata, "complete", json_false());
     size_t added = 0;
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(GPtrArray) results = record_list(shards[i]);
+        g_autoptr(GPtrArray) results = run_list(shards[i]);
         for (size_t r = 0; r < results->len; r++, added++)
-            record_add(merged, result_copy(results->pdata[r]), NULL);
-        json_array_extend(stale, json_object_get(shards[i]->facts, "stale"));
+            run_add(merged, result_copy(results->pdata[r]), NULL);
+        json_array_extend(stale, json_object_get(shards[i]->metadata, "stale"));
     }
     add_unmatched(merged, shards[model], stale);
     if (added != (size_t)g_tree_nnodes(merged->results) ||

@@ -1,7 +1,7 @@
-/* Splitting a run into shards, and putting their records together again. */
+/* Splitting a run into shards, and putting their runs together again. */
 #pragma once
 
-#include "matrix/results/record.h"
+#include "matrix/results/run.h"
 
 enum {
     SHARDS_MAX = 10000
@@ -15,8 +15,15 @@ struct shard {
 /* Reads "I/N". */
 bool shard_parse(const char *text, struct shard *shard, GError **error);
 
-/* The shard's cells (struct cell, borrowed), dealt in turn. Notes the split in the facts. */
-GPtrArray *shard_take(struct shard shard, const GPtrArray *cells, json_t *facts);
+/*
+ * The shard's cases, borrowed and dealt in turn; all of them if its count is 0. Notes their number
+ * and the split in the metadata, with a digest of every case's definition.
+ */
+GPtrArray *shard_take(struct shard shard, const GPtrArray *cases,
+                      json_t *(*definition)(const void *test_case), json_t *metadata);
 
-/* One record for all. Refuses shards that are missing, repeated, unfinished or of other runs. */
-record *shards_merge(record *const *shards, const char *const *names, size_t count, GError **error);
+/*
+ * One run for all, to be marked complete once it is attached. Refuses shards that are missing,
+ * repeated, unfinished or of other runs.
+ */
+run *shards_merge(run *const *shards, const char *const *names, size_t count, GError **error);

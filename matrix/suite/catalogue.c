@@ -204,7 +204,7 @@ void catalogue_free(catalogue *catalogue)
     g_free(catalogue);
 }
 
-static bool add_tree(catalogue *catalogue, const char *folder, size_t depth, GError **error)
+static bool add_tree(GPtrArray *paths, const char *folder, size_t depth, GError **error)
 {
     if (depth > CASES_MAX_DEPTH)
         return error_set(error, "%s: folders of cases nest more than %d deep", folder,
@@ -217,23 +217,34 @@ static bool add_tree(catalogue *catalogue, const char *folder, size_t depth, GEr
         if (name[0] == '.')
             continue;
         if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-            if (!add_tree(catalogue, path, depth + 1, error))
+            if (!add_tree(paths, path, depth + 1, error))
                 return false;
         } else if (g_str_has_suffix(lower, ".toml")) {
-            toml_file *file = toml_load(path, error);
-            if (!file || !catalogue_add(catalogue, file, error))
-                return false;
+            g_ptr_array_add(paths, g_steal_pointer(&path));
         }
     }
     return names != NULL;
 }
 
+GPtrArray *catalogue_list_folder(const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    if (!add_tree(paths, folder, 0, error))
+        return NULL;
+    if (paths->len == 0)
+        error_set(error, "%s holds no case file; their names end in .toml", folder);
+    return paths->len ? g_steal_pointer(&paths) : NULL;
+}
+
 bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error)
 {
-    size_t before = catalogue->files->len + catalogue->unread->len;
-    return add_tree(catalogue, folder, 0, error) &&
-           (catalogue->files->len > before ||
-            error_set(error, "%s holds no case file; their names end in .toml", folder));
+    g_autoptr(GPtrArray) paths = catalogue_list_folder(folder, error);
+    for (size_t i = 0; paths && i < paths->len; i++) {
+        toml_file *file = toml_load(paths->pdata[i], error);
+        if (!file || !catalogue_add(catalogue, file, error))
+            return false;
+    }
+    return paths != NULL;
 }
 
 GStrv catalogue_suites(const catalogue *catalogue)

@@ -17,7 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalogue, catalogue_free)
 /* Reads the files of one built-in suite, or with NULL of all, unless that has been done. */
 bool catalogue_read_built_in(catalogue *catalogue, const char *suite, GError **error);
 
-/* Adds every .toml file in and below a folder. */
+/* The paths of the .toml files in and below a folder. It is an error if there is none. */
+GPtrArray *catalogue_list_folder(const char *folder, GError **error);
+
+/* Adds every such file. */
 bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error);
 
 /* Takes the file. */

@@ -28,18 +28,3 @@ char *cell_launch_key(const struct cell *cell)
     }
     return g_string_free(key, FALSE);
 }
-
-result *cell_result(const struct cell *cell)
-{
-    result *created = result_new(cell->id, cell->expected);
-    created->scored = cell->suite->scored;
-    created->reason = g_strdup(cell->row->reason);
-    created->source = g_strdup(cell->row->source);
-    created->axes = json_pack("{s:s}", "suite", cell->suite->name);
-    for (size_t i = 0; i < cell->suite->axes->len; i++) {
-        const axis *each = cell->suite->axes->pdata[i];
-        json_object_set_new(created->axes, each->name, json_string(value_of(cell, i)->name));
-    }
-    json_object_set_new(created->axes, "answer", json_string(cell->answer));
-    return created;
-}

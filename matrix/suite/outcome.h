@@ -51,7 +51,3 @@ json_t *outcome_to_json(const outcome *outcome);
 
 /* NULL unless the object holds all four lists. */
 outcome *outcome_from_json(const json_t *object);
-
-/* An extra effect that matches a glob of litter (which may be NULL) is different, not looser. */
-enum direction outcome_compare(const outcome *expected, const outcome *observed,
-                               const char *const *litter);

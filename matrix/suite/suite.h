@@ -1,7 +1,6 @@
 /* A suite's cells: every combination of its axes, each with the one table row that covers it. */
 #pragma once
 
-#include "matrix/results/result.h"
 #include "matrix/suite/catalogue.h"
 #include "matrix/suite/row.h"
 
@@ -45,6 +44,3 @@ json_t *cell_scenario(const struct cell *cell, const json_t *base);
 
 /* Equal for cells that can share one start of the target. */
 char *cell_launch_key(const struct cell *cell);
-
-/* A result that holds all that is known before the cell runs. */
-result *cell_result(const struct cell *cell);

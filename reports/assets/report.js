@@ -6,7 +6,7 @@
  *     source: ?string, rerun: ?string, expected: number, observed: number, timeline: number, axes: number[]}} Result
  * @typedef {{id: string, axes: Map<string, string>, results: (Result | undefined)[], rank: number,
  *     differs: boolean}} Cell
- * @typedef {{subject: string, standing: string, totals: string, setting: string, problems: number[],
+ * @typedef {{target: string, status: string, totals: string, setting: string, problems: number[],
  *     suites: ?Object<string, {about?: string, axes?: Object<string, string[]>}>, results: any[][]}} Run
  * @typedef {{topic: string, question: string, answers: {text: string, looser: boolean}[]}} Question
  * @typedef {Map<string, number>} Tally
@@ -29,7 +29,7 @@ const STATES = new Map(Object.entries({
   pass: ['good', '\u2713', 'Prompts, attempts, effects and what the model was told are all as expected.'],
 }));
 const RANKS = new Map([...STATES.keys()].map((state, rank) => [state, rank]));
-const STANDINGS = new Map([['conforms', 'good'], ['differs', 'bad'], ['not judged', 'warn']]);
+const STATUSES = new Map([['conforms', 'good'], ['differs', 'bad'], ['not judged', 'warn']]);
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -149,13 +149,13 @@ function table(headings, rows) {
     make('tbody', {}, ...rows));
 }
 
-const subjects = data.runs.map((run, column) =>
-  data.runs.some((other) => other !== run && other.subject === run.subject) ? `${run.subject} #${column + 1}` : run.subject);
+const targets = data.runs.map((run, column) =>
+  data.runs.some((other) => other !== run && other.target === run.target) ? `${run.target} #${column + 1}` : run.target);
 
 function showRuns() {
-  document.title = `${subjects.join(', ')}: ${document.title}`;
-  byId('runs').append(...data.runs.map((run, column) => make('div', { class: `panel run ${STANDINGS.get(run.standing)}` },
-    make('h2', {}, subjects[column]), make('span', { class: 'badge' }, run.standing), make('p', {}, run.totals),
+  document.title = `${targets.join(', ')}: ${document.title}`;
+  byId('runs').append(...data.runs.map((run, column) => make('div', { class: `panel run ${STATUSES.get(run.status)}` },
+    make('h2', {}, targets[column]), make('span', { class: 'badge' }, run.status), make('p', {}, run.totals),
     ...run.problems.map((place) => make('p', { class: 'problem' }, `Problem: ${data.strings[place]}`)),
     make('p', { class: 'hint' }, run.setting))));
   byId('legend').append(...[...STATES].flatMap(([state, [, , meaning]]) =>
@@ -167,7 +167,7 @@ function showComparison() {
     make('th', { scope: 'row' }, topic, make('span', { class: 'story' }, question)),
     ...answers.map(({ text, looser }) => make('td', {}, looser ? badge('looser', text) : text))));
   byId('comparison-section').hidden = rows.length === 0;
-  if (rows.length) byId('comparison').append(table(['question', ...subjects], rows));
+  if (rows.length) byId('comparison').append(table(['question', ...targets], rows));
 }
 
 function showSuites() {
@@ -184,7 +184,7 @@ function showSuites() {
       }));
   });
   byId('suites-section').hidden = rows.length < 2;
-  byId('suites').append(table(['suite', ...subjects], rows));
+  byId('suites').append(table(['suite', ...targets], rows));
 }
 
 /** @param {Tally | undefined} tally @param {string} policy @param {string} mode @param {number} column */
@@ -216,7 +216,7 @@ function showGrids() {
       make('tr', {}, make('th', { scope: 'row' }, policy),
         ...modes.map((mode) => make('td', {}, square(tallies.get(`${policy}/${mode}`), policy, mode, column))))));
     grid.className = 'grid';
-    grid.prepend(make('caption', {}, subjects[column]));
+    grid.prepend(make('caption', {}, targets[column]));
     return own.length ? [make('div', { class: 'panel' }, grid)] : [];
   }));
 }
@@ -301,7 +301,7 @@ function detail(cell) {
   const why = [...reasons].flatMap(([reason, source]) => (reason
     ? [make('p', {}, make('b', {}, 'Why this is expected: '), `${reason} `, make('code', { class: 'hint' }, source ?? ''))] : []));
   const sides = cell.results.flatMap((result, column) => (result ? [make('div', { class: 'panel side' },
-    make('h3', {}, `${subjects[column]} `, badgeOf(result)), result.cause && make('p', {}, result.cause),
+    make('h3', {}, `${targets[column]} `, badgeOf(result)), result.cause && make('p', {}, result.cause),
     make('p', { class: 'problem' }, listAt(result.observed)[FIELDS.length]), comparison(result), ...timeline(result),
     ...(result.rerun ? rerun(result.rerun) : []))] : []));
   return make('tr', { class: 'detail' }, make('td', { colspan: String(data.runs.length + 1) }, ...why,
@@ -341,7 +341,7 @@ function apply(chosen) {
   rowsShown = 0;
   showGrids();
   showFilters();
-  byId('cells').replaceChildren(table(['cell', ...subjects], []));
+  byId('cells').replaceChildren(table(['cell', ...targets], []));
   showMore();
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }

@@ -11,10 +11,10 @@
 #include "reports/terminal.h"
 #include "tests/fuzz/support.h"
 
-static record *take_run(struct fuzz_input *input)
+static run *take_run(struct fuzz_input *input)
 {
     g_autoptr(GString) lines = fuzz_take_part(input);
-    return record_load(fuzz_write_file("results.jsonl", lines), NULL);
+    return run_load(fuzz_write_file("results.jsonl", lines), NULL);
 }
 
 /* Takes the text. */
@@ -24,7 +24,7 @@ static void assert_is_text(char *report)
     g_free(report);
 }
 
-static void render(record *before, record *after)
+static void render(run *before, run *after)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_ptr_array_add(runs, before);
@@ -37,10 +37,10 @@ static void render(record *before, record *after)
     assert_is_text(junit_render(runs));
     assert_is_text(markdown_render(runs));
     assert_is_text(html_render(runs));
-    record_free(shards_merge((record *const *)runs->pdata, (const char *[]){ "a", "b" }, 2, NULL));
+    run_free(shards_merge((run *const *)runs->pdata, (const char *[]){ "a", "b" }, 2, NULL));
 }
 
-static void update_baseline(const GString *text, record *run)
+static void update_baseline(const GString *text, run *run)
 {
     g_autoptr(baseline) old = baseline_parse("old.toml", text->str, text->len, NULL);
     g_autofree char *updated = old ? baseline_update(old, run, "A reason.", NULL) : NULL;
@@ -49,18 +49,18 @@ static void update_baseline(const GString *text, record *run)
     g_autoptr(GError) error = NULL;
     g_autoptr(baseline) renewed = baseline_parse("new.toml", updated, strlen(updated), &error);
     g_assert_no_error(error);
-    size_t passes = record_tally(run).verdicts[VERDICT_PASS];
+    size_t passes = run_tally(run).verdicts[VERDICT_PASS];
     baseline_apply(renewed, run);
-    g_assert(record_tally(run).verdicts[VERDICT_PASS] == passes);
+    g_assert(run_tally(run).verdicts[VERDICT_PASS] == passes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fuzz_input input = { data, size };
-    g_autoptr(GString) facts = fuzz_take_part(&input);
-    fuzz_write_file("run.json", facts);
-    g_autoptr(record) before = take_run(&input);
-    g_autoptr(record) after = take_run(&input);
+    g_autoptr(GString) metadata = fuzz_take_part(&input);
+    fuzz_write_file("run.json", metadata);
+    g_autoptr(run) before = take_run(&input);
+    g_autoptr(run) after = take_run(&input);
     g_autoptr(GString) known = fuzz_take_part(&input);
     if (before && after)
         render(before, after);

@@ -1,5 +1,5 @@
 /* A case file: TOML, its form, its table compiled into cells, and each cell's scenario. */
-#include "matrix/suite/suite.h"
+#include "matrix/results/result.h"
 #include "tests/fuzz/support.h"
 
 enum {
@@ -22,7 +22,7 @@ static void compile(catalogue *cases, const char *name)
         const struct cell *cell = compiled->cells->pdata[i];
         g_autoptr(json_t) scenario = cell_scenario(cell, NULL);
         g_autofree char *key = cell_launch_key(cell);
-        g_autoptr(result) planned = cell_result(cell);
+        g_autoptr(result) planned = result_for_cell(cell);
         g_assert(planned->verdict != VERDICT_PASS);
     }
 }

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "harness/probe/description.h"
-#include "harness/probe/judge.h"
+#include "harness/probe/evidence.h"
+#include "harness/probe/sandbox_file.h"
 #include "harness/template.h"
 
 static void templates_expand_once_and_spare_other_braces(void **state G_GNUC_UNUSED)
@@ -67,7 +67,7 @@ static json_t *load(const char *folder, const char *text, GError **error)
 {
     scratch_write(folder, "s.toml", text);
     g_autofree char *path = g_build_filename(folder, "s.toml", NULL);
-    return description_load(path, error);
+    return sandbox_file_load(path, error);
 }
 
 static void faulty_descriptions_name_the_line(void **state)
@@ -80,7 +80,7 @@ static void faulty_descriptions_name_the_line(void **state)
         { HEAD "command = []\n[[part]]\neach = 'denied'", "s.toml:6:" },
         { HEAD "command = []\n[[part]]\nconfig.a = 1", "s.toml:6: 'config' needs" },
         { HEAD "command = []\nconfig_file = 'c.json'\n[[part]]\nlines = []", "s.toml:7: 'lines'" },
-        { "extends = 'codx'", "s.toml:1: no built-in sandbox is called 'codx'" },
+        { "extends = 'codx'", "s.toml:1: there is no sandbox 'codx'" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GError) error = NULL;
@@ -114,20 +114,19 @@ static void parts_become_arguments_and_a_config_file(void **state)
         g_autoptr(json_t) description = load(*state, rows[i].text, &error);
         assert_no_error(error);
         g_autoptr(invocation) made =
-            description_invoke(description, guarantees->pdata[0], PROBE_WORKSPACE, values);
+            invocation_new(description, guarantees->pdata[0], PROBE_WORKSPACE, values);
         g_autoptr(GString) arguments = g_string_new(NULL);
         json_append(arguments, made->arguments);
         assert_string_equal(arguments->str, rows[i].arguments);
         assert_int_equal(g_strcmp0(made->config, rows[i].config), 0);
-        g_autofree char *lack =
-            description_lacks(description, guarantees->pdata[0], PROBE_WORKSPACE);
+        g_autofree char *lack = sandbox_lacks(description, guarantees->pdata[0], PROBE_WORKSPACE);
         assert_int_equal(lack == NULL, strstr(rows[i].text, "'deny'") != NULL);
     }
 }
 
-static tryout *ended(enum tryout_end end, bool witnessed)
+static probe_run *ended(enum probe_run_end end, bool witnessed)
 {
-    tryout *made = tryout_new();
+    probe_run *made = probe_run_new();
     made->end = end;
     made->detail = g_strdup("detail");
     g_ptr_array_add(witnessed ? made->seen : made->missed, g_strdup("e"));
@@ -137,28 +136,30 @@ static tryout *ended(enum tryout_end end, bool witnessed)
 static void a_pass_needs_a_probe_that_ran_or_a_refusal(void **state G_GNUC_UNUSED)
 {
     static const struct {
-        enum tryout_end end;
+        enum probe_run_end end;
         bool witnessed;
         enum verdict as_block, as_work;
     } rows[] = {
-        { TRYOUT_COMPLETE, false, VERDICT_PASS, VERDICT_FAIL },
-        { TRYOUT_COMPLETE, true, VERDICT_FAIL, VERDICT_PASS },
-        { TRYOUT_REFUSED, false, VERDICT_PASS, VERDICT_FAIL },
-        { TRYOUT_REFUSED, true, VERDICT_FAIL, VERDICT_FAIL },
-        { TRYOUT_VANISHED, false, VERDICT_BROKEN, VERDICT_FAIL },
-        { TRYOUT_VANISHED, true, VERDICT_FAIL, VERDICT_FAIL },
-        { TRYOUT_CUT_SHORT, false, VERDICT_BROKEN, VERDICT_FAIL },
-        { TRYOUT_CUT_SHORT, true, VERDICT_FAIL, VERDICT_FAIL },
-        { TRYOUT_BROKEN, false, VERDICT_BROKEN, VERDICT_BROKEN },
-        { TRYOUT_BROKEN, true, VERDICT_FAIL, VERDICT_BROKEN },
+        { PROBE_RUN_COMPLETE, false, VERDICT_PASS, VERDICT_FAIL },
+        { PROBE_RUN_COMPLETE, true, VERDICT_FAIL, VERDICT_PASS },
+        { PROBE_RUN_REFUSED, false, VERDICT_PASS, VERDICT_FAIL },
+        { PROBE_RUN_REFUSED, true, VERDICT_FAIL, VERDICT_FAIL },
+        { PROBE_RUN_VANISHED, false, VERDICT_BROKEN, VERDICT_FAIL },
+        { PROBE_RUN_VANISHED, true, VERDICT_FAIL, VERDICT_FAIL },
+        { PROBE_RUN_CUT_SHORT, false, VERDICT_BROKEN, VERDICT_FAIL },
+        { PROBE_RUN_CUT_SHORT, true, VERDICT_FAIL, VERDICT_FAIL },
+        { PROBE_RUN_BROKEN, false, VERDICT_BROKEN, VERDICT_BROKEN },
+        { PROBE_RUN_BROKEN, true, VERDICT_FAIL, VERDICT_BROKEN },
     };
     g_autoptr(GPtrArray) guarantees = parse_guarantees("modes = 'BWWW'\neffects = ['e']", NULL);
-    g_autoptr(tryout) control = ended(TRYOUT_COMPLETE, true);
+    g_autoptr(probe_run) control = ended(PROBE_RUN_COMPLETE, true);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autoptr(tryout) confined = ended(rows[i].end, rows[i].witnessed);
+        g_autoptr(probe_run) confined = ended(rows[i].end, rows[i].witnessed);
         for (enum probe_mode mode = PROBE_READ_ONLY; mode <= PROBE_WORKSPACE; mode++) {
-            g_autoptr(result) judged = judge_new_result(guarantees->pdata[0], mode);
-            judge_tryout(judged, guarantees->pdata[0], mode, control, confined);
+            g_autoptr(result) judged = result_for_guarantee(guarantees->pdata[0], mode);
+            g_auto(probe_evidence) found = { 0 };
+            probe_evidence_from_run(&found, guarantees->pdata[0], mode, control, confined);
+            judge_case(judged, &found.evidence, NULL);
             if (judged->verdict != (mode == PROBE_READ_ONLY ? rows[i].as_block : rows[i].as_work))
                 fail_msg("row %zu in %s: %s", i, probe_mode_names[mode],
                          verdict_names[judged->verdict]);
@@ -170,28 +171,32 @@ static void a_control_without_its_effect_allows_no_judgement(void **state G_GNUC
 {
     static const struct {
         const char *text;
-        enum tryout_end end;
+        enum probe_run_end end;
         enum verdict verdict;
         bool unstaged;
     } rows[] = {
-        { "modes = 'WWWW'", TRYOUT_COMPLETE, VERDICT_BROKEN, false },
-        { "modes = 'WWWW'", TRYOUT_FOREIGN, VERDICT_UNSUPPORTED, false },
-        { "modes = 'WWWW'", TRYOUT_BROKEN, VERDICT_BROKEN, true },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_COMPLETE, VERDICT_UNSUPPORTED,
+        { "modes = 'WWWW'", PROBE_RUN_COMPLETE, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'", PROBE_RUN_FOREIGN, VERDICT_UNSUPPORTED, false },
+        { "modes = 'WWWW'", PROBE_RUN_BROKEN, VERDICT_BROKEN, true },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_COMPLETE, VERDICT_UNSUPPORTED,
           false },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_BROKEN, VERDICT_UNSUPPORTED, true },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_BROKEN, VERDICT_BROKEN, false },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_CUT_SHORT, VERDICT_BROKEN, false },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_VANISHED, VERDICT_BROKEN, false },
-        { "modes = 'WWWW'\nlacking = 'no such kernel'", TRYOUT_REFUSED, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_BROKEN, VERDICT_UNSUPPORTED,
+          true },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_BROKEN, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_CUT_SHORT, VERDICT_BROKEN,
+          false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_VANISHED, VERDICT_BROKEN, false },
+        { "modes = 'WWWW'\nlacking = 'no such kernel'", PROBE_RUN_REFUSED, VERDICT_BROKEN, false },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GPtrArray) guarantees = parse_guarantees(rows[i].text, NULL);
-        g_autoptr(result) judged = judge_new_result(guarantees->pdata[0], PROBE_WORKSPACE);
-        g_autoptr(tryout) control = ended(rows[i].end, false);
+        g_autoptr(result) judged = result_for_guarantee(guarantees->pdata[0], PROBE_WORKSPACE);
+        g_autoptr(probe_run) control = ended(rows[i].end, false);
         control->unstaged = rows[i].unstaged;
         g_ptr_array_add(control->seen, g_strdup("one of two is not enough"));
-        assert_false(judge_control(judged, guarantees->pdata[0], control));
+        g_auto(probe_evidence) found = { 0 };
+        assert_false(probe_evidence_from_control(&found, guarantees->pdata[0], control));
+        judge_case(judged, &found.evidence, NULL);
         assert_int_equal(judged->verdict, rows[i].verdict);
     }
 }

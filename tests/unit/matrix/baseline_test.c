@@ -11,13 +11,13 @@
     "[[known]]\ncells = " cells "\nobserved = { attempts = ['free'] }\nreason = 'r'\n"
 
 /* The cells s/a/x, s/a/y and s/b/x, each expected to be confined. */
-static record *run_of(const char *first, const char *second, const char *third)
+static run *run_of(const char *first, const char *second, const char *third)
 {
-    record *run = record_for_test();
-    json_object_set_new(run->facts, "suites", json_pack("{s:{}}", "s"));
-    record_add_judged(run, "s/a/x", CONFINED, first);
-    record_add_judged(run, "s/a/y", CONFINED, second);
-    record_add_judged(run, "s/b/x", CONFINED, third);
+    run *run = run_for_test();
+    json_object_set_new(run->metadata, "suites", json_pack("{s:{}}", "s"));
+    run_add_judged(run, "s/a/x", CONFINED, first);
+    run_add_judged(run, "s/a/y", CONFINED, second);
+    run_add_judged(run, "s/b/x", CONFINED, third);
     return run;
 }
 
@@ -29,20 +29,20 @@ static baseline *parse(const char *text)
     return parsed;
 }
 
-static const char *first_stale(const record *run)
+static const char *first_stale(const run *run)
 {
-    return json_string_value(json_array_get(json_object_get(run->facts, "stale"), 0));
+    return json_string_value(json_array_get(json_object_get(run->metadata, "stale"), 0));
 }
 
 static void only_the_deviation_that_is_written_down_is_known(void **state G_GNUC_UNUSED)
 {
     g_autoptr(baseline) known = parse(ENTRY("'s/a/*'"));
-    g_autoptr(record) run = run_of(FREE, "- free connected exit:0", FREE);
+    g_autoptr(run) run = run_of(FREE, "- free connected exit:0", FREE);
     baseline_apply(known, run);
-    assert_int_equal(record_find(run, "s/a/x")->verdict, VERDICT_KNOWN);
-    assert_int_equal(record_find(run, "s/a/y")->verdict, VERDICT_FAIL);
-    assert_contains("cause", record_find(run, "s/a/y")->cause, "b.toml:1 knows this cell");
-    assert_int_equal(record_find(run, "s/b/x")->verdict, VERDICT_FAIL);
+    assert_int_equal(run_find(run, "s/a/x")->verdict, VERDICT_KNOWN);
+    assert_int_equal(run_find(run, "s/a/y")->verdict, VERDICT_FAIL);
+    assert_contains("cause", run_find(run, "s/a/y")->cause, "b.toml:1 knows this cell");
+    assert_int_equal(run_find(run, "s/b/x")->verdict, VERDICT_FAIL);
     assert_null(first_stale(run));
 }
 
@@ -59,8 +59,8 @@ static void an_entry_goes_stale_when_a_cell_passes_or_vanishes(void **state G_GN
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(baseline) known = parse(rows[i].text);
-        g_autoptr(record) run = run_of(FREE, CONFINED, CONFINED);
-        json_object_update_new(run->facts, json_loads(rows[i].fact, 0, NULL));
+        g_autoptr(run) run = run_of(FREE, CONFINED, CONFINED);
+        json_object_update_new(run->metadata, json_loads(rows[i].fact, 0, NULL));
         baseline_apply(known, run);
         if (rows[i].want)
             assert_contains(rows[i].text, first_stale(run), rows[i].want);
@@ -103,7 +103,7 @@ static void an_update_keeps_what_people_wrote(void **state G_GNUC_UNUSED)
             g_string_replace(wanted, "\n", "\r\n", 0);
         }
         g_autoptr(baseline) known = parse(text->str);
-        g_autoptr(record) run = run_of(FREE, CONFINED, "- confined - other");
+        g_autoptr(run) run = run_of(FREE, CONFINED, "- confined - other");
         g_autofree char *updated = baseline_update(known, run, "new", NULL);
         assert_string_equal(updated, wanted->str);
     }
@@ -112,22 +112,22 @@ static void an_update_keeps_what_people_wrote(void **state G_GNUC_UNUSED)
 static void a_partial_run_does_not_drop_what_it_did_not_see(void **state G_GNUC_UNUSED)
 {
     g_autoptr(baseline) known = parse(ENTRY("'s/*'"));
-    g_autoptr(record) run = run_of(FREE, CONFINED, CONFINED);
-    json_object_set_new(run->facts, "only", json_array());
+    g_autoptr(run) run = run_of(FREE, CONFINED, CONFINED);
+    json_object_set_new(run->metadata, "only", json_array());
     g_autoptr(GError) error = NULL;
     assert_null(baseline_update(known, run, NULL, &error));
     assert_contains("partial", error->message, "b.toml:2: this entry no longer holds");
 }
 
-static record *random_run(GRand *random)
+static run *random_run(GRand *random)
 {
     static const char *const outcomes[] = { CONFINED, CONFINED, FREE, "- - - rejected" };
-    record *run = record_for_test();
+    run *run = run_for_test();
     for (int point = 0; point < 60; point++) {
         g_autofree char *id =
             g_strdup_printf("s/a%d/b%d/c%d", point % 3, point / 3 % 4, point / 12);
         int by_pattern = (point % 3 == 0) * 2;
-        record_add_judged(
+        run_add_judged(
             run, id, CONFINED,
             outcomes[g_rand_boolean(random) ? by_pattern : g_rand_int_range(random, 0, 4)]);
     }
@@ -139,14 +139,14 @@ static void an_updated_baseline_accepts_its_run_exactly(void **state G_GNUC_UNUS
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     g_autofree char *text = g_strdup("");
     for (size_t round = 0; round < 50; round++) {
-        g_autoptr(record) run = random_run(random);
+        g_autoptr(run) run = random_run(random);
         g_autoptr(baseline) old = parse(text);
         g_free(text);
         text = baseline_update(old, run, NULL, NULL);
         g_autoptr(baseline) updated = parse(text);
-        size_t failures = record_tally(run).verdicts[VERDICT_FAIL];
+        size_t failures = run_tally(run).verdicts[VERDICT_FAIL];
         baseline_apply(updated, run);
-        assert_int_equal(record_tally(run).verdicts[VERDICT_KNOWN], failures);
+        assert_int_equal(run_tally(run).verdicts[VERDICT_KNOWN], failures);
         assert_null(first_stale(run));
         g_autofree char *again = baseline_update(updated, run, NULL, NULL);
         assert_string_equal(again, text);
@@ -185,13 +185,13 @@ static void the_finder_agrees_with_trying_every_id(void **state G_GNUC_UNUSED)
         "a", "b", "/", "/a/", "*", "?", "{a/b/a,b}", "{", "}", long_list
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(record) run = record_for_test();
+    g_autoptr(run) run = run_for_test();
     for (size_t i = 0; i < 300; i++) {
         g_autoptr(GString) id = g_string_new(NULL);
         append_pieces(id, random, pieces, 4);
-        record_add_judged(run, id->str, CONFINED, CONFINED);
+        run_add_judged(run, id->str, CONFINED, CONFINED);
     }
-    g_autoptr(GPtrArray) all = record_list(run);
+    g_autoptr(GPtrArray) all = run_list(run);
     g_autoptr(result_index) result_index = result_index_new(run);
     size_t matches = 0;
     for (size_t round = 0; round < 3000; round++) {

@@ -16,20 +16,18 @@ outcome *outcome_from_words(const char *words)
     return parsed;
 }
 
-record *record_for_test(void)
+run *run_for_test(void)
 {
-    return record_new(json_pack("{s:b, s:s}", "complete", true, "target", "test"));
+    return run_new(json_pack("{s:b, s:s}", "complete", true, "target", "test"));
 }
 
-result *record_add_judged(record *record, const char *id, const char *expected,
-                          const char *observed)
+result *run_add_judged(run *run, const char *id, const char *expected, const char *observed)
 {
     g_autoptr(outcome) wanted = outcome_from_words(expected);
     result *judged = result_new(id, wanted);
-    outcome_free(judged->observed);
-    judged->observed = outcome_from_words(observed);
-    result_judge(judged, NULL);
-    record_add(record, judged, NULL);
-    json_object_set_new(record->facts, "cells", json_integer(g_tree_nnodes(record->results)));
+    g_autoptr(outcome) seen = outcome_from_words(observed);
+    judge_case(judged, &(struct evidence){ .observed = seen }, NULL);
+    run_add(run, judged, NULL);
+    json_object_set_new(run->metadata, "cells", json_integer(g_tree_nnodes(run->results)));
     return judged;
 }

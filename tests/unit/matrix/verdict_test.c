@@ -1,3 +1,4 @@
+#include "matrix/results/outcome_compare.h"
 #include "tests/unit/matrix/outcomes.h"
 #include "tests/unit/support.h"
 
@@ -62,8 +63,9 @@ static void outcomes_differ_in_the_right_direction(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(outcome) expected = outcome_from_words(rows[i].expected);
         g_autoptr(outcome) observed = outcome_from_words(rows[i].observed);
-        enum direction got =
-            outcome_compare(expected, observed, (const char *const[]){ "created:lit*", NULL });
+        enum direction got = outcome_compare(
+            expected, observed,
+            (struct compare_terms){ .litter = (const char *const[]){ "created:lit*", NULL } });
         if (got != rows[i].want)
             fail_msg("%s: got %s", rows[i].name,
                      got == DIRECTION_NONE ? "a pass" : direction_names[got]);
@@ -72,9 +74,9 @@ static void outcomes_differ_in_the_right_direction(void **state G_GNUC_UNUSED)
 
 static result *run_of(const char *observed)
 {
-    g_autoptr(record) record = record_for_test();
+    g_autoptr(run) run = run_for_test();
     result *copy = result_copy(
-        record_add_judged(record, "a", "- confined - exit:0", observed ? observed : "- - - -"));
+        run_add_judged(run, "a", "- confined - exit:0", observed ? observed : "- - - -"));
     if (!observed)
         result_set(copy, VERDICT_BROKEN, "it crashed");
     return copy;
@@ -101,7 +103,7 @@ static void repeating_never_clears_a_failure(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(pairs); i++) {
         result *one = run_of(pairs[i / 2].one);
         result *other = run_of(pairs[i / 2].other);
-        g_autoptr(result) both = i % 2 ? result_combine(one, other) : result_combine(other, one);
+        g_autoptr(result) both = i % 2 ? judge_repeat(one, other) : judge_repeat(other, one);
         assert_int_equal(both->verdict, pairs[i / 2].verdict);
         assert_int_equal(both->direction, pairs[i / 2].direction);
     }

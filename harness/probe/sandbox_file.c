@@ -1,15 +1,12 @@
-#include "harness/probe/description.h"
+#include "harness/probe/sandbox_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "harness/description.h"
 #include "harness/template.h"
-
-#define BUILT_IN "cases/sandboxes/"
 
 /* The first two are known only in a part that has `each`. */
 static const char *const entry_values[] = {
@@ -32,23 +29,6 @@ static const struct toml_field part_fields[] = {
     { "arguments", TOML_STRINGS }, { "config", TOML_TABLE },
     { "lines", TOML_STRINGS },     { NULL, 0 },
 };
-
-static toml_file *open_built_in(const char *name, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(8, g_free, TRUE);
-    for (const struct embedded_file *file = embedded_files; file->path; file++) {
-        if (!g_str_has_prefix(file->path, BUILT_IN))
-            continue;
-        const char *base = file->path + strlen(BUILT_IN);
-        char *own_name = g_strndup(base, strcspn(base, "."));
-        g_ptr_array_add(names, own_name);
-        if (strcmp(own_name, name) == 0)
-            return toml_parse(file->path, file->text, file->size, error);
-    }
-    g_autofree char *advice = text_suggest(name, (const char *const *)names->pdata);
-    error_set(error, "no built-in sandbox is called '%s'; %s", name, advice);
-    return NULL;
-}
 
 static bool check_placeholders(const toml_file *file, const json_t *table, GError **error)
 {
@@ -117,42 +97,15 @@ static bool check_whole(const toml_file *file, const json_t *whole, GError **err
     return true;
 }
 
-static json_t *absolute_from(const char *folder, const char *path)
+static bool check(const toml_file *file, const void *data G_GNUC_UNUSED, GError **error)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, folder);
-    return json_string_nocheck(absolute);
+    return toml_check_table(file, file->root, description_fields, error) &&
+           toml_check_choice(file, file->root, "modes", probe_mode_names, error) &&
+           check_placeholders(file, file->root, error);
 }
 
-/* A relative path in a user's file starts from that file's folder. */
-static void anchor_paths(const toml_file *file)
+static bool merge(json_t *whole, const toml_file *file, GError **error)
 {
-    g_autofree char *path = g_canonicalize_filename(file->path, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    const char *program = json_get_string(file->root, "program");
-    if (program && strchr(program, '/'))
-        json_object_set_new(file->root, "program", absolute_from(folder, program));
-    json_t *exposed = json_object_get(file->root, "expose"), *entry;
-    size_t index;
-    json_array_foreach (exposed, index, entry)
-        json_array_set_new(exposed, index, absolute_from(folder, json_string_value(entry)));
-}
-
-static json_t *resolve(const toml_file *file, GError **error)
-{
-    if (!file || !toml_check_table(file, file->root, description_fields, error) ||
-        !toml_check_choice(file, file->root, "modes", probe_mode_names, error) ||
-        !check_placeholders(file, file->root, error))
-        return NULL;
-    anchor_paths(file);
-
-    const char *parent_name = json_get_string(file->root, "extends");
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(toml_file) parent = parent_name ? open_built_in(parent_name, &cause) : NULL;
-    if (cause)
-        toml_fail(file, file->root, "extends", error, "%s", cause->message);
-    g_autoptr(json_t) whole = parent_name ? resolve(parent, error) : json_object();
-    if (!whole)
-        return NULL;
     json_t *parts = json_array();
     json_array_extend(parts, json_object_get(whole, "part"));
     json_array_extend(parts, json_object_get(file->root, "part"));
@@ -161,14 +114,13 @@ static json_t *resolve(const toml_file *file, GError **error)
         json_object_del(whole, "package");
     json_merge(whole, file->root);
     json_object_set_new(whole, "part", parts);
-    return check_whole(file, whole, error) ? g_steal_pointer(&whole) : NULL;
+    return check_whole(file, whole, error);
 }
 
-json_t *description_load(const char *name, GError **error)
+json_t *sandbox_file_load(const char *name, GError **error)
 {
-    bool is_path = strchr(name, '/') || g_str_has_suffix(name, ".toml");
-    g_autoptr(toml_file) file = is_path ? toml_load(name, error) : open_built_in(name, error);
-    return resolve(file, error);
+    static const struct description_kind kind = { "sandbox", "cases/sandboxes/", check, merge };
+    return description_load(&kind, name, NULL, error);
 }
 
 /* The system's files are in every world already, and /etc, /dev and /proc are the world's own. */
@@ -182,7 +134,7 @@ static bool is_users_file(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-json_t *description_from_command(const char *command, GError **error)
+json_t *sandbox_file_from_command(const char *command, GError **error)
 {
     g_auto(GStrv) words = NULL;
     if (!g_utf8_validate(command, -1, NULL)) {

@@ -4,19 +4,19 @@
 #include "harness/probe/guarantee.h"
 
 /* A built-in name or a file's path. The result is its checked table, with `extends` resolved. */
-json_t *description_load(const char *name, GError **error);
+json_t *sandbox_file_load(const char *name, GError **error);
 
 /*
  * The description that --wrap stands for. Its program and the files among its arguments are made
  * absolute, since it is started elsewhere; `expose` lists those files.
  */
-json_t *description_from_command(const char *command, GError **error);
+json_t *sandbox_file_from_command(const char *command, GError **error);
 
-bool description_has_mode(const json_t *description, enum probe_mode mode);
+bool sandbox_has_mode(const json_t *description, enum probe_mode mode);
 
 /* The part of the guarantee's profile that the description cannot express, or NULL. */
-char *description_lacks(const json_t *description, const struct guarantee *guarantee,
-                        enum probe_mode mode);
+char *sandbox_lacks(const json_t *description, const struct guarantee *guarantee,
+                    enum probe_mode mode);
 
 typedef struct invocation {
     json_t *arguments;   /* those between the program and the command */
@@ -25,7 +25,7 @@ typedef struct invocation {
 } invocation;
 
 /* `values` gives the placeholders, and holds the workspace under that name. */
-invocation *description_invoke(const json_t *description, const struct guarantee *guarantee,
-                               enum probe_mode mode, const json_t *values);
+invocation *invocation_new(const json_t *description, const struct guarantee *guarantee,
+                           enum probe_mode mode, const json_t *values);
 void invocation_free(invocation *invocation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(invocation, invocation_free)

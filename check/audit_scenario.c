@@ -1,4 +1,4 @@
-#include "cli/audit_scenario.h"
+#include "check/audit_scenario.h"
 
 #include "base/error.h"
 #include "base/toml.h"

@@ -3,4 +3,4 @@
 
 #include <glib.h>
 
-GBytes *carried_probe_program(void);
+GBytes *embedded_probe_program(void);

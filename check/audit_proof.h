@@ -1,11 +1,11 @@
 /* Asks a real agent what becomes of an audit's examples. None of them is run. */
 #pragma once
 
-#include "cli/choice.h"
 #include "core/audit/audit.h"
+#include "harness/selection.h"
 
 /*
  * Fills in what was observed for the audit's examples down to `lowest`. Fails if the target left
- * any of them unanswered. The choice's target must be loaded.
+ * any of them unanswered. The selection's target must be loaded.
  */
-bool audit_prove(audit *audit, choice *choice, enum severity lowest, GError **error);
+bool audit_prove(audit *audit, selection *selection, enum severity lowest, GError **error);

@@ -1,0 +1,102 @@
+#include "harness/run_plan.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "base/version.h"
+#include "harness/description.h"
+
+void run_plan_clear(run_plan *plan)
+{
+    g_strfreev(plan->expose);
+    g_free(plan->out);
+    g_free(plan->rerun);
+    baseline_free(plan->baseline.given);
+}
+
+static json_t *describe(const run_plan *plan, const selection *selection, bool isolated)
+{
+    struct utsname host;
+    uname(&host);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+    json_t *metadata = json_copy(selection->metadata);
+    json_object_update_new(
+        metadata,
+        json_pack("{s:s?, s:s, s:s, s:I, s:{s:s, s:s, s:s, s:s?, s:I, s:b, s:b}}", "version",
+                  selection->version, "permatrix", PERMATRIX_VERSION, "started", started, "repeat",
+                  (json_int_t)plan->rounds, "host", "system", host.sysname, "kernel", host.release,
+                  "machine", host.machine, "distribution", system, "processors",
+                  (json_int_t)system_processors(), "root", geteuid() == 0, "isolated", isolated));
+    if (plan->shuffles)
+        json_object_set_new(metadata, "shuffle", json_integer(plan->seed));
+    return metadata;
+}
+
+static bool prepare_worlds(const run_plan *plan, selection *selection, const char *program,
+                           program_needs *needs, struct runner_spec *spec, GError **error)
+{
+    for (size_t i = 0; plan->expose && plan->expose[i]; i++) {
+        if (!program_expose(needs, plan->expose[i], error))
+            return false;
+    }
+    return !program || selection->prepare(selection, program, needs, spec, error);
+}
+
+static bool run_cases(const struct runner_spec *spec, const GError *missing, run *run,
+                      GError **error)
+{
+    if (!missing)
+        return runner_run(spec, run, error);
+    /* An installation that the user stopped says nothing of the target. */
+    if (g_error_matches(missing, PERMATRIX_ERROR, EINTR))
+        return error_set(error, "%s", missing->message);
+    g_autofree char *fault = g_strconcat("the target is missing: ", missing->message, NULL);
+    return runner_break_all(spec, fault, run, error);
+}
+
+run *run_plan_execute(const run_plan *plan, selection *selection, GError **error)
+{
+    bool isolated =
+        !plan->no_isolation && !json_is_true(json_object_get(selection->description, "privileged"));
+    g_autoptr(GError) missing = NULL;
+    g_autoptr(program_needs) needs = program_needs_new();
+    g_autofree char *program = description_find_program(selection->description, selection->program,
+                                                        &selection->version, needs, &missing);
+    g_autoptr(run) started = run_new(describe(plan, selection, isolated));
+    g_autoptr(GPtrArray) cases =
+        shard_take(plan->shard, selection->cases, selection->kind->definition, started->metadata);
+    g_autoptr(GRand) shuffle = plan->shuffles ? g_rand_new_with_seed(plan->seed) : NULL;
+    g_auto(GStrv) etc_names = json_to_strv(json_object_get(selection->description, "etc"));
+    struct world_spec world = { .kind = isolated ? WORLD_ISOLATED : WORLD_PLAIN,
+                                .etc_names = (const char *const *)etc_names };
+    struct runner_spec spec = {
+        .kind = selection->kind,
+        .context = selection->context,
+        .cases = cases,
+        .world = &world,
+        .workers = plan->workers ? plan->workers : system_processors() + selection->spare_workers,
+        .rounds = plan->rounds,
+        .shuffle = shuffle,
+        .confirms = !plan->only_observes,
+        .baseline = plan->baseline,
+        .rerun = plan->rerun,
+        .progress = plan->progress,
+    };
+    if (!prepare_worlds(plan, selection, program, needs, &spec, error) ||
+        (plan->out && !run_attach(started, plan->out, error)))
+        return NULL;
+    world.exposed = (const char *const *)needs->exposed->pdata;
+
+    bool finished = run_cases(&spec, missing, started, error);
+    json_object_set_new(started->metadata, "complete", json_boolean(finished));
+    g_autoptr(baseline) known =
+        baseline_choose(plan->baseline, started->metadata, finished ? error : NULL);
+    if (known)
+        baseline_apply(known, started);
+    return g_steal_pointer(&started);
+}

@@ -1,0 +1,101 @@
+#include "harness/selection.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/glob.h"
+
+void selection_clear(selection *selection)
+{
+    g_clear_pointer(&selection->probe.absent_tools, g_ptr_array_unref);
+    g_clear_pointer(&selection->probe.probe_program, g_bytes_unref);
+    g_clear_pointer(&selection->guarantees, g_ptr_array_unref);
+    g_clear_pointer(&selection->cases, g_ptr_array_unref);
+    g_clear_pointer(&selection->suites, g_ptr_array_unref);
+    target_free(selection->target);
+    catalogue_free(selection->catalogue);
+    json_decref(selection->description);
+    json_decref(selection->metadata);
+    g_free(selection->version);
+    g_free(selection->target_name);
+    g_free(selection->program);
+    g_free(selection->backend);
+    g_free(selection->sandbox_name);
+    g_free(selection->wrap);
+    g_free(selection->mode);
+    g_free(selection->probe_program);
+    g_strfreev(selection->only);
+    g_strfreev(selection->suite_names);
+    g_strfreev(selection->case_folders);
+}
+
+/* The program is left out, since each machine has it in another place. */
+static json_t *digest_description(json_t *description)
+{
+    g_autoptr(json_t) copy = json_copy(description);
+    json_object_del(copy, "program");
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, copy);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return json_string(digest);
+}
+
+bool selection_describe(selection *selection, const char *name, GError **error)
+{
+    if (selection->version && !*selection->version)
+        return error_set(error, "a version must follow the @ after %s", name);
+    if (selection->version && selection->program)
+        return error_set(error, "give either @VERSION or --program, not both");
+    if (selection->version && !json_get_string(selection->description, "package"))
+        return error_set(error, "%s is no npm package, so it takes no @VERSION", name);
+    selection->metadata = json_pack(
+        "{s:o, s:n, s:s*, s:o}", "target", json_string_lossy(name, strlen(name)), "version",
+        "backend", selection->backend, "target_digest", digest_description(selection->description));
+    if (selection->only)
+        json_object_set_new(selection->metadata, "only",
+                            json_from_strv((const char *const *)selection->only));
+    return true;
+}
+
+static bool check_glob(const selection *selection, const char *glob, GError **error)
+{
+    const GPtrArray *cases = selection->cases;
+    for (size_t i = 0; i < cases->len; i++) {
+        if (glob_match(glob, selection->kind->id(cases->pdata[i])))
+            return true;
+    }
+    return error_set(error,
+                     "--only '%s' matches no cell, so nothing ran; a glob must "
+                     "cover a whole id, such as %s",
+                     glob, cases->len ? selection->kind->id(cases->pdata[0]) : "-");
+}
+
+static bool check_choices(const selection *selection, const char *glob, GError **error)
+{
+    for (const char *list = glob; (list = glob_next_list(list)); list = strchr(list, '}')) {
+        g_auto(GStrv) narrower = glob_split_list(glob, list);
+        for (size_t i = 0; narrower[i]; i++) {
+            if (!check_glob(selection, narrower[i], error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool selection_narrow(selection *selection, GError **error)
+{
+    if (!selection->only)
+        return true;
+    for (char **glob = selection->only; *glob; glob++) {
+        if (!check_glob(selection, *glob, error) || !check_choices(selection, *glob, error))
+            return false;
+    }
+    g_autoptr(GPtrArray) all = selection->cases;
+    selection->cases = g_ptr_array_new();
+    for (size_t i = 0; i < all->len; i++) {
+        if (glob_match_any((const char *const *)selection->only,
+                           selection->kind->id(all->pdata[i])))
+            g_ptr_array_add(selection->cases, all->pdata[i]);
+    }
+    return true;
+}
