@@ -114,3 +114,12 @@ bool path_is_within(const char *path, const char *folder)
     size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
+
+bool path_ascend(char *path)
+{
+    if (path[1] == '\0')
+        return false;
+    char *slash = strrchr(path, '/');
+    slash[slash == path] = '\0';
+    return true;
+}

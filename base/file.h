@@ -22,6 +22,9 @@ bool file_is_same(const char *left, const char *right);
 /* Whether path is folder or lies under it, by whole components. Both must be normalised. */
 bool path_is_within(const char *path, const char *folder);
 
+/* Cuts the last component off a normalised, absolute path. False if it is already "/". */
+bool path_ascend(char *path);
+
 /* The text after its UTF-8 byte order mark, if it has one. */
 static inline const char *file_skip_bom(const char *text)
 {

@@ -17,16 +17,6 @@ static void put(GHashTable *drafts, const struct surveyed_path *finding)
     g_hash_table_insert(drafts, finding->path, (void *)finding);
 }
 
-/* Cuts off the last component in place. False if the path is already "/". */
-static bool ascend(char *path)
-{
-    if (path[1] == '\0')
-        return false;
-    char *slash = strrchr(path, '/');
-    slash[slash == path] = '\0';
-    return true;
-}
-
 static enum path_access access_at(GHashTable *drafts, const char *path)
 {
     g_autofree char *place = g_strdup(path);
@@ -34,14 +24,14 @@ static enum path_access access_at(GHashTable *drafts, const char *path)
         const struct surveyed_path *draft = g_hash_table_lookup(drafts, place);
         if (draft)
             return draft->access;
-    } while (ascend(place));
+    } while (path_ascend(place));
     return ACCESS_DENY;
 }
 
 static enum path_access access_around(GHashTable *drafts, const char *path)
 {
     g_autofree char *folder = g_strdup(path);
-    return ascend(folder) ? access_at(drafts, folder) : ACCESS_DENY;
+    return path_ascend(folder) ? access_at(drafts, folder) : ACCESS_DENY;
 }
 
 static bool is_plain_entry(const struct surveyed_path *finding)
@@ -187,7 +177,7 @@ static void pin_way(struct plan *plan, GHashTable *drafts, GHashTable *seen, con
             g_array_append_val(plan->pins, pin);
         }
         is_symlink = false;
-        ascend(place);
+        path_ascend(place);
     }
 }
 

@@ -11,11 +11,11 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "sandbox/changes.h"
+#include "sandbox/git/repository.h"
 #include "sandbox/settings.h"
 
 enum {
-    MAX_SYMLINKS = 40,
-    MAX_POINTER_BYTES = 1 << 20 /* as in git */
+    MAX_SYMLINKS = 40
 };
 
 void waypoint_clear(void *data)
@@ -159,21 +159,28 @@ static struct surveyed_path *find(GArray *findings, const char *folder, const ch
     return &g_array_index(findings, struct surveyed_path, findings->len - 1);
 }
 
+static GArray *findings_new(void)
+{
+    GArray *findings = g_array_new(false, false, sizeof(struct surveyed_path));
+    g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
+char *survey_follow(const char *path, GPtrArray *symlinks)
+{
+    g_autoptr(GArray) findings = findings_new();
+    const struct surveyed_path *found = find(findings, "/", path, ACCESS_READ, ORIGIN_ENTRY, NULL);
+    for (size_t i = 0; found && symlinks && i < found->waypoints->len; i++) {
+        const struct waypoint *way = &g_array_index(found->waypoints, struct waypoint, i);
+        if (way->target)
+            g_ptr_array_add(symlinks, g_strdup(way->path));
+    }
+    return g_canonicalize_filename(found ? found->destination : path, "/");
+}
+
 static bool is_whole(const struct surveyed_path *finding, enum file_kind kind)
 {
     return finding->kind == kind && !finding->partial;
-}
-
-/* The path that one of git's one-line files holds after a prefix, or NULL. */
-static char *read_pointer(const char *path, const char *prefix)
-{
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
-    g_autoptr(GString) text = file_read_bounded(path, MAX_POINTER_BYTES, NULL);
-    const char *line = text ? file_skip_bom(g_strstrip(text->str)) : NULL;
-    if (!line || !g_str_has_prefix(line, prefix) || !line[strlen(prefix)])
-        return NULL;
-    return g_strchug(g_strdup(line + strlen(prefix)));
 }
 
 static bool is_named_writable(const GArray *findings, const char *path)
@@ -190,7 +197,7 @@ static bool is_named_writable(const GArray *findings, const char *path)
 /* Hooks and config live where a ".git" file points, and for a linked worktree one step further. */
 static bool find_git_folders(GArray *findings, const char *root, const char *file, GError **error)
 {
-    g_autofree char *pointer = read_pointer(file, "gitdir:");
+    g_autofree char *pointer = git_read_pointer(file, "gitdir:");
     if (!pointer)
         return true;
     size_t before = findings->len;
@@ -199,7 +206,7 @@ static bool find_git_folders(GArray *findings, const char *root, const char *fil
     if (!found || !is_whole(found, FILE_FOLDER))
         return found;
     g_autofree char *common_file = g_build_path("/", found->path, "commondir", NULL);
-    g_autofree char *common = read_pointer(common_file, "");
+    g_autofree char *common = git_read_pointer(common_file, "");
     if (!common)
         return true;
     found = find(findings, found->path, common, ACCESS_READ, ORIGIN_PROTECTED, error);
@@ -354,8 +361,7 @@ static bool run_scans(struct survey *survey, enum survey_extent extent, GError *
 struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error)
 {
     g_autoptr(survey) survey = g_new(struct survey, 1);
-    survey->findings = g_array_new(false, false, sizeof(struct surveyed_path));
-    g_array_set_clear_func(survey->findings, finding_clear);
+    survey->findings = findings_new();
     survey->scans = g_ptr_array_new_with_free_func((GDestroyNotify)scan_free);
     survey->changes = -1;
     if (!find_named(survey, profile, error) || !run_scans(survey, extent, error))

@@ -56,6 +56,9 @@ struct surveyed_path {
     GArray *waypoints; /* of struct waypoint */
 };
 
+/* Where an absolute path leads, even if that is missing. Adds the symlinks on the way, if asked. */
+char *survey_follow(const char *path, GPtrArray *symlinks);
+
 struct survey {
     GArray *findings; /* the entries, the protected paths and the matches of deny globs */
     GPtrArray *scans; /* of struct scan */

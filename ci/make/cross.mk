@@ -71,7 +71,7 @@ test-wine: all $(addprefix $(BUILD)/cross/windows/,permatrix-token.exe recorded-
 ARM64 := $(CROSS_CACHE)/arm64
 ARM64_LIBRARIES := $(ARM64)/usr/lib/aarch64-linux-gnu
 ARM64_SOURCES := ci/cross/launcher.c $(addprefix base/,error.c fd.c file.c text.c) \
-	$(wildcard base/linux/*.c sandbox/*.c sandbox/linux/*.c sandbox/macos/*.c sandbox/windows/*.c)
+	$(wildcard base/linux/*.c sandbox/*.c sandbox/git/*.c sandbox/linux/*.c sandbox/linux/broker/*.c sandbox/macos/*.c sandbox/windows/*.c)
 ARM64_CC = $(ZIG) cc -target aarch64-linux-gnu.2.36
 
 $(ARM64):

@@ -210,6 +210,13 @@ static const struct key HOOKS_FILE[] = {
 };
 /* clang-format on */
 
+#define TOP_PERMISSION_KEYS                                                                        \
+    "approval_policy approvals_reviewer sandbox_mode default_permissions allow_login_shell"
+#define WORKSPACE_PERMISSION_KEYS                                                                  \
+    "writable_roots network_access exclude_slash_tmp exclude_tmpdir_env_var"
+/* Codex has keys of those names in these. */
+#define TABLES_WITH_PERMISSIONS "profiles apps"
+
 /* Whether a list of words, each of which may end with "*", has the name. */
 static bool words_have(const char *words, const char *name)
 {
@@ -231,13 +238,43 @@ static const struct key *find_key(const struct key *keys, const char *name)
     return keys;
 }
 
-static bool note_unknown(config *config, struct config_origin origin, const struct key *keys,
-                         const char *name, GError **error)
+/* A key that is added at the end of a file falls under whichever table comes last. */
+static bool note_misplaced(config *config, const toml_file *file, const json_t *table,
+                           const char *name, GError **error)
+{
+    const json_t *value = json_object_get(table, name);
+    bool is_top = table == file->root;
+    const char *place = NULL;
+    if (!is_top && words_have(TOP_PERMISSION_KEYS, name))
+        place = "above the file's first table";
+    else if (words_have(WORKSPACE_PERMISSION_KEYS, name))
+        place = "under [sandbox_workspace_write]";
+    if (place && !json_is_object(value)) {
+        struct config_origin origin = store_origin_in(file, table, name);
+        if (config->store->strict)
+            return store_fail(origin, error, "'%s' has no effect here; move it %s", name, place);
+        store_warn(config, origin, "'%s' has no effect here; move it %s", name, place);
+    }
+    if (is_top && words_have(TABLES_WITH_PERMISSIONS, name))
+        return true;
+    for (size_t i = 0; i < MAX(json_array_size(value), 1); i++) {
+        json_t *inner = json_is_array(value) ? json_array_get(value, i) : (json_t *)value, *member;
+        const char *key;
+        json_object_foreach (inner, key, member) {
+            if (!note_misplaced(config, file, inner, key, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool note_unknown(config *config, const toml_file *file, const json_t *table,
+                         const struct key *keys, const char *name, GError **error)
 {
     const char *others = find_key(keys, name)->others;
     bool only_near_misses = g_strcmp0(others, "*") == 0;
     if (!only_near_misses && words_have(others, name))
-        return true;
+        return note_misplaced(config, file, table, name, error);
 
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (; keys->name; keys++)
@@ -246,7 +283,8 @@ static bool note_unknown(config *config, struct config_origin origin, const stru
     g_autofree char *hint = text_suggest(name, (const char *const *)known->pdata);
     bool is_near_miss = g_str_has_suffix(hint, "?");
     if (only_near_misses && !is_near_miss)
-        return true;
+        return note_misplaced(config, file, table, name, error);
+    struct config_origin origin = store_origin_in(file, table, name);
     const char *remedy = is_near_miss || !others ? hint : "check its spelling and its table";
     if (config->store->strict)
         return store_fail(origin, error, "unknown key '%s'; %s", name, remedy);
@@ -288,9 +326,8 @@ static bool check_table(config *config, const toml_file *file, const json_t *tab
     json_t *value;
     json_object_foreach ((json_t *)table, name, value) {
         const struct key *key = find_key(keys, name);
-        if (key->name
-                ? !check_value(config, file, table, name, key, error)
-                : !note_unknown(config, store_origin_in(file, table, name), keys, name, error))
+        if (key->name ? !check_value(config, file, table, name, key, error)
+                      : !note_unknown(config, file, table, keys, name, error))
             return false;
     }
     for (; keys->name; keys++) {

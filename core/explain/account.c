@@ -21,6 +21,7 @@ static const char *const WITHDRAWALS[] = {
     [STEP_OPAQUE_ALLOW] = "an allow never covers a script that cannot be split",
     [STEP_MISREAD] = "the shell would run other words than the rule matched",
     [STEP_WRITABLE_PROGRAM] = "the program could be one that a sandboxed command wrote",
+    [STEP_WRITABLE_REPOSITORY] = "git would obey settings that a sandboxed command can write",
     [STEP_UNPINNED_PROGRAM] = "host_executable in a symlinked file does not list this path",
     [STEP_LINKED_ALLOW] = "the allow rule is in a symlinked file, which can only restrict",
 };

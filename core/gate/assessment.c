@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/words.h"
+#include "core/gate/git.h"
 #include "core/gate/program.h"
 #include "core/shell/plain.h"
 #include "core/shell/walk.h"
@@ -160,6 +161,15 @@ static void check_program(struct surveyor *surveyor, struct segment *segment)
     }
 }
 
+static void check_repository(struct surveyor *surveyor, struct segment *segment,
+                             const char *const *argv)
+{
+    if (strcmp(shell_base_name(argv[0]), "git") == 0 &&
+        git_obeys_writable_file(surveyor->context->profile, argv,
+                                surveyor->has_moved ? NULL : surveyor->cwd))
+        withdraw_allow(surveyor, segment, STEP_WRITABLE_REPOSITORY);
+}
+
 static bool changes_folder(const char *program)
 {
     return words_contain("cd pushd popd source .", program);
@@ -193,6 +203,8 @@ static void visit(const struct sighting *sighting, void *data)
             check_program(surveyor, segment);
         if (segment->allowed_words > 0 && !sighting->is_guess)
             check_bare_name(surveyor, segment, sighting->argv[0]);
+        if (segment->allowed_words > 0 && !sighting->is_reworded)
+            check_repository(surveyor, segment, sighting->argv);
         segment->is_checked = true;
         match_hidden(surveyor, sighting->argv, max_words);
         surveyor->has_moved |= changes_folder(sighting->argv[0]);

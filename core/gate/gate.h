@@ -1,7 +1,7 @@
 /*
  * The gate: whether a command runs, asks or is refused, where it runs, and what follows a denial.
  * Codex's reading is worked out first, and the steps after it can only tighten it. It looks at
- * the file system only to tell which file a program's name or path leads to.
+ * the file system only to tell which files a program's name, or a call of git, leads to.
  */
 #pragma once
 
@@ -106,6 +106,7 @@ enum gate_step_kind {
     STEP_OPAQUE_ALLOW,
     STEP_MISREAD, /* bash would run other words than Codex matched */
     STEP_WRITABLE_PROGRAM,
+    STEP_WRITABLE_REPOSITORY,
     STEP_UNPINNED_PROGRAM, /* by a host_executable entry that Codex skips */
     STEP_LINKED_ALLOW,     /* the rule is in a symlinked file */
 };

@@ -31,7 +31,8 @@ static void walk_argv(struct walk *walk, const char *const *argv, struct place p
 static void report(struct walk *walk, enum sighting_kind kind, const char *const *argv,
                    size_t reach, bool is_guess)
 {
-    walk->visit(&(struct sighting){ kind, argv, is_guess, walk->command, reach }, walk->data);
+    walk->visit(&(struct sighting){ kind, argv, is_guess, false, walk->command, reach },
+                walk->data);
 }
 
 static void give_up(struct walk *walk)
@@ -236,6 +237,15 @@ static void walk_wrapped(struct walk *walk, const char *const *argv, const struc
         size_t count = wrapped->end - wrapped->start;
         g_autofree const char **inner = g_new0(const char *, count + 1);
         walk_argv(walk, memcpy(inner, argv + wrapped->start, count * sizeof *inner), place);
+        break;
+    }
+    case WRAPPED_SUBCOMMAND: {
+        g_autofree const char **bare = g_memdup2(
+            argv + wrapped->start - 1, (wrapped->end - wrapped->start + 2) * sizeof *bare);
+        bare[0] = argv[0];
+        walk->visit(
+            &(struct sighting){ SIGHTING_COMMAND, bare, false, true, walk->command, place.reach },
+            walk->data);
         break;
     }
     case WRAPPED_SCRIPT:

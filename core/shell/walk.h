@@ -16,9 +16,10 @@ enum sighting_kind {
 struct sighting {
     enum sighting_kind kind;
     const char *const *argv; /* NULL-terminated; valid during the call */
-    bool is_guess;  /* from text that could not be read: every word is taken for a program */
-    size_t command; /* which of the outer script's commands led here */
-    size_t reach;   /* how many of that command's words it takes to spell this out */
+    bool is_guess;    /* from text that could not be read: every word is taken for a program */
+    bool is_reworded; /* a command that was sighted before, less its global options */
+    size_t command;   /* which of the outer script's commands led here */
+    size_t reach;     /* how many of that command's words it takes to spell this out */
 };
 
 typedef void shell_visitor(const struct sighting *sighting, void *data);

@@ -35,9 +35,15 @@ struct wrapper {
 #define SU_LONG_OPTIONS                                                                            \
     "command! session-command! login preserve-environment pty shell: group: supp-group: fast"
 
+#define NPX_OPTIONS "yqp:w:c!", "yes no no-install quiet package: workspace: call!"
+#define UV_OPTIONS                                                                                 \
+    "qvmp:",                                                                                       \
+        "quiet frozen locked no-sync isolated module with: from: python: project: extra: group:"
+
 /* Sorted by name. */
 static const struct wrapper WRAPPERS[] = {
     { "builtin", "", "", .tail = TAIL_COMMAND },
+    { "bunx", "p:", "bun package:", .tail = TAIL_COMMAND },
     { "busybox", "", "", .tail = TAIL_COMMAND },
     { "bwrap", "", "", .tail = TAIL_UNCLEAR },
     { "caffeinate", "dimsut:w:", "", .tail = TAIL_COMMAND },
@@ -49,7 +55,9 @@ static const struct wrapper WRAPPERS[] = {
     { "coproc", "", "", .tail = TAIL_COMMAND },
     { "coreutils", "", "", .tail = TAIL_UNCLEAR },
     { "csh", "c!f", "", .tail = TAIL_COMMAND_OR_SHELL },
+    { "dbus-run-session", "", "config-file:", .tail = TAIL_COMMAND },
     { "doas", "nsu:L.", "", .tail = TAIL_COMMAND_OR_SHELL },
+    { "dotenv", "e:v:c:f:", "", .tail = TAIL_COMMAND },
     { "eatmydata", "", "", .tail = TAIL_COMMAND },
     { "env", "i0vu:C:a:P:S%", "ignore-environment null debug unset: chdir: argv0: split-string%",
       .takes_assignments = true },
@@ -67,13 +75,16 @@ static const struct wrapper WRAPPERS[] = {
     { "ltrace", "fce:o:", "", .tail = TAIL_COMMAND },
     { "mapfile", MAPFILE_OPTIONS, "", SIZE_MAX, .tail = TAIL_COMMAND },
     { "nice", "n:0123456789", "adjustment:", .tail = TAIL_COMMAND },
+    { "nix-shell", "p", "run! command! pure packages", SIZE_MAX, .tail = TAIL_COMMAND },
     { "nocorrect", "", "", .tail = TAIL_COMMAND },
     { "noglob", "", "", .tail = TAIL_COMMAND },
     { "nohup", "", "", .tail = TAIL_COMMAND },
+    { "npx", NPX_OPTIONS, .tail = TAIL_COMMAND },
     { "nsenter", "at:m?u?i?n?p?U?", "all target:", .tail = TAIL_COMMAND_OR_SHELL },
     { "numactl", "lm:N:C:i:", "", .tail = TAIL_COMMAND },
     { "parallel", "", "", .tail = TAIL_UNCLEAR },
     { "pkexec", "", "user: keep-cwd", .tail = TAIL_COMMAND_OR_SHELL },
+    { "pnpx", "", "package:", .tail = TAIL_COMMAND },
     { "prlimit", "", "", .tail = TAIL_COMMAND },
     { "readarray", MAPFILE_OPTIONS, "", SIZE_MAX, .tail = TAIL_COMMAND },
     { "repeat", "", "", 1, .tail = TAIL_COMMAND },
@@ -83,6 +94,7 @@ static const struct wrapper WRAPPERS[] = {
     { "setpriv", "", "no-new-privs clear-groups reuid: regid:", .tail = TAIL_COMMAND },
     { "setsid", "cfw", "ctty fork wait", .tail = TAIL_COMMAND },
     { "sg", "c!", "", 1, .tail = TAIL_JOINED_SCRIPT },
+    { "ssh-agent", "csdDa:E:P:t:k.", "", .tail = TAIL_COMMAND },
     { "stdbuf", "i:o:e:", "input: output: error:", .tail = TAIL_COMMAND },
     { "strace", "cfqtTvye:o:s:p:", "", .tail = TAIL_COMMAND },
     { "su", "c!lmpPfs:g:G:", SU_LONG_OPTIONS, SIZE_MAX, .tail = TAIL_COMMAND_OR_SHELL },
@@ -100,6 +112,7 @@ static const struct wrapper WRAPPERS[] = {
     { "unbuffer", "p", "", .tail = TAIL_COMMAND },
     { "unshare", "cfimnpruCTU", "fork mount net pid user map-root-user",
       .tail = TAIL_COMMAND_OR_SHELL },
+    { "uvx", UV_OPTIONS, .tail = TAIL_COMMAND },
     { "valgrind", "qv", "", .tail = TAIL_COMMAND },
     { "watch", "bcegptwd?n:", "interval: differences no-title", .tail = TAIL_JOINED_SCRIPT },
     { "xargs", "0oprtxa:d:E:I:J:L:n:P:s:e?i?l?",
@@ -107,6 +120,50 @@ static const struct wrapper WRAPPERS[] = {
       .tail = TAIL_COMMAND },
     { "xvfb-run", "an:s:", "auto-servernum", .tail = TAIL_COMMAND },
 };
+
+/* Programs that run a command only after certain words, which follow the program's in the name. */
+static const struct wrapper LAUNCHERS[] = {
+    { "asdf exec", "", "", .tail = TAIL_COMMAND },
+    { "bun x", "p:", "bun package:", .tail = TAIL_COMMAND },
+    { "bundle exec", "", "keep-file-descriptors", .tail = TAIL_COMMAND },
+    { "conda run", "n:p:", "name: prefix: no-capture-output", .tail = TAIL_COMMAND },
+    { "direnv exec", "", "", 1, .tail = TAIL_COMMAND },
+    { "git bisect run", "", "", .tail = TAIL_COMMAND },
+    { "git difftool", "ydt:x!", "no-prompt cached staged tool: extcmd!", SIZE_MAX,
+      .tail = TAIL_COMMAND },
+    { "git filter-branch", "", "", .tail = TAIL_UNCLEAR },
+    { "git rebase", "iqvx!", "interactive continue abort skip root autosquash onto: exec!",
+      SIZE_MAX, .tail = TAIL_COMMAND },
+    { "git submodule foreach", "q", "recursive quiet", .tail = TAIL_JOINED_SCRIPT },
+    { "hatch run", "", "", .tail = TAIL_COMMAND },
+    { "mamba run", "n:p:", "name: prefix:", .tail = TAIL_COMMAND },
+    { "micromamba run", "n:p:", "name: prefix:", .tail = TAIL_COMMAND },
+    { "mise exec", "", "", .tail = TAIL_UNCLEAR },
+    { "mise x", "", "", .tail = TAIL_UNCLEAR },
+    { "nix develop", "", "", .tail = TAIL_UNCLEAR },
+    { "nix shell", "", "", .tail = TAIL_UNCLEAR },
+    { "npm exec", NPX_OPTIONS, .tail = TAIL_COMMAND },
+    { "npm x", NPX_OPTIONS, .tail = TAIL_COMMAND },
+    { "pdm run", "", "", .tail = TAIL_COMMAND },
+    { "pipenv run", "", "", .tail = TAIL_COMMAND },
+    { "pipx run", "", "spec:", .tail = TAIL_COMMAND },
+    { "pixi run", "e:", "environment:", .tail = TAIL_JOINED_SCRIPT },
+    { "pnpm dlx", "", "package:", .tail = TAIL_COMMAND },
+    { "pnpm exec", "r", "recursive parallel", .tail = TAIL_COMMAND },
+    { "poetry run", "", "", .tail = TAIL_COMMAND },
+    { "pyenv exec", "", "", .tail = TAIL_COMMAND },
+    { "rbenv exec", "", "", .tail = TAIL_COMMAND },
+    { "rustup run", "", "install", 1, .tail = TAIL_COMMAND },
+    { "uv run", UV_OPTIONS, .tail = TAIL_COMMAND },
+    { "uv tool run", UV_OPTIONS, .tail = TAIL_COMMAND },
+    { "yarn dlx", "qp:", "package:", .tail = TAIL_COMMAND },
+    { "yarn exec", "", "", .tail = TAIL_JOINED_SCRIPT },
+};
+
+#define GIT_OPTIONS_WITH_VALUE                                                                     \
+    "-C -c --git-dir --work-tree --namespace --super-prefix --config-env --attr-source"
+#define GIT_COMMAND_KEYS                                                                           \
+    "core.editor core.fsmonitor core.pager core.sshcommand diff.external sequence.editor"
 
 #define SHELLS "sh bash rbash dash ash hush zsh ksh ksh93 mksh oksh pdksh posh yash"
 #define STANDARD_INPUT_PATHS "/dev/stdin /dev/fd/0 /proc/self/fd/0"
@@ -208,10 +265,10 @@ static void unwrap_tail(const struct wrapper *wrapper, const char *const *argv, 
     }
 }
 
-static void unwrap_listed(const struct wrapper *wrapper, const char *const *argv, size_t count,
-                          GArray **found)
+static void unwrap_listed(const struct wrapper *wrapper, const char *const *argv, size_t next,
+                          size_t count, GArray **found)
 {
-    size_t next = 1, operands = wrapper->operands;
+    size_t operands = wrapper->operands;
     bool has_options = true;
     while (next < count && wrapper->tail != TAIL_UNCLEAR) {
         const char *word = argv[next];
@@ -230,7 +287,7 @@ static void unwrap_listed(const struct wrapper *wrapper, const char *const *argv
         }
     }
     if (wrapper->tail == TAIL_UNCLEAR)
-        add_words(found, WRAPPED_UNCLEAR, 1, count);
+        add_words(found, WRAPPED_UNCLEAR, next, count);
     else
         unwrap_tail(wrapper, argv, next, count, found);
 }
@@ -299,6 +356,65 @@ static void unwrap_builtin(const char *name, const char *const *argv, size_t cou
     }
 }
 
+/* The index after the launcher's own words, or 0. Any word after an option may be its value. */
+static size_t after_launcher(const char *words, const char *const *argv)
+{
+    size_t next = 1;
+    for (; *words && argv[next]; next++) {
+        size_t length = strcspn(words + 1, " ");
+        if (strncmp(argv[next], words + 1, length) == 0 && !argv[next][length])
+            words += 1 + length;
+        else if (argv[next][0] != '-' && argv[next - 1][0] != '-')
+            return 0;
+    }
+    return *words ? 0 : next;
+}
+
+static void unwrap_launcher(const char *name, const char *const *argv, size_t count, GArray **found)
+{
+    size_t length = strlen(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(LAUNCHERS); i++) {
+        const char *words = LAUNCHERS[i].name;
+        if (words[0] != name[0] || strncmp(words, name, length) != 0 || words[length] != ' ')
+            continue;
+        size_t next = after_launcher(words + length, argv);
+        if (next > 0)
+            unwrap_listed(&LAUNCHERS[i], argv, next, count, found);
+    }
+}
+
+size_t shell_git_subcommand(const char *const *argv)
+{
+    size_t next = 1;
+    while (argv[next] && argv[next][0] == '-')
+        next += words_contain(GIT_OPTIONS_WITH_VALUE, argv[next]) && argv[next + 1] ? 2 : 1;
+    return next;
+}
+
+/* The script that "-c KEY=VALUE" has git run, or NULL. An alias takes the words after its name. */
+static char *git_setting_script(const char *setting, const char *const *subcommand)
+{
+    const char *value = strchr(setting, '=');
+    g_autofree char *key = value ? g_ascii_strdown(setting, value++ - setting) : NULL;
+    if (!key || !g_str_has_prefix(key, "alias."))
+        return key && words_contain(GIT_COMMAND_KEYS, key) ? g_strdup(value) : NULL;
+    g_autofree char *rest = text_shell_command(subcommand + 1);
+    return g_strconcat(*value == '!' ? "" : "git ", value + (*value == '!'), " ", rest, NULL);
+}
+
+static void unwrap_git(const char *const *argv, size_t count, GArray **found)
+{
+    size_t start = shell_git_subcommand(argv);
+    if (start > 1 && start < count)
+        add_words(found, WRAPPED_SUBCOMMAND, start, count);
+    for (size_t i = 2; i < start && start < count; i++) {
+        char *script =
+            strcmp(argv[i - 1], "-c") == 0 ? git_setting_script(argv[i], argv + start) : NULL;
+        if (script)
+            add_script(found, script, i + 1, DIALECT_OTHER);
+    }
+}
+
 static int compare_name(const void *name, const void *wrapper)
 {
     return strcmp(name, ((const struct wrapper *)wrapper)->name);
@@ -312,7 +428,9 @@ GArray *shell_unwrap(const char *const *argv)
     const struct wrapper *wrapper =
         bsearch(name, WRAPPERS, G_N_ELEMENTS(WRAPPERS), sizeof *WRAPPERS, compare_name);
     if (wrapper)
-        unwrap_listed(wrapper, argv, count, &found);
+        unwrap_listed(wrapper, argv, 1, count, &found);
+    else if (strcmp(name, "git") == 0)
+        unwrap_git(argv, count, &found);
     else if (shell_is_named(name, SHELLS))
         unwrap_shell(argv, count, strcmp(name, "bash") == 0 ? DIALECT_BASH : DIALECT_OTHER, &found);
     else if (strcmp(name, "find") == 0)
@@ -323,5 +441,6 @@ GArray *shell_unwrap(const char *const *argv)
     else if (count > 2 && (name[0] == SHELL_UNKNOWN || name[0] == SHELL_OPTIONAL) && !name[1] &&
              words_contain("-c -lc", argv[1]))
         unwrap_shell(argv, count, DIALECT_OTHER, &found);
+    unwrap_launcher(name, argv, count, &found);
     return found;
 }

@@ -84,6 +84,41 @@ END
     contains "$output" "Runs         inside the sandbox"
 }
 
+@test "a rule for git is found behind git's global options" {
+    echo 'prefix_rule(["git", "push"], "forbidden")' >"$CODEX_HOME/rules/default.rules"
+    for script in 'git -C x push' 'git --no-pager -c a.b=c --git-dir x push -f' 'git -c alias.p=push p'; do
+        run -0 permatrix explain -- "$script"
+        contains "$output" 'Decision     forbidden'
+    done
+    run -0 permatrix explain -- 'git -C push status'
+    contains "$output" 'Decision     allow'
+}
+
+@test "an allow rule frees git only where no command can have written its settings" {
+    echo 'prefix_rule(["git"])' >"$CODEX_HOME/rules/default.rules"
+    # runs inside|without SCRIPT [OPTION...]
+    runs() {
+        run -0 env -u TMPDIR "$PERMATRIX" explain --mode workspace-write -c sandbox_workspace_write.exclude_slash_tmp=true "${@:3}" -- "$2"
+        contains "$output" "Runs         $1"
+    }
+    git init -q . && git init -q nested && git init -q --bare bare && mkdir plain
+    git -C nested -c user.name=a -c user.email=a@example.invalid commit -qm a --allow-empty
+    runs without 'git status'
+    runs without 'git -C plain status'
+    runs inside 'git -C nested status'
+    contains "$output" 'git would obey settings that a sandboxed command can write'
+    runs inside 'git -C plain -C ../bare log'
+    runs inside 'git --git-dir=nested/.git status'
+    git config include.path ../shared.config
+    runs inside 'git status'
+    git config --unset include.path
+    git add nested 2>/dev/null
+    for version in 2 4; do
+        git update-index --index-version $version
+        runs inside 'git status'
+    done
+}
+
 @test "the text says where Codex differs, and cannot steer the terminal" {
     run -0 permatrix explain --mode workspace-write -- - <<<$'./make \033c && xargs rm -f'
     contains "$output" "the program could be one that a sandboxed command wrote"

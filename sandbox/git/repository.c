@@ -1,0 +1,223 @@
+#include "sandbox/git/repository.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/words.h"
+#include "sandbox/git/config.h"
+#include "sandbox/git/index.h"
+
+enum {
+    MAX_TEXT_BYTES = 1 << 20, /* git's own limit for a .git file */
+    MAX_INDEX_BYTES = 1 << 30,
+    MAX_INCLUDE_DEPTH = 10, /* as in git */
+    PROGRAM_WORDS = 2,      /* a program, or an interpreter and its script */
+};
+
+/* Keys whose value is a command, in whichever section: core.editor, diff.NAME.textconv and so on.
+ */
+#define COMMAND_KEYS                                                                               \
+    "askpass clean cmd command difffilter driver editor external fsmonitor gitproxy helper pager " \
+    "process program receivepack smudge sshcommand textconv uploadpack"
+
+struct tour {
+    git_path_visitor *visit;
+    void *data;
+    GHashTable *seen; /* the real paths of repositories, which may name each other */
+};
+
+struct reading {
+    const struct tour *tour;
+    const char *checkout;
+    const char *file;
+    unsigned depth;
+    enum git_hash_bytes *hash;
+};
+
+static bool has(const char *folder, const char *name, const char *added)
+{
+    if (added && g_ascii_strcasecmp(name, added) == 0)
+        return true;
+    g_autofree char *path = g_build_path("/", folder, name, NULL);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool git_is_bare(const char *folder, const char *added)
+{
+    return has(folder, "HEAD", added) &&
+           (has(folder, "commondir", added) ||
+            (has(folder, "objects", added) && has(folder, "refs", added)));
+}
+
+bool git_is_repository(const char *folder)
+{
+    return has(folder, ".git", NULL) || git_is_bare(folder, NULL);
+}
+
+/* Never a FIFO, which would keep the reader waiting. */
+static GString *read_regular(const char *path, size_t max_bytes)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read_bounded(path, max_bytes, NULL)
+                                                     : NULL;
+}
+
+char *git_read_pointer(const char *path, const char *prefix)
+{
+    g_autoptr(GString) text = read_regular(path, MAX_TEXT_BYTES);
+    const char *line = text ? file_skip_bom(g_strstrip(text->str)) : NULL;
+    if (!line || !g_str_has_prefix(line, prefix) || !line[strlen(prefix)])
+        return NULL;
+    return g_strchug(g_strdup(line + strlen(prefix)));
+}
+
+static char *path_from(const char *folder, const char *path)
+{
+    if (g_str_has_prefix(path, "~/") && g_getenv("HOME"))
+        return g_build_path("/", g_getenv("HOME"), path + 2, NULL);
+    return *path == '/' ? g_strdup(path) : g_build_path("/", folder, path, NULL);
+}
+
+/* Returns the path. */
+static char *report(const struct tour *tour, const char *folder, const char *name,
+                    enum git_reliance reliance)
+{
+    char *path = path_from(folder, name);
+    tour->visit(path, reliance, tour->data);
+    return path;
+}
+
+/* A hook is often a symlink to a script in the checkout. */
+static void visit_hooks(const struct tour *tour, const char *folder, const char *name)
+{
+    g_autofree char *hooks = report(tour, folder, name, GIT_OBEYS);
+    g_autoptr(GPtrArray) names = file_list(hooks, NULL);
+    for (size_t i = 0; names && i < names->len; i++) {
+        if (!g_str_has_suffix(names->pdata[i], ".sample"))
+            g_free(report(tour, hooks, names->pdata[i], GIT_OBEYS));
+    }
+    /* Husky's hooks only call their namesakes in the folder above. */
+    if (g_str_has_suffix(hooks, "/.husky/_")) {
+        *strrchr(hooks, '/') = '\0';
+        tour->visit(hooks, GIT_OBEYS, tour->data);
+    }
+}
+
+static void visit_command(const struct reading *reading, const char *command)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(command + (*command == '!'), NULL, &words, NULL))
+        return;
+    for (size_t i = 0; i < PROGRAM_WORDS && words[i]; i++) {
+        g_autofree char *path = path_from(reading->checkout, words[i]);
+        if (i == 0 ? strchr(words[i], '/') != NULL : g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            reading->tour->visit(path, GIT_OBEYS, reading->tour->data);
+    }
+}
+
+static void visit_config(struct reading reading, const char *folder, const char *name);
+
+static void visit_setting(const char *section, const char *key, const char *value, void *data)
+{
+    const struct reading *reading = data;
+    if (!*value)
+        return;
+    if (g_str_equal(key, "objectformat") && g_str_equal(value, "sha256")) {
+        *reading->hash = GIT_SHA256_BYTES;
+    } else if (g_str_equal(section, "core") && g_str_equal(key, "hookspath")) {
+        visit_hooks(reading->tour, reading->checkout, value);
+    } else if (words_contain("include includeif", section) && g_str_equal(key, "path")) {
+        g_autofree char *folder = g_path_get_dirname(reading->file);
+        visit_config(*reading, folder, value);
+    } else if (g_str_equal(section, "alias")
+                   ? *value == '!'
+                   : g_str_equal(section, "pager") || words_contain(COMMAND_KEYS, key)) {
+        visit_command(reading, value);
+    }
+}
+
+static void visit_config(struct reading reading, const char *folder, const char *name)
+{
+    g_autofree char *path = report(reading.tour, folder, name, GIT_OBEYS);
+    g_autoptr(GString) text = read_regular(path, MAX_TEXT_BYTES);
+    reading.file = path;
+    if (text && reading.depth++ <= MAX_INCLUDE_DEPTH)
+        git_config_parse(text->str, visit_setting, &reading);
+}
+
+static void visit_user_configs(struct reading reading)
+{
+    const char *home = g_getenv("HOME"), *configs = g_getenv("XDG_CONFIG_HOME");
+    const char *chosen = g_getenv("GIT_CONFIG_GLOBAL");
+    visit_config(reading, "/etc", "gitconfig");
+    if (chosen && *chosen == '/')
+        visit_config(reading, "/", chosen);
+    if (configs && *configs == '/')
+        visit_config(reading, configs, "git/config");
+    if (home && *home == '/') {
+        visit_config(reading, home, ".gitconfig");
+        visit_config(reading, home, ".config/git/config");
+    }
+}
+
+static void visit_repository(const struct tour *tour, const char *folder);
+
+/* It is the index that makes `git status` enter a folder, whatever .gitmodules says. */
+static void visit_submodules(const struct reading *reading, const char *git_folder)
+{
+    g_autoptr(GPtrArray) submodules = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = file_list(git_folder, NULL);
+    for (size_t i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!g_str_equal(name, "index") && !g_str_has_prefix(name, "sharedindex."))
+            continue;
+        g_autofree char *path = path_from(git_folder, name);
+        g_autoptr(GString) index = read_regular(path, MAX_INDEX_BYTES);
+        if (index)
+            git_index_list_submodules(index, *reading->hash, submodules);
+    }
+    for (size_t i = 0; i < submodules->len; i++) {
+        g_autofree char *path = g_build_path("/", reading->checkout, submodules->pdata[i], NULL);
+        g_free(report(reading->tour, path, ".git", GIT_FINDS));
+        if (has(path, ".git", NULL))
+            visit_repository(reading->tour, path);
+    }
+}
+
+static void visit_git_folder(const struct tour *tour, const char *checkout, const char *own)
+{
+    enum git_hash_bytes hash = GIT_SHA1_BYTES;
+    const struct reading reading = { tour, checkout, .hash = &hash };
+    g_autofree char *common_file = report(tour, own, "commondir", GIT_OBEYS);
+    g_autofree char *pointer = git_read_pointer(common_file, "");
+    g_autofree char *common = pointer ? path_from(own, pointer) : g_strdup(own);
+    visit_user_configs(reading);
+    visit_config(reading, common, "config");
+    visit_config(reading, own, "config.worktree");
+    visit_hooks(tour, common, "hooks");
+    g_free(report(tour, own, "modules", GIT_OBEYS));
+    visit_submodules(&reading, own);
+}
+
+static void visit_repository(const struct tour *tour, const char *folder)
+{
+    char *real = realpath(folder, NULL);
+    if (!real || !g_hash_table_add(tour->seen, real))
+        return;
+    if (git_is_bare(folder, NULL))
+        visit_git_folder(tour, folder, folder);
+    if (!has(folder, ".git", NULL))
+        return;
+    g_autofree char *name = report(tour, folder, ".git", GIT_FINDS);
+    g_autofree char *pointer = git_read_pointer(name, "gitdir:");
+    g_autofree char *own = pointer ? report(tour, folder, pointer, GIT_FINDS) : g_strdup(name);
+    visit_git_folder(tour, folder, own);
+}
+
+void git_visit(const char *folder, git_path_visitor *visit, void *data)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    visit_repository(&(struct tour){ visit, data, seen }, folder);
+}
