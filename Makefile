@@ -44,7 +44,9 @@ endif
 WARNINGS := -Wall -Wextra -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
+OLDEST_GLIB := GLIB_VERSION_2_74
 INCLUDES := -I. -D_GNU_SOURCE \
+	-DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(SYSTEM_FLAGS) $(HARDENING) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
@@ -76,8 +78,9 @@ all: $(BUILD)/permatrix
 
 dependencies:
 ifeq ($(SYSTEM),linux)
-	@CC='$(CC)' CXX='$(CXX)' ci/packages check build
+	@CC='$(CC)' CXX='$(CXX)' ci/packages check program
 endif
+	@$(CC) $(INCLUDES) $(CPPFLAGS) -fsyntax-only ci/versions.c
 
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
@@ -91,7 +94,14 @@ PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) \
 PROXY_SHARED := base/error base/fd base/file base/json base/text $(SYSTEM_SOURCE) sandbox/glob \
 	$(addprefix sandbox/proxy/,control host policy)
 
-all: $(BUILD)/permatrix-proxy
+PROXY_LACKS := $(shell LLHTTP='$(LLHTTP)' ci/packages missing proxy)
+PROXY := $(if $(PROXY_LACKS),,$(BUILD)/permatrix-proxy)
+
+all: $(PROXY)
+ifneq ($(PROXY_LACKS),)
+	@echo 'Built without permatrix-proxy, which the suite network and proxy modes need.' \
+		'For that, install $(PROXY_LACKS) and run make again.' >&2
+endif
 
 $(BUILD)/permatrix-proxy: $(PROXY_HTTP) $(call objects,$(wildcard sandbox/proxy/server/*.c) $(PROXY_SHARED))
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs openssl)
@@ -130,7 +140,7 @@ $(BUILD)/permatrix-probe $(BUILD)/posix/permatrix-probe: $(PROBE_FILES) | depend
 	@echo 'CC $@'
 	@$(CC) $(PROBE_FLAGS) $(PROBE_CFLAGS) -pthread -o $@ $(call probe_sources,$(PROBE_SYSTEM))
 $(BUILD)/obj/harness/probe/embedded_probe.o: $(BUILD)/permatrix-probe
-$(BUILD)/obj/harness/probe/embedded_probe.o: private COMPILE += -Wa,-I$(BUILD)
+$(BUILD)/obj/harness/probe/embedded_probe.o: COMPILE += -Wa,-I$(BUILD)
 
 # The tester as it is off Linux, for tests on Linux: these objects keep the library's from being used.
 $(BUILD)/posix/permatrix: $(call objects,$(wildcard cli/*.c harness/world/posix/*.c)) \
@@ -165,17 +175,18 @@ test test-cli: TEST_HELPERS = $(BUILD)/posix/permatrix
 
 # Compiling the tests takes as long as running the unit tests, so it too uses every processor.
 check test test-unit test-cli: all
-	@ci/packages check test
+	@ci/packages check proxy test
 	+@$(MAKE) -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)) \
 		$(filter-out %.bats,$(TESTS)) $(TEST_HELPERS)
 	@PERMATRIX='$(abspath $(BUILD))/permatrix' tests/run $(JOBS:%=--jobs %) $(TESTS)
 
-# Installs real agents from npm. AGENT_TESTS=FILE... picks some.
-AGENT_TESTS ?= tests/agents
+# Installs real agents from npm. AGENT_TESTS=FILE... picks some. They run one at a time, since Codex
+# misses denials on a busy machine.
+AGENT_TESTS ?= $(wildcard tests/agents/*.bats)
 .PHONY: test-agents
 test-agents: all
 	@ci/packages check test agents
-	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure $(AGENT_TESTS)
+	PERMATRIX='$(abspath $(BUILD))/permatrix' tests/run --jobs 1 $(AGENT_TESTS)
 
 # Opens the HTML report in Chromium, through a driver from npm.
 .PHONY: browser-driver test-browser docs

@@ -3,13 +3,16 @@ description: Run permatrix's suites on a coding agent, or merge the shards of su
 
 inputs:
   target:
-    description: A built-in target, NAME@VERSION, or the path of a description.
-    default: engine
+    description: A built-in target, NAME@VERSION, or the path of a description. Required, except with merge.
+    default: ""
   program:
     description: The target's executable, for a build of your own.
     default: ""
   suites:
-    description: Suites to run, separated by spaces. All by default.
+    description: Suites to run, separated by spaces or lines. All by default.
+    default: ""
+  only:
+    description: Globs of cells to run, separated by spaces or lines. All by default.
     default: ""
   baseline:
     description: A file of known deviations.
@@ -48,6 +51,7 @@ runs:
         TARGET: ${{ inputs.target }}
         PROGRAM: ${{ inputs.program }}
         SUITES: ${{ inputs.suites }}
+        ONLY: ${{ inputs.only }}
         BASELINE: ${{ inputs.baseline }}
         CASES: ${{ inputs.cases }}
         SHARD: ${{ inputs.shard }}

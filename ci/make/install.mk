@@ -2,12 +2,13 @@
 # make deb                       $(BUILD)/permatrix_VERSION_ARCHITECTURE.deb
 # make test-bare-root            both, and ci/bootstrap, on a bare Debian; needs root
 
-COMPANIONS := $(BUILD)/permatrix-proxy $(if $(filter macos,$(SYSTEM)),$(BUILD)/permatrix-seatbelt)
+LAUNCHER := $(if $(filter macos,$(SYSTEM)),$(BUILD)/permatrix-seatbelt)
+COMPANIONS := $(BUILD)/permatrix-proxy $(LAUNCHER)
 
 .PHONY: install uninstall deb test-bare-root
 # PREFIX and DESTDIR reach the script in its environment, where no character needs quoting.
 install: all
-	@ci/packaging/install add $(BUILD)/permatrix $(COMPANIONS)
+	@ci/packaging/install add $(BUILD)/permatrix $(PROXY) $(LAUNCHER)
 
 uninstall:
 	@ci/packaging/install remove permatrix $(COMPANIONS)

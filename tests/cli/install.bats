@@ -94,3 +94,28 @@ main_job() {
     contains "$(cat usr/share/doc/permatrix/copyright)" "MIT License"
     main_job "$PWD/usr/bin"
 }
+
+@test "make names the oldest GLib and glibc, on a system that has older ones" {
+    while IFS='|' read -r header older wanted; do
+        folder=$(mktemp -d -p "$BATS_TEST_TMPDIR")
+        printf '#include_next <%s>\n#undef %s\n#define %s\n' "$header" "${older% *}" "$older" >"$folder/$header"
+        run -2 build CPPFLAGS="-I$folder" dependencies
+        contains "$output" "needs $wanted or later"
+    done <<END
+glibconfig.h|GLIB_MINOR_VERSION 73|GLib 2.74
+limits.h|__GLIBC_MINOR__ 35|glibc 2.36
+END
+}
+
+@test "without OpenSSL the main program is still built and installed, and make says what is missing" {
+    mkdir "$BATS_TEST_TMPDIR/bin"
+    cat >"$BATS_TEST_TMPDIR/bin/pkg-config" <<END
+#!/bin/sh
+case \$* in *openssl*) exit 1 ;; esac
+exec '$(command -v pkg-config)' "\$@"
+END
+    chmod +x "$BATS_TEST_TMPDIR/bin/pkg-config"
+    PATH=$BATS_TEST_TMPDIR/bin:$PATH run -0 build install DESTDIR="$BATS_TEST_TMPDIR" PREFIX=/usr
+    contains "$output" "install libssl-dev"
+    same "$(ls "$BATS_TEST_TMPDIR/usr/libexec/permatrix")" permatrix
+}

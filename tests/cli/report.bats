@@ -4,6 +4,7 @@ load targets
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
+    export PERMATRIX GITHUB_STEP_SUMMARY=$PWD/summary.md
 }
 
 @test "the manual of behaviour is as the tables are ('make docs' renews it)" {
@@ -47,7 +48,6 @@ END
 }
 
 @test "the action's script runs shards, merges them and posts the summary" {
-    export PERMATRIX GITHUB_STEP_SUMMARY=$PWD/summary.md
     mkdir 'my cases'
     cat >'my cases/one.toml' <<END
 suite = "one"
@@ -61,4 +61,13 @@ END
     MERGE=shards OUT=results run -1 "$ROOT/ci/action/judge"
     contains "$(cat summary.md)" "3 passed, 2 failed (2 looser), of 5 cells"
     contains "$(cat results.html)" "Wrong on purpose"
+}
+
+@test "the action's script takes lists on several lines, and tests nothing without a target" {
+    export OUT=out SUITES=$'matrix\r\nhosts\n' ONLY=$'matrix/never/read-only/{read,write-outside}/none/*\r\n hosts/healthy/never/read-only/*\n'
+    TARGET='' run -2 "$ROOT/ci/action/judge"
+    contains "$output" "'target' is empty"
+    [ ! -e out ]
+    TARGET=engine run -0 "$ROOT/ci/action/judge"
+    same "$(verdicts out)" "3 pass"
 }
