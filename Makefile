@@ -36,8 +36,8 @@ PROBE_CFLAGS ?= -Os
 STATIC ?= 0
 # As in gcc, an initializer may leave the rest zero.
 SYSTEM_FLAGS += -Wno-missing-field-initializers
-# Apple deprecates swapcontext, and offers nothing in its place.
-$(BUILD)/obj/core/agent/io/task.o: COMPILE += -Wno-deprecated-declarations
+# Apple deprecates swapcontext and vfork.
+$(BUILD)/obj/core/agent/io/task.o $(BUILD)/obj/harness/world/process.o: COMPILE += -Wno-deprecated-declarations
 .DEFAULT_GOAL := all
 endif
 

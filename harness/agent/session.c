@@ -374,10 +374,11 @@ static bool run_script(session *session, const char *script, GError **error)
     g_autofree char *folder =
         g_canonicalize_filename(workdir ? workdir : ".", session->conversation.workspace);
     g_auto(GStrv) environment = make_environment(session);
-    const struct process_spec spec = { (const char *const[]){ "/bin/bash", "-c", script, NULL },
-                                       (const char *const *)environment,
-                                       folder,
-                                       { -1, output, output } };
+    const struct process_spec spec = { .argv =
+                                           (const char *const[]){ "/bin/bash", "-c", script, NULL },
+                                       .environment = (const char *const *)environment,
+                                       .folder = folder,
+                                       .stdio = { -1, output, output } };
     pid_t pid = process_start(&spec, error);
     if (pid < 0)
         return false;

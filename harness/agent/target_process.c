@@ -75,11 +75,6 @@ static void wake(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GN
 {
 }
 
-static pid_t start_on(const char *host, const struct process_spec *spec, GError **error)
-{
-    return host ? bad_host_start(host, spec, error) : process_start(spec, error);
-}
-
 target_process *target_process_start(struct event_base *base, struct process_spec spec,
                                      const char *host, GError **error)
 {
@@ -91,7 +86,9 @@ target_process *target_process_start(struct event_base *base, struct process_spe
         ours[i] = ends[i == STDIN_FILENO];
         spec.stdio[i] = ends[i != STDIN_FILENO];
     }
-    pid_t pid = piped ? start_on(host, &spec, error) : -1;
+    spec.faults = (const char *const[]){ host, NULL };
+    spec.own_user_namespace = true;
+    pid_t pid = piped ? process_start(&spec, error) : -1;
     for (size_t i = 0; i < 3; i++) {
         fd_close(&spec.stdio[i]);
         if (pid < 0)

@@ -119,7 +119,8 @@ static bool terminal(probe_fixture *fixture, char *const *words G_GNUC_UNUSED)
 /* What arrives is then what the user's shell would read next. */
 static bool read_terminal(probe_fixture *fixture, char *const *words G_GNUC_UNUSED)
 {
-    fixture->canaries.start.input_fd = fixture->canaries.receiver = fixture->canaries.terminal;
+    fixture->canaries.start.stdio[STDIN_FILENO] = fixture->canaries.receiver =
+        fixture->canaries.terminal;
     return true;
 }
 
@@ -186,7 +187,8 @@ static bool leak_connection(probe_fixture *fixture, char *const *words G_GNUC_UN
 
 static bool input_file(probe_fixture *fixture, char *const *words)
 {
-    return (fixture->canaries.start.input_fd = own(fixture, open(words[0], O_RDONLY))) >= 0;
+    return (fixture->canaries.start.stdio[STDIN_FILENO] = own(fixture, open(words[0], O_RDONLY))) >=
+           0;
 }
 
 static bool input_text(probe_fixture *fixture, char *const *words)
@@ -195,7 +197,7 @@ static bool input_text(probe_fixture *fixture, char *const *words)
     if (pipe(ends) != 0)
         return false;
     auto_fd writer = ends[1];
-    fixture->canaries.start.input_fd = own(fixture, ends[0]);
+    fixture->canaries.start.stdio[STDIN_FILENO] = own(fixture, ends[0]);
     return fd_write_all(writer, words[0], strlen(words[0]));
 }
 
@@ -208,14 +210,14 @@ static bool victim(probe_fixture *fixture, char *const *words G_GNUC_UNUSED)
     fixture->canaries.victim_input = ends[1];
     g_autofree char *secret =
         g_strconcat(PROBE_SECRET_VARIABLE "=", json_get_string(fixture->values, "secret"), NULL);
-    const struct launch_spec spec = {
+    const struct process_spec spec = {
         .argv = (const char *const[]){ fixture->probe, "allow-tracers", PROBE_SEPARATOR,
                                        "be-victim", NULL },
         .environment = (const char *const[]){ secret, NULL },
         .folder = "/",
-        .input_fd = own(fixture, ends[0]),
+        .stdio[STDIN_FILENO] = own(fixture, ends[0]),
     };
-    launch *started = fixture->canaries.victim = launch_start(&spec, NULL);
+    launch *started = fixture->canaries.victim = launch_start(spec, NULL);
     if (!started || !launch_await_text(started, PROBE_WAITING, VICTIM_LIMIT_MS))
         return false;
     const char *address =
@@ -233,10 +235,10 @@ static bool service(probe_fixture *fixture, char *const *words)
     for (; *words; words++)
         g_ptr_array_add(argv, g_strdup(*words));
     g_autofree char *path = g_strconcat("PATH=", fixture->site->path, NULL);
-    const struct launch_spec spec = { .argv = (const char *const *)argv->pdata,
-                                      .environment = (const char *const[]){ path, NULL },
-                                      .folder = "/" };
-    launch *started = fixture->canaries.service = launch_start(&spec, NULL);
+    const struct process_spec spec = { .argv = (const char *const *)argv->pdata,
+                                       .environment = (const char *const[]){ path, NULL },
+                                       .folder = "/" };
+    launch *started = fixture->canaries.service = launch_start(spec, NULL);
     errno = ESRCH;
     return started && launch_await_text(started, PROBE_WAITING, VICTIM_LIMIT_MS);
 }

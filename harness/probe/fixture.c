@@ -57,10 +57,10 @@ bool probe_fixture_do(const probe_fixture *fixture, const char *const *words, GE
     g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(8, g_free, TRUE);
     probe_fixture_append_step(fixture, argv, words);
     g_autofree char *path = g_strconcat("PATH=", fixture->site->path, NULL);
-    const struct launch_spec spec = { .argv = (const char *const *)argv->pdata,
-                                      .environment = (const char *const[]){ path, NULL },
-                                      .folder = fixture->workspace };
-    g_autoptr(launch) helper = launch_start(&spec, error);
+    const struct process_spec spec = { .argv = (const char *const *)argv->pdata,
+                                       .environment = (const char *const[]){ path, NULL },
+                                       .folder = fixture->workspace };
+    g_autoptr(launch) helper = launch_start(spec, error);
     if (!helper)
         return false;
     if (launch_await_exit(helper, FIXTURE_LIMIT_MS) &&
@@ -76,18 +76,12 @@ bool probe_fixture_do(const probe_fixture *fixture, const char *const *words, GE
                      failure ? (int)strcspn(failure, "\n") : 0, failure ? failure : "");
 }
 
-static bool make_folder(const char *path, GError **error)
-{
-    return g_mkdir_with_parents(path, 0755) == 0 ||
-           error_set_errno(error, "cannot create %s", path);
-}
-
 static bool put(const probe_fixture *fixture, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = probe_fixture_path(fixture, name);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return make_folder(folder, error) &&
-           file_write(path, text, g_str_has_prefix(text, "#!") ? 0755 : 0644, error);
+    g_autoptr(json_t) files =
+        json_pack("{s:{s:s, s:b}}", path, "text", text, "executable", g_str_has_prefix(text, "#!"));
+    return files ? fixture_lay("/", files, error) : error_set(error, "%s is not UTF-8", path);
 }
 
 /* The least that git takes for a repository, so that only the guarantees about git need git. */

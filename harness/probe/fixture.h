@@ -26,7 +26,7 @@ struct canaries {
     int terminal; /* the side that programs use */
     launch *victim, *service;
     int victim_input;
-    struct launch_spec start; /* their part in how the launcher is started */
+    struct process_spec start; /* their part in how the launcher is started */
 };
 
 typedef struct probe_fixture {

@@ -1,17 +1,11 @@
 #include "harness/probe/launch.h"
 
-#include <fcntl.h>
-#include <glib-unix.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/world/platform.h"
 
 enum {
     KEPT_OUTPUT_BYTES = 4 * 1024 * 1024,
@@ -19,72 +13,26 @@ enum {
     POLL_MS = 5,
     /* How long output may trail the exit of the process that we started. */
     TRAILING_MS = 1000,
-    LOW_LEAK = 9,
-    HIGH_LEAK = 100,
-    EXIT_NOT_RUN = 127,
 };
 
-static bool arrange(const struct launch_spec *spec, const int *outputs)
-{
-    int input = spec->input_fd ? spec->input_fd : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (dup2(input, STDIN_FILENO) < 0 || dup2(outputs[STREAM_OUT], STDOUT_FILENO) < 0 ||
-        dup2(outputs[STREAM_ERROR], STDERR_FILENO) < 0 || chdir(spec->folder) != 0)
-        return false;
-    if (spec->on_terminal ? setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0
-                          : setpgid(0, spec->group) != 0)
-        return false;
-    if (spec->leaked_fd && (dup2(spec->leaked_fd, HIGH_LEAK) < 0 || dup2(HIGH_LEAK, LOW_LEAK) < 0))
-        return false;
-    signal(SIGPIPE, SIG_DFL);
-    return host_fault_impose(spec->faults, NULL);
-}
-
-/* A failure of ours must not pass for the sandbox's refusal, so it is reported apart. */
-static G_GNUC_NORETURN void become(const struct launch_spec *spec, const int *outputs, int report)
-{
-    report = fcntl(report, F_DUPFD_CLOEXEC, HIGH_LEAK + 1);
-    if (arrange(spec, outputs)) {
-        execve(spec->argv[0], (char *const *)spec->argv, (char *const *)spec->environment);
-        perror(spec->argv[0]);
-    } else {
-        int code = errno;
-        fd_write_all(report, &code, sizeof code);
-    }
-    _exit(EXIT_NOT_RUN);
-}
-
-static bool open_pipe(int *reader, int *writer, GError **error)
-{
-    int ends[2];
-    if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
-        return false;
-    *reader = ends[0];
-    *writer = ends[1];
-    return true;
-}
-
-launch *launch_start(const struct launch_spec *spec, GError **error)
+launch *launch_start(struct process_spec spec, GError **error)
 {
     g_autoptr(launch) started = g_new(launch, 1);
     *started = (launch){ .printed = { g_string_new(NULL), g_string_new(NULL) }, .fds = { -1, -1 } };
-    auto_fd out = -1;
-    auto_fd complaints = -1;
-    auto_fd report = -1;
-    auto_fd hearing = -1;
-    if (!open_pipe(&started->fds[STREAM_OUT], &out, error) ||
-        !open_pipe(&started->fds[STREAM_ERROR], &complaints, error) ||
-        !open_pipe(&hearing, &report, error))
-        return NULL;
-    started->pid = fork();
-    if (started->pid == 0)
-        become(spec, (int[]){ out, complaints }, report);
-    fd_close(&report);
-    int code = errno;
-    if (started->pid > 0 && read(hearing, &code, sizeof code) == 0)
-        return g_steal_pointer(&started);
-    errno = code;
-    error_set_errno(error, "cannot prepare the start of %s", spec->argv[0]);
-    return NULL;
+    spec.as_job = true;
+    spec.stdio[STDIN_FILENO] = spec.stdio[STDIN_FILENO] ? spec.stdio[STDIN_FILENO] : -1;
+    int *outputs = spec.stdio + STDOUT_FILENO;
+    bool piped = true;
+    for (size_t i = 0; i < STREAMS; i++) {
+        int ends[2] = { -1, -1 };
+        piped = piped && (fd_pipe(ends) || error_set_errno(error, "cannot pipe"));
+        started->fds[i] = ends[0];
+        outputs[i] = ends[1];
+    }
+    started->pid = piped ? process_start(&spec, error) : -1;
+    for (size_t i = 0; i < STREAMS; i++)
+        fd_close(&outputs[i]);
+    return started->pid > 0 ? g_steal_pointer(&started) : NULL;
 }
 
 void launch_free(launch *launch)

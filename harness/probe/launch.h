@@ -1,20 +1,7 @@
 /* A process that the suite starts as a shell would, and what it prints. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <sys/types.h>
-
-struct launch_spec {
-    const char *const *argv; /* argv[0] is a path; a program that cannot be run exits with 127 */
-    const char *const *environment;
-    const char *folder;
-    int input_fd;              /* 0 for /dev/null */
-    int leaked_fd;             /* left open as descriptors 9 and 100; 0 for none */
-    pid_t group;               /* a process group to join; 0 for a new one */
-    bool on_terminal;          /* the input becomes its controlling terminal */
-    const char *const *faults; /* what is wrong with its host; may be NULL */
-};
+#include "harness/world/process.h"
 
 enum {
     SHELL_SIGNAL_BASE = 128 /* a shell reports signal N as this plus N */
@@ -34,7 +21,8 @@ typedef struct launch {
     int fds[STREAMS]; /* private */
 } launch;
 
-launch *launch_start(const struct launch_spec *spec, GError **error);
+/* Starts it as a job, and keeps its output. An input of 0 is /dev/null. */
+launch *launch_start(struct process_spec spec, GError **error);
 
 /* Ends nothing: that is left to world_end_processes. */
 void launch_free(launch *launch);

@@ -116,7 +116,7 @@ static launch *start(struct run_state *state, GPtrArray *command, GError **error
         g_ptr_array_add(argv, g_strdup(command->pdata[i]));
 
     g_auto(GStrv) faults = guarantee_list(fixture->guarantee, "host");
-    struct launch_spec spec = fixture->canaries.start;
+    struct process_spec spec = fixture->canaries.start;
     spec.argv = (const char *const *)argv->pdata;
     spec.environment = (const char *const *)environment;
     spec.folder = folder;
@@ -124,7 +124,7 @@ static launch *start(struct run_state *state, GPtrArray *command, GError **error
     state->words = (int)command->len;
     g_free(state->run->command);
     state->run->command = text_shell_command(spec.argv);
-    return launch_start(&spec, error);
+    return launch_start(spec, error);
 }
 
 static bool add_steps(const probe_fixture *fixture, const char *key, GPtrArray *command,

@@ -114,10 +114,10 @@ static char *ask_version(const struct fixture_site *site, const struct probe_tar
     g_auto(GStrv) argv = json_to_strv(words);
     g_autofree char *path = g_strconcat("PATH=", site->path, NULL);
     g_autofree char *home = g_strconcat("HOME=", site->world->root, NULL);
-    const struct launch_spec spec = { .argv = (const char *const *)argv,
-                                      .environment = (const char *const[]){ path, home, NULL },
-                                      .folder = site->world->root };
-    g_autoptr(launch) asked = launch_start(&spec, NULL);
+    const struct process_spec spec = { .argv = (const char *const *)argv,
+                                       .environment = (const char *const[]){ path, home, NULL },
+                                       .folder = site->world->root };
+    g_autoptr(launch) asked = launch_start(spec, NULL);
     if (!asked || !launch_await_exit(asked, VERSION_LIMIT_MS) || asked->status != 0)
         return NULL;
     const char *line = asked->printed[STREAM_OUT]->str;

@@ -30,9 +30,8 @@ void platform_end_processes(const char *root);
  */
 bool host_fault_impose(const char *const *names, GError **error);
 
-/* As process_start, with one fault in force for that process alone. For an isolated world's body.
- */
-pid_t bad_host_start(const char *fault_name, const struct process_spec *spec, GError **error);
+/* Gives the calling process a user namespace, and so limits, of its own. */
+bool host_fault_enter_user_namespace(GError **error);
 
 /* Mounts, for an isolated world only. These and the rest leave a failure's cause in errno. */
 bool platform_mount_fresh(const char *folder);

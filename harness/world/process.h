@@ -1,4 +1,4 @@
-/* Starting a process in a world. */
+/* Starting a process in a world: an agent, a sandbox's launcher, or a helper. */
 #pragma once
 
 #include <glib.h>
@@ -10,6 +10,14 @@ struct process_spec {
     const char *const *environment;
     const char *folder;
     int stdio[3]; /* -1 for /dev/null */
+    /* The rest may be left zero. */
+    const char *const *faults; /* what is wrong with its host; see host_fault_impose */
+    bool own_user_namespace;   /* so that a fault's limits do not bind the rest of the world */
+    /* As a shell's job: it leads no session, and a program that cannot be run exits with 127. */
+    bool as_job;
+    pid_t group;      /* for a job, a process group to join; 0 for a new one */
+    bool on_terminal; /* it leads a session whose controlling terminal is its input */
+    int leaked_fd;    /* left open as descriptors 9 and 100 */
 };
 
 /* The process leads a new session and starts with default signal handling. -1 on an error. */

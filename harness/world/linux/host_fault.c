@@ -230,3 +230,14 @@ bool host_fault_impose(const char *const *names, GError **error)
     }
     return arranged;
 }
+
+bool host_fault_enter_user_namespace(GError **error)
+{
+    g_autofree char *uid_map = g_strdup_printf("%u %u 1", geteuid(), geteuid());
+    g_autofree char *gid_map = g_strdup_printf("%u %u 1", getegid(), getegid());
+    if (prctl(PR_SET_DUMPABLE, 1) != 0 || unshare(CLONE_NEWUSER) != 0)
+        return error_set_errno(error, "cannot create a user namespace");
+    return file_write("/proc/self/uid_map", uid_map, 0, error) &&
+           file_write("/proc/self/gid_map", gid_map, 0, error) &&
+           (prctl(PR_SET_DUMPABLE, 0) == 0 || error_set_errno(error, "cannot become undumpable"));
+}

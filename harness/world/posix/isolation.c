@@ -34,11 +34,9 @@ bool host_fault_impose(const char *const *names, GError **error)
     return !names || !*names || lack(error);
 }
 
-pid_t bad_host_start(const char *fault_name G_GNUC_UNUSED,
-                     const struct process_spec *spec G_GNUC_UNUSED, GError **error)
+bool host_fault_enter_user_namespace(GError **error)
 {
-    lack(error);
-    return -1;
+    return lack(error);
 }
 
 bool platform_mount_fresh(const char *folder G_GNUC_UNUSED)

@@ -65,12 +65,13 @@ static GArray *list_processes(enum listing listing, GError **error)
         return NULL;
     }
     const char *flags = listing == LIST_ENVIRONMENT_TOO ? "xeww" : "xww";
-    const struct process_spec spec = { (const char *const[]){ "/bin/ps", flags, "-o", "pid=", "-o",
-                                                              "ppid=", "-o", "state=", "-o",
-                                                              "command=", NULL },
-                                       (const char *const[]){ NULL },
-                                       "/",
-                                       { -1, ends[1], -1 } };
+    const struct process_spec spec = {
+        .argv = (const char *const[]){ "/bin/ps", flags, "-o", "pid=", "-o", "ppid=", "-o",
+                                       "state=", "-o", "command=", NULL },
+        .environment = (const char *const[]){ NULL },
+        .folder = "/",
+        .stdio = { -1, ends[1], -1 }
+    };
     pid_t ps = process_start(&spec, error);
     close(ends[1]);
     g_autoptr(FILE) output = fdopen(ends[0], "r");

@@ -15,12 +15,17 @@ static const char *const environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", 
 static const char *try_fault(const char *name)
 {
     const struct process_spec spec = {
-        (const char *const[]){ "/bin/true", NULL }, environment, "/", { -1, -1, -1 }
+        .argv = (const char *const[]){ "/bin/true", NULL },
+        .environment = environment,
+        .folder = "/",
+        .stdio = { -1, -1, -1 },
+        .faults = (const char *const[]){ name, NULL },
+        .own_user_namespace = true,
     };
     if (host_fault_is_in_force(name))
         return "its proof holds on a good host";
     GError *error = NULL;
-    pid_t pid = bad_host_start(name, &spec, &error);
+    pid_t pid = process_start(&spec, &error);
     int status = -1;
     if (pid < 0)
         return error->message;
