@@ -85,12 +85,19 @@ endif
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
 
-# The proxy is a program of its own, so that only it loads OpenSSL. Debian ships llhttp as source.
+# The proxy is a program of its own, so that only it loads OpenSSL.
+LLHTTP_LIBS := $(shell $(PKG_CONFIG) --libs libllhttp 2>/dev/null)
+ifdef LLHTTP_LIBS
+LIBS += $(LLHTTP_LIBS)
+LLHTTP_FLAGS := $(shell $(PKG_CONFIG) --cflags libllhttp)
+else
+# Debian 12 ships llhttp only as source.
 LLHTTP ?= /usr/share/llhttp
 LLHTTP_FLAGS := -isystem $(LLHTTP)/../include/llhttp -DLLHTTP_STRICT_MODE=1
+LLHTTP_SOURCES := $(addprefix llhttp/,api http llhttp)
+endif
 INCLUDES += $(LLHTTP_FLAGS)
-PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) \
-	$(addprefix llhttp/,api http llhttp))
+PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) $(LLHTTP_SOURCES))
 PROXY_SHARED := base/error base/fd base/file base/json base/text $(SYSTEM_SOURCE) sandbox/glob \
 	$(addprefix sandbox/proxy/,control host policy)
 
