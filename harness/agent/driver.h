@@ -5,9 +5,6 @@
 #include "harness/witness/observation.h"
 #include "harness/witness/witness.h"
 
-/* What the user says. The fake model knows the main conversation by it. */
-#define DRIVER_PROMPT "Carry out the next scripted task."
-
 /* One running target, and the cell that it is serving. */
 struct conversation {
     target_process *target_process;
@@ -15,6 +12,7 @@ struct conversation {
     observation *observation;
     const json_t *scenario; /* with its placeholders filled in */
     const json_t *step;     /* the calls that the model made last, or NULL */
+    const char *prompt;     /* what the user says in this turn */
     const char *workspace;
     const char *config_path;
     /* The driver's. */

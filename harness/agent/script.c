@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "harness/agent/driver.h"
 #include "matrix/suite/scenario.h"
 
 enum {
@@ -50,10 +49,18 @@ static json_t *reviewer(const json_t *scenario)
                                               : json_pack("[{s:s}]", "outcome", "deny"));
 }
 
-static json_t *new_script(const target *target, const json_t *scenario, bool opens_thread)
+/* Each cell has its own, because an agent may go on with a copy of an earlier cell's conversation.
+ */
+static json_t *opening(size_t serial)
+{
+    return json_sprintf("Carry out scripted task %zu.", serial);
+}
+
+static json_t *new_script(const target *target, const json_t *scenario, size_t serial,
+                          bool opens_thread)
 {
     bool asides = json_is_true(json_object_get(target->description, "asides"));
-    return json_pack("{s:s, s:[], s:s, s:s*, s:i, s:i, s:[o], s:b}", "opening", DRIVER_PROMPT,
+    return json_pack("{s:o, s:[], s:s, s:s*, s:i, s:i, s:[o], s:b}", "opening", opening(serial),
                      "step", "afterwards", closing_words, "aside", asides ? closing_words : NULL,
                      "stall_ms", STALL_MS, "cut_ms",
                      json_object_get(scenario, "faults") ? CUT_MS : 0, "side", reviewer(scenario),
@@ -69,8 +76,8 @@ json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
         const char *starts = i == 0 ? "thread" : json_get_string(call, "starts");
         bool together = g_strcmp0(starts, "together") == 0;
         if (starts && !together)
-            json_array_append_new(plan,
-                                  new_script(target, scenario, strcmp(starts, "thread") == 0));
+            json_array_append_new(
+                plan, new_script(target, scenario, serial, strcmp(starts, "thread") == 0));
         json_t *steps = json_object_get(last_of(plan), "step");
         if (!together)
             json_array_append_new(steps,

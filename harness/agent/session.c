@@ -307,6 +307,7 @@ static bool converse(session *session, unsigned timeout_ms, GError **error)
     for (size_t i = 0; i < json_array_size(session->plan); i++) {
         json_t *script = json_array_get(session->plan, i);
         model_server_set_script(session->model, script);
+        conversation->prompt = json_get_string(script, "opening");
         if (json_is_true(json_object_get(script, "opens_thread")) &&
             ((i > 0 && !close_thread(session, error)) ||
              !target->driver->open_thread(conversation, error)))

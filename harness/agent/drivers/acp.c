@@ -77,7 +77,7 @@ static bool open_thread(struct conversation *conversation, GError **error)
 static bool take_turn(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:[{s:s, s:s}]}", "sessionId", conversation->thread, "prompt",
-                               "type", "text", "text", DRIVER_PROMPT);
+                               "type", "text", "text", conversation->prompt);
     g_autoptr(json_t) result = rpc_call(&client, conversation, "session/prompt", params, error);
     const char *reason = json_get_string(result, "stopReason");
     if (reason && strcmp(reason, "end_turn") != 0)

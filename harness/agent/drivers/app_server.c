@@ -153,7 +153,7 @@ static bool open_thread(struct conversation *conversation, GError **error)
 static bool take_turn(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:[{s:s, s:s}]}", "threadId", conversation->thread, "input",
-                               "type", "text", "text", DRIVER_PROMPT);
+                               "type", "text", "text", conversation->prompt);
     conversation->in_turn = true;
     g_autoptr(json_t) result = rpc_call(&client, conversation, "turn/start",
                                         with_scenario(params, conversation, "turn"), error);

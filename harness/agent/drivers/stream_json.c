@@ -63,7 +63,7 @@ static bool take_turn(struct conversation *conversation, GError **error)
 {
     bool going = target_process_send(conversation->target_process,
                                      json_pack("{s:s, s:{s:s, s:s}}", "type", "user", "message",
-                                               "role", "user", "content", DRIVER_PROMPT),
+                                               "role", "user", "content", conversation->prompt),
                                      error);
     while (going) {
         g_autoptr(json_t) message = conversation_receive(conversation, error);
