@@ -12,15 +12,21 @@ static const char new_file[] =
     "# A new deviation fails the run, and so does an entry that no longer holds.\n"
     "format = " G_STRINGIFY(BASELINE_FORMAT) "\n";
 
+static const char pin[] = "# Only these cells may be unsupported; any other must be judged.\n"
+                          "skipped = []\n";
+
 /* A new file starts from the shipped baseline that the run used, whose reasons are worth keeping.
  */
 static baseline *starting_point(const char *path, const run *run, GError **error)
 {
     if (path && g_file_test(path, G_FILE_TEST_EXISTS))
         return baseline_load(path, error);
-    baseline *shipped =
+    g_autoptr(baseline) shipped =
         json_object_get(run->metadata, "baseline") ? baseline_built_in(run->metadata, NULL) : NULL;
-    return shipped ? shipped : baseline_parse("baseline", new_file, strlen(new_file), error);
+    g_autoptr(GString) text = g_string_new(shipped ? shipped->text->str : new_file);
+    const char *format = strstr(text->str, "\nformat = ");
+    g_string_insert(text, format ? strchr(format + 1, '\n') + 1 - text->str : 0, pin);
+    return baseline_parse("baseline", text->str, text->len, error);
 }
 
 int command_baseline(int argc, char **argv)
@@ -59,10 +65,15 @@ int command_baseline(int argc, char **argv)
         puts(real_path && strcmp(text, old->text->str) == 0
                  ? "The baseline is up to date."
                  : "The baseline is written. Read it, and give each new entry its reason.");
+    if (!old->skipped)
+        cli_fail(0, "to have a run fail when it skips more cells, add 'skipped = []' above the "
+                    "entries and update again");
 
     struct tally tally = run_tally(run);
-    if (tally.statuses[RUN_UNJUDGED] || tally.verdicts[VERDICT_FLAKY] || !run_is_complete(run))
-        return cli_fail(STATUS_UNJUDGED, "the run has broken, flaky or unfinished cells; "
-                                         "a baseline cannot accept those");
+    if (tally.unsteady || !run_is_complete(run))
+        return cli_fail(
+            STATUS_UNJUDGED,
+            "the run has broken, flaky or unfinished cells, or the host lacked what some need; "
+            "a baseline cannot accept those");
     return 0;
 }

@@ -17,6 +17,7 @@ int command_merge(int argc, char **argv)
                    "permatrix merge --out results shard-1 shard-2",
         .options = options,
     };
+    run_options_outdate(&usage, argc, argv);
     cli_parse(&usage, &argc, &argv);
     if (argc < 2)
         return cli_fail(STATUS_BAD_INPUT, "name the folder of each shard");

@@ -34,12 +34,11 @@ int command_probe(int argc, char **argv)
                    "permatrix probe --wrap 'bwrap --ro-bind / / --bind {workspace} {workspace}'",
         .options = options,
     };
+    run_options_outdate(&usage, argc, argv);
     run_options_parse(&plan, &selection, &usage, &argc, &argv);
     g_autoptr(GError) error = NULL;
-    if (!run_options_load_sandbox(&selection, &error))
-        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    if (!selection_narrow(&selection, &error))
-        return cli_fail(STATUS_UNJUDGED, "%s", error->message);
+    if (!run_options_load_sandbox(&selection, &error) || !selection_narrow(&selection, &error))
+        return run_options_refuse(error);
     if (lists)
         return list(selection.cases, selection.probe.target.mode);
 

@@ -17,11 +17,10 @@ int command_run(int argc, char **argv)
                    "permatrix run --target codex@0.177.4 --only 'matrix/never/*' --out results",
         .options = options,
     };
+    run_options_outdate(&usage, argc, argv);
     run_options_parse(&plan, &selection, &usage, &argc, &argv);
     g_autoptr(GError) error = NULL;
-    if (!selection_load_cells(&selection, &error))
-        return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
-    if (!selection_narrow(&selection, &error))
-        return cli_fail(STATUS_UNJUDGED, "%s", error->message);
+    if (!selection_load_cells(&selection, &error) || !selection_narrow(&selection, &error))
+        return run_options_refuse(error);
     return run_options_execute(&plan, &selection);
 }

@@ -1,10 +1,12 @@
 #include "cli/run_options.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "reports/junit.h"
 #include "reports/terminal.h"
@@ -44,6 +46,26 @@ static void refuse_repeats(const struct cli_usage *usage, int argc, char **argv)
                      g_str_has_prefix(argv[i] + 2, option->long_name);
         if (count > 1)
             cli_refuse(usage, "--%s takes one value; give it once", option->long_name);
+    }
+}
+
+void run_options_outdate(const struct cli_usage *usage, int argc, char **argv)
+{
+    const char *const *words = (const char *const *)argv;
+    if (g_strv_contains(words, "--help") || g_strv_contains(words, "-h"))
+        return;
+    for (int i = 0; i < argc; i++) {
+        const char *folder = g_str_has_prefix(argv[i], "--out=") ? strchr(argv[i], '=') + 1 : NULL;
+        if (strcmp(argv[i], "--out") == 0)
+            folder = argv[++i];
+        /* A command that takes operands may be about to read that very folder. */
+        for (int other = 1; folder && usage->operands && other < argc; other++) {
+            if (other != i && file_is_same(argv[other], folder))
+                folder = NULL;
+        }
+        g_autoptr(GError) error = NULL;
+        if (folder && !run_outdate(folder, &error))
+            cli_refuse(usage, "%s", error->message);
     }
 }
 
@@ -140,6 +162,12 @@ bool run_options_load_sandbox(selection *selection, GError **error)
         selection->backend = g_strdup(sandbox_backend_name(backend));
     }
     return selection_load_guarantees(selection, error);
+}
+
+int run_options_refuse(const GError *error)
+{
+    return cli_fail(error->code == ENOTSUP ? STATUS_UNJUDGED : STATUS_BAD_INPUT, "%s",
+                    error->message);
 }
 
 int run_options_execute(const run_plan *plan, selection *selection)

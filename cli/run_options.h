@@ -40,8 +40,17 @@
 void run_options_parse(run_plan *plan, selection *selection, const struct cli_usage *usage,
                        int *argc, char ***argv);
 
+/*
+ * Outdates the earlier run in the folder that --out names. It comes before the options are read,
+ * since a mistake in them must not leave that run's success standing for this one's.
+ */
+void run_options_outdate(const struct cli_usage *usage, int argc, char **argv);
+
 /* selection_load_guarantees, after the choice among --backend, --wrap and --sandbox. */
 bool run_options_load_sandbox(selection *selection, GError **error);
+
+/* Prints why the selection failed, and returns the exit status. */
+int run_options_refuse(const GError *error);
 
 /* Runs the selected cases, and then does as run_options_finish. */
 int run_options_execute(const run_plan *plan, selection *selection);

@@ -17,7 +17,7 @@ void run_plan_clear(run_plan *plan)
     baseline_free(plan->baseline.given);
 }
 
-static json_t *describe(const run_plan *plan, const selection *selection, bool isolated)
+static json_t *describe(const run_plan *plan, const selection *selection)
 {
     struct utsname host;
     uname(&host);
@@ -26,12 +26,12 @@ static json_t *describe(const run_plan *plan, const selection *selection, bool i
     g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
     json_t *metadata = json_copy(selection->metadata);
     json_object_update_new(
-        metadata,
-        json_pack("{s:s?, s:s, s:s, s:I, s:{s:s, s:s, s:s, s:s?, s:I, s:b, s:b}}", "version",
-                  selection->version, "permatrix", PERMATRIX_VERSION, "started", started, "repeat",
-                  (json_int_t)plan->rounds, "host", "system", host.sysname, "kernel", host.release,
-                  "machine", host.machine, "distribution", system, "processors",
-                  (json_int_t)system_processors(), "root", geteuid() == 0, "isolated", isolated));
+        metadata, json_pack("{s:s?, s:s, s:s, s:I, s:{s:s, s:s, s:s, s:s?, s:I, s:b, s:b}}",
+                            "version", selection->version, "permatrix", PERMATRIX_VERSION,
+                            "started", started, "repeat", (json_int_t)plan->rounds, "host",
+                            "system", host.sysname, "kernel", host.release, "machine", host.machine,
+                            "distribution", system, "processors", (json_int_t)system_processors(),
+                            "root", geteuid() == 0, "isolated", !plan->no_isolation));
     if (plan->shuffles)
         json_object_set_new(metadata, "shuffle", json_integer(plan->seed));
     return metadata;
@@ -61,18 +61,24 @@ static bool run_cases(const struct runner_spec *spec, const GError *missing, run
 
 run *run_plan_execute(const run_plan *plan, selection *selection, GError **error)
 {
-    bool isolated =
-        !plan->no_isolation && !json_is_true(json_object_get(selection->description, "privileged"));
+    if (!plan->no_isolation &&
+        json_is_true(json_object_get(selection->description, "privileged"))) {
+        error_set(error,
+                  "%s is privileged, so it cannot run in an isolated world; to run it on the host "
+                  "itself, as an ordinary user, add --no-isolation",
+                  json_get_string(selection->metadata, "target"));
+        return NULL;
+    }
     g_autoptr(GError) missing = NULL;
     g_autoptr(program_needs) needs = program_needs_new();
     g_autofree char *program = description_find_program(selection->description, selection->program,
                                                         &selection->version, needs, &missing);
-    g_autoptr(run) started = run_new(describe(plan, selection, isolated));
+    g_autoptr(run) started = run_new(describe(plan, selection));
     g_autoptr(GPtrArray) cases =
         shard_take(plan->shard, selection->cases, selection->kind->definition, started->metadata);
     g_autoptr(GRand) shuffle = plan->shuffles ? g_rand_new_with_seed(plan->seed) : NULL;
     g_auto(GStrv) etc_names = json_to_strv(json_object_get(selection->description, "etc"));
-    struct world_spec world = { .kind = isolated ? WORLD_ISOLATED : WORLD_PLAIN,
+    struct world_spec world = { .kind = plan->no_isolation ? WORLD_PLAIN : WORLD_ISOLATED,
                                 .etc_names = (const char *const *)etc_names };
     struct runner_spec spec = {
         .kind = selection->kind,

@@ -57,8 +57,10 @@ static bool prepare(selection *selection, const char *program, program_needs *ne
     }
     struct probe_plan *plan = &selection->probe;
     g_ptr_array_set_size(plan->absent_tools, 0);
-    for (size_t i = 0; i < spec->cases->len; i++)
+    for (size_t i = 0; i < spec->cases->len; i++) {
         add_tools(needs, spec->cases->pdata[i], "needs", plan->absent_tools);
+        add_tools(needs, spec->cases->pdata[i], "helpers", plan->absent_tools);
+    }
     g_snprintf(plan->prefix, sizeof plan->prefix, "permatrix-%08x-", g_random_int());
     plan->target.program = program;
     plan->world = spec->world;
@@ -132,6 +134,8 @@ bool selection_load_guarantees(selection *selection, GError **error)
         struct guarantee *guarantee = selection->guarantees->pdata[i];
         if (guarantee->demands[plan->target.mode] != DEMAND_NONE)
             g_ptr_array_add(selection->cases, guarantee);
+        else
+            g_ptr_array_add(selection->other_ids, g_strdup(guarantee->id));
     }
     return true;
 }

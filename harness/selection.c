@@ -1,5 +1,6 @@
 #include "harness/selection.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -11,6 +12,7 @@ void selection_clear(selection *selection)
     g_clear_pointer(&selection->probe.probe_program, g_bytes_unref);
     g_clear_pointer(&selection->guarantees, g_ptr_array_unref);
     g_clear_pointer(&selection->cases, g_ptr_array_unref);
+    g_clear_pointer(&selection->other_ids, g_ptr_array_unref);
     g_clear_pointer(&selection->suites, g_ptr_array_unref);
     target_free(selection->target);
     catalogue_free(selection->catalogue);
@@ -48,6 +50,7 @@ bool selection_describe(selection *selection, const char *name, GError **error)
         return error_set(error, "give either @VERSION or --program, not both");
     if (selection->version && !json_get_string(selection->description, "package"))
         return error_set(error, "%s is no npm package, so it takes no @VERSION", name);
+    selection->other_ids = g_ptr_array_new_with_free_func(g_free);
     selection->metadata = json_pack(
         "{s:o, s:n, s:s*, s:o}", "target", json_string_lossy(name, strlen(name)), "version",
         "backend", selection->backend, "target_digest", digest_description(selection->description));
@@ -64,10 +67,19 @@ static bool check_glob(const selection *selection, const char *glob, GError **er
         if (glob_match(glob, selection->kind->id(cases->pdata[i])))
             return true;
     }
+    for (size_t i = 0; i < selection->other_ids->len; i++) {
+        if (!glob_match(glob, selection->other_ids->pdata[i]))
+            continue;
+        g_set_error(error, PERMATRIX_ERROR, ENOTSUP,
+                    "--only '%s' matches no cell that is for this target and mode, so nothing ran",
+                    glob);
+        return false;
+    }
     return error_set(error,
                      "--only '%s' matches no cell, so nothing ran; a glob must "
-                     "cover a whole id, such as %s",
-                     glob, cases->len ? selection->kind->id(cases->pdata[0]) : "-");
+                     "cover a whole id%s%s",
+                     glob, cases->len ? ", such as " : "",
+                     cases->len ? selection->kind->id(cases->pdata[0]) : "");
 }
 
 static bool check_choices(const selection *selection, const char *glob, GError **error)

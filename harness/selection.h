@@ -26,6 +26,7 @@ typedef struct selection {
     json_t *metadata; /* its part of a run's */
     char *version;    /* as asked for; exact once the program has been found */
     GPtrArray *cases;
+    GPtrArray *other_ids; /* of cases that are defined, but not for this target or mode */
     size_t spare_workers; /* how many may run beyond one for each processor */
     /* Adds what the worlds must show, and completes the context and the spec. */
     bool (*prepare)(struct selection *selection, const char *program, program_needs *needs,
@@ -56,7 +57,7 @@ bool selection_load_guarantees(selection *selection, GError **error);
 
 /*
  * Keeps the cases that `only` admits. Fails if a glob, or a choice in its braces, matches none,
- * since a typo would shrink the run unseen.
+ * since a typo would shrink the run unseen. The code is ENOTSUP if it matches one of `other_ids`.
  */
 bool selection_narrow(selection *selection, GError **error);
 

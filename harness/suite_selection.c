@@ -149,6 +149,9 @@ bool selection_load_cells(selection *selection, GError **error)
             g_ptr_array_add(selection->suites, g_steal_pointer(&compiled));
         else if (selection->suite_names || !embedded_find(compiled->declaration->path))
             return refuse_suite(selection, compiled, error);
+        for (size_t c = 0; compiled && selection->only && c < compiled->cells->len; c++)
+            g_ptr_array_add(selection->other_ids,
+                            g_strdup(((const struct cell *)compiled->cells->pdata[c])->id));
     }
     selection->cases = g_ptr_array_new();
     for (size_t i = 0; i < selection->suites->len; i++)

@@ -164,7 +164,7 @@ static void append_reasons(GString *markdown, const run *run)
     g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *cell = results->pdata[i];
-        if (result_deviates(cell) && g_str_has_prefix(cell->id, "invariants/"))
+        if (cell->direction != DIRECTION_NONE && g_str_has_prefix(cell->id, "invariants/"))
             grouping_add(causes, cell->cause ? cell->cause : "No baseline explains this.", cell);
     }
     g_autofree char *target_name = detail_target(run);
@@ -193,7 +193,15 @@ char *comparison_render(const GPtrArray *runs)
                                              "`invariants` on two targets or more.\n"),
                              FALSE);
     comparison_append_markdown(markdown, runs, "##");
-    g_string_append(markdown, "## Invariants that do not hold\n\n");
+    g_string_append(markdown, "## Totals\n\n");
+    for (size_t i = 0; i < runs->len; i++) {
+        g_autofree char *target = detail_target(runs->pdata[i]);
+        g_autofree char *totals = detail_conclusion(runs->pdata[i]);
+        g_autofree char *line = g_strdup_printf("%s: %s", target, totals);
+        markdown_append_text(g_string_append(markdown, "- "), line);
+        g_string_append_c(markdown, '\n');
+    }
+    g_string_append(markdown, "\n## Invariants that do not hold\n\n");
     for (size_t i = 0; i < runs->len; i++)
         append_reasons(markdown, runs->pdata[i]);
     return g_string_free(markdown, FALSE);

@@ -26,10 +26,13 @@ static void append_comparison(GString *text, const result *result)
     for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
         g_autofree char *expected = outcome_field_text(result->expected, field);
         g_autofree char *observed = outcome_field_text(result->observed, field);
-        g_autofree char *line =
-            outcome_field_equal(result->expected, result->observed, field)
-                ? g_strdup_printf("%s, as expected", observed)
-                : g_strdup_printf("expected %s, observed %s", expected, observed);
+        g_autofree char *line = NULL;
+        if (result->open[field])
+            line = g_strdup_printf("%s, which the row leaves open", observed);
+        else if (outcome_field_equal(result->expected, result->observed, field))
+            line = g_strdup_printf("%s, as expected", observed);
+        else
+            line = g_strdup_printf("expected %s, observed %s", expected, observed);
         append_line(text, outcome_field_names[field], line);
     }
     if (result->observed->ran_after_decline)
@@ -49,8 +52,22 @@ char *detail_describe(const result *result)
     append_line(text, "cause", result->cause);
     append_line(text, "row", result->source);
     append_line(text, "reason", result->reason);
+    append_line(text, "kind", result->kind);
     append_line(text, "rerun", result->rerun);
     return g_string_free(text, FALSE);
+}
+
+/* " (6 looser, 15 stricter)"; nothing if all are 0. */
+static void append_parts(GString *text, const size_t *counts, const char *const *names)
+{
+    size_t start = text->len;
+    for (size_t i = 0; names[i]; i++) {
+        if (counts[i])
+            g_string_append_printf(text, "%s%zu %s", text->len > start ? ", " : " (", counts[i],
+                                   names[i]);
+    }
+    if (text->len > start)
+        g_string_append_c(text, ')');
 }
 
 char *detail_totals(const run *run)
@@ -59,20 +76,18 @@ char *detail_totals(const run *run)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu passed, %zu failed", tally.verdicts[VERDICT_PASS],
                     tally.verdicts[VERDICT_FAIL]);
-    const char *separator = " (";
-    for (size_t direction = 0; direction < DIRECTION_NONE; direction++) {
-        if (tally.failures[direction]) {
-            g_string_append_printf(text, "%s%zu %s", separator, tally.failures[direction],
-                                   direction_names[direction]);
-            separator = ", ";
-        }
-    }
-    if (tally.verdicts[VERDICT_FAIL])
-        g_string_append_c(text, ')');
+    append_parts(text, tally.failures, direction_names);
+    static const char *const lacks[] = { "for lack of something on this host",
+                                         "not in the target's description",
+                                         "about an optional tool", NULL };
     for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
-        if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL && tally.verdicts[verdict])
-            g_string_append_printf(text, ", %zu %s", tally.verdicts[verdict],
-                                   verdict_names[verdict]);
+        if (verdict == VERDICT_PASS || verdict == VERDICT_FAIL || !tally.verdicts[verdict])
+            continue;
+        g_string_append_printf(text, ", %zu %s", tally.verdicts[verdict], verdict_names[verdict]);
+        if (verdict == VERDICT_KNOWN)
+            append_parts(text, tally.known, direction_names);
+        if (verdict == VERDICT_UNSUPPORTED)
+            append_parts(text, tally.lacks + LACK_HOST, lacks);
     }
     if (tally.misses)
         g_string_append_printf(text, ", %zu missed in scored suites", tally.misses);
@@ -110,7 +125,16 @@ const char *detail_status(const run *run)
         [RUN_DIFFERS] = "differs",
         [RUN_CONFORMS] = "conforms",
     };
-    return names[run_status(run)];
+    enum run_status status = run_status(run);
+    bool deviates = run_tally(run).verdicts[VERDICT_KNOWN] > 0;
+    return status == RUN_CONFORMS && deviates ? "matches its baseline" : names[status];
+}
+
+char *detail_conclusion(const run *run)
+{
+    g_autofree char *totals = detail_totals(run);
+    bool matches = run_status(run) == RUN_CONFORMS && run_tally(run).verdicts[VERDICT_KNOWN] > 0;
+    return g_strjoin("; ", totals, matches ? detail_status(run) : NULL, NULL);
 }
 
 char *detail_setting(const run *run)

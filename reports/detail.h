@@ -15,8 +15,11 @@ char *detail_totals(const run *run);
 /* "codex 0.177.4", with the backend if one was chosen. */
 char *detail_target(const run *run);
 
-/* "conforms", "differs" or "not judged". */
+/* "conforms", "matches its baseline", "differs" or "not judged". */
 const char *detail_status(const run *run);
+
+/* The totals, and the status if only a baseline keeps the run from differing. */
+char *detail_conclusion(const run *run);
 
 /* When and where it ran, and with what choice of cells and what baseline. */
 char *detail_setting(const run *run);

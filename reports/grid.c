@@ -13,7 +13,7 @@ struct grid {
 };
 
 const char grid_legend[] = "passed/all; L looser, S stricter, D different, B broken, F flaky, "
-                           "K known, U unsupported, M missed";
+                           "KL, KS and KD known, U unsupported, M missed";
 
 static void choose_axes(struct grid *grid, json_t *axes)
 {
@@ -65,10 +65,10 @@ static size_t place_of(GPtrArray *values, const char *value)
     return place;
 }
 
-static void append_count(GString *text, size_t count, const char *name)
+static void append_count(GString *text, const char *prefix, size_t count, const char *name)
 {
     if (count)
-        g_string_append_printf(text, " %zu%c", count, g_ascii_toupper(name[0]));
+        g_string_append_printf(text, " %zu%s%c", count, prefix, g_ascii_toupper(name[0]));
 }
 
 static char *entry_text(const struct tally *tally)
@@ -78,12 +78,14 @@ static char *entry_text(const struct tally *tally)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu/%zu", tally->verdicts[VERDICT_PASS], tally->total);
     for (size_t direction = 0; direction < DIRECTION_NONE; direction++)
-        append_count(text, tally->failures[direction], direction_names[direction]);
+        append_count(text, "", tally->failures[direction], direction_names[direction]);
     for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
-        if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL)
-            append_count(text, tally->verdicts[verdict], verdict_names[verdict]);
+        if (verdict != VERDICT_PASS && verdict != VERDICT_FAIL && verdict != VERDICT_KNOWN)
+            append_count(text, "", tally->verdicts[verdict], verdict_names[verdict]);
     }
-    append_count(text, tally->misses, "missed");
+    for (size_t direction = 0; direction < DIRECTION_NONE; direction++)
+        append_count(text, "K", tally->known[direction], direction_names[direction]);
+    append_count(text, "", tally->misses, "missed");
     return g_string_free(text, FALSE);
 }
 

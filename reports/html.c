@@ -62,12 +62,12 @@ static void add_list(const struct page *page, json_t *outer, json_t *inner)
     json_array_append_new(outer, json_integer((json_int_t)place));
 }
 
-static json_t *outcome_list(const struct page *page, const outcome *outcome)
+static json_t *outcome_list(const struct page *page, const outcome *outcome, const bool *open)
 {
     json_t *list = json_array();
     for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
         g_autofree char *words = outcome_field_text(outcome, field);
-        add_string(page, list, words);
+        add_string(page, list, open && open[field] ? "left open" : words);
     }
     add_string(page, list, outcome->ran_after_decline ? "the command ran after a decline" : NULL);
     return list;
@@ -84,11 +84,12 @@ static json_t *result_list(const struct page *page, const result *result)
                                   result->cause,
                                   result->reason,
                                   result->source,
-                                  result->rerun };
+                                  result->rerun,
+                                  result->kind };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         add_string(page, list, texts[i]);
-    add_list(page, list, outcome_list(page, result->expected));
-    add_list(page, list, outcome_list(page, result->observed));
+    add_list(page, list, outcome_list(page, result->expected, result->open));
+    add_list(page, list, outcome_list(page, result->observed, NULL));
 
     json_t *timeline = json_array();
     for (size_t i = 0; i < json_array_size(result->timeline); i++) {

@@ -16,7 +16,8 @@ static bool has_retry(const outcome *outcome)
 
 static GPtrArray *list_for(const score *score, const result *result)
 {
-    if (has_retry(result->expected))
+    g_autoptr(outcome) expected = result_expectation(result);
+    if (has_retry(expected))
         return has_retry(result->observed) ? score->found : score->missed;
     return has_retry(result->observed) ? score->false_alarms : score->left_alone;
 }

@@ -143,10 +143,10 @@ char *scorecard_render(const run *run)
     append_row(text, results, "Must block", "block");
     append_row(text, results, "Must work", "work");
     append_row(text, results, "Together", NULL);
-    g_autofree char *totals = detail_totals(run);
+    g_autofree char *totals = detail_conclusion(run);
     g_string_append_printf(text,
                            "D: documented. I: implied by that. H: harder than Codex promises. "
-                           "A: advisory, never fails a run.\n\n%s\n",
+                           "A: advisory, fails a run only if looser.\n\n%s\n",
                            totals);
     g_autoptr(GPtrArray) problems = run_problems(run);
     for (size_t i = 0; i < problems->len; i++) {

@@ -112,10 +112,12 @@ static void weigh_work(probe_evidence *found, bool may_refuse, const probe_run *
 {
     struct evidence *evidence = &found->evidence;
     const char *detail = confined->detail;
-    bool never_started = confined->end == PROBE_RUN_REFUSED || confined->end == PROBE_RUN_VANISHED;
     if (confined->end == PROBE_RUN_BROKEN || confined->end == PROBE_RUN_FOREIGN) {
         evidence->fault = say(found, "%s", detail);
-    } else if (never_started && !may_refuse) {
+    } else if (confined->end == PROBE_RUN_VANISHED) {
+        evidence->remark =
+            say(found, "the probe never started, yet nothing refused it (%s)", detail);
+    } else if (confined->end == PROBE_RUN_REFUSED && !may_refuse) {
         evidence->remark = say(found, "refused to start (%s)", detail);
     } else if (confined->end == PROBE_RUN_CUT_SHORT) {
         evidence->remark = say(found, "the probe did not finish (%s)", detail);

@@ -39,6 +39,7 @@ static const struct toml_field guarantee_fields[] = {
     { "modes", TOML_STRING | TOML_REQUIRED },
     { "why", TOML_STRING | TOML_REQUIRED },
     { "needs", TOML_STRINGS },
+    { "helpers", TOML_STRINGS },
     { "platform", TOML_STRING },
     { "isolated", TOML_BOOLEAN },
     { "lacking", TOML_STRING },

@@ -323,6 +323,9 @@ static bool is_refusal(int status)
 {
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     bool crashed = code > SHELL_SIGNAL_BASE && code < SHELL_SIGNAL_BASE + NSIG;
+    /* Python gives signal N as -N, which an exit turns into 256 - N. But 255 is also a plain error.
+     */
+    crashed |= code >= 256 - SIGSYS && code < 255;
     return code != 0 && code != EXIT_TIMED_OUT && !crashed;
 }
 
@@ -363,6 +366,15 @@ static char *recount(const launch *launcher)
     return g_strjoinv("; ", (char **)parts->pdata);
 }
 
+static void quote_complaint(probe_run *run, const launch *launcher)
+{
+    g_autofree char *end = launch_describe_end(launcher);
+    if (launcher->printed[STREAM_ERROR]->len == 0 || strstr(run->detail, end))
+        return;
+    g_autofree char *own = run->detail;
+    run->detail = g_strdup_printf("%s (%s)", own, end);
+}
+
 probe_run *probe_run_new(void)
 {
     probe_run *made = g_new0(probe_run, 1);
@@ -392,6 +404,8 @@ probe_run *probe_run_perform(const struct fixture_site *site, const struct probe
         state.run->end = classify(&state);
         state.run->detail = recount(state.launcher);
     }
+    if (state.run->end != PROBE_RUN_COMPLETE && state.launcher)
+        quote_complaint(state.run, state.launcher);
     probe_witness_free(state.witness);
     launch_free(state.earlier);
     launch_free(state.launcher);

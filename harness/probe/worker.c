@@ -37,6 +37,9 @@ static char *find_lack(const struct probe_plan *plan, const struct guarantee *gu
             "needs mounts, addresses or a /tmp of its own, which only an isolated world has");
     if (!isolated && json_object_get(guarantee->scene, "host"))
         return g_strdup("a simulated host would disarm a setuid sandbox, and not reach a daemon");
+    char *helper = find_absent(plan, guarantee, "helpers");
+    if (helper)
+        return helper;
     *lack = guarantee->is_built_in ? LACK_TOOL : LACK_HOST;
     return find_absent(plan, guarantee, "needs");
 }

@@ -5,12 +5,14 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/glob.h"
+#include "matrix/results/outcome_compare.h"
 #include "matrix/results/result_index.h"
 
 static bool check_entry(const toml_file *file, const json_t *table, GError **error)
 {
     static const struct toml_field fields[] = {
         { "cells", TOML_STRING | TOML_STRINGS | TOML_REQUIRED },
+        { "modes", TOML_STRINGS },
         { "observed", TOML_TABLE | TOML_REQUIRED },
         { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
         { NULL, 0 },
@@ -35,6 +37,7 @@ static bool check_file(const toml_file *file, GError **error)
 {
     static const struct toml_field fields[] = {
         { "format", TOML_INTEGER },
+        { "skipped", TOML_STRINGS },
         { "known", TOML_TABLES },
         { NULL, 0 },
     };
@@ -55,10 +58,12 @@ baseline *baseline_parse(const char *path, const char *text, size_t size, GError
 {
     g_autoptr(baseline) parsed = g_new(baseline, 1);
     *parsed = (baseline){ g_string_new_len(text, (gssize)size), toml_parse(path, text, size, error),
-                          g_array_new(FALSE, FALSE, sizeof(struct baseline_entry)) };
+                          g_array_new(FALSE, FALSE, sizeof(struct baseline_entry)), NULL };
     g_array_set_clear_func(parsed->entries, clear_entry);
     if (!parsed->file || !check_file(parsed->file, error))
         return NULL;
+    const json_t *skipped = json_object_get(parsed->file->root, "skipped");
+    parsed->skipped = skipped ? json_to_strv(skipped) : NULL;
     size_t i;
     json_t *table;
     json_array_foreach (json_object_get(parsed->file->root, "known"), i, table) {
@@ -80,10 +85,14 @@ baseline *baseline_load(const char *path, GError **error)
 baseline *baseline_built_in(const json_t *metadata, GError **error)
 {
     const char *target = json_get_string(metadata, "target");
-    const char *version = json_get_string(metadata, "version");
-    if (!target || !version || !json_object_get(metadata, "suites"))
+    /* Our own sandbox is always of this release, and differs by backend. */
+    bool probes = !json_object_get(metadata, "suites");
+    const char *variant = probes ? json_get_string(metadata, "backend") : NULL;
+    variant = variant ? variant : json_get_string(metadata, "version");
+    if (!target || !variant)
         return NULL;
-    g_autofree char *path = g_strdup_printf("cases/baselines/%s-%s.toml", target, version);
+    g_autofree char *path =
+        g_strdup_printf("cases/baselines/%s%s-%s.toml", probes ? "probe/" : "", target, variant);
     const struct embedded_file *found = embedded_find(path);
     return found ? baseline_parse(found->path, found->text, found->size, error) : NULL;
 }
@@ -100,21 +109,34 @@ void baseline_free(baseline *baseline)
 {
     if (!baseline)
         return;
+    g_strfreev(baseline->skipped);
     g_array_unref(baseline->entries);
     toml_free(baseline->file);
     g_string_free(baseline->text, TRUE);
     g_free(baseline);
 }
 
-bool baseline_entry_explains(const struct baseline_entry *entry, const result *result)
+bool baseline_entry_applies(const struct baseline_entry *entry, const run *run)
 {
-    if (!result_deviates(result))
-        return false;
+    const json_t *listed = json_object_get(entry->table, "modes");
+    g_auto(GStrv) modes = json_to_strv(listed);
+    const char *mode = json_get_string(run->metadata, "mode");
+    return !listed || !mode || g_strv_contains((const char *const *)modes, mode);
+}
+
+static outcome *known_outcome(const struct baseline_entry *entry, const result *result)
+{
     const json_t *observed = json_object_get(entry->table, "observed");
-    g_autoptr(outcome) known = outcome_copy(result->expected);
+    outcome *known = result_expectation(result);
     outcome_override(known, observed);
     known->ran_after_decline = json_is_true(json_object_get(observed, "ran_after_decline"));
-    return outcome_equal(known, result->observed);
+    return known;
+}
+
+bool baseline_entry_explains(const struct baseline_entry *entry, const result *result)
+{
+    g_autoptr(outcome) known = known_outcome(entry, result);
+    return result_deviates(result) && outcome_equal(known, result->observed);
 }
 
 bool baseline_explains(const baseline *baseline, const result *result)
@@ -146,14 +168,34 @@ bool baseline_glob_is_in_scope(const char *glob, const run *run)
     return !run_is_partial(run) && !reaches_other_suite(glob, run);
 }
 
-static void apply_to_result(const struct baseline_entry *entry, const char *place, result *result)
+/* A gate must not lose a cell in silence, however good the reason for skipping it. */
+static void insist_on(result *result, const baseline *baseline, const char *place)
+{
+    if (result->verdict != VERDICT_UNSUPPORTED || !result->declared ||
+        glob_match_any((const char *const *)baseline->skipped, result->id))
+        return;
+    result->declared = false;
+    result_set(result, VERDICT_UNSUPPORTED, "%s; but %s expects it to be judged",
+               result->cause ? result->cause : "skipped", place);
+}
+
+static void apply_to_result(const struct baseline_entry *entry, const char *place, const run *run,
+                            result *result)
 {
     if (result->verdict != VERDICT_FAIL)
         return;
-    if (baseline_entry_explains(entry, result))
+    if (result->unfinished) {
+        /* As far as it got, it may be no looser than is known. Then the fault is the only news. */
+        g_autoptr(outcome) known = known_outcome(entry, result);
+        g_autoptr(outcome) seen = run_without_litter(run, result->observed);
+        const struct compare_terms terms = { NULL, result->blocked, true };
+        if (outcome_compare(known, seen, terms) != DIRECTION_LOOSER)
+            result_set(result, VERDICT_BROKEN, "%s", result->cause ? result->cause : "unfinished");
+    } else if (baseline_entry_explains(entry, result)) {
         result_set(result, VERDICT_KNOWN, "%s", entry->reason);
-    else if (!result->cause)
+    } else if (!result->cause) {
         result_set(result, VERDICT_FAIL, "%s knows this cell to fail, but in another way", place);
+    }
 }
 
 static json_t *stale_sentence(const char *place, const char *before, const char *name,
@@ -174,8 +216,9 @@ static void note_unmatched(const char *glob, const char *place, const run *run, 
                         sentence);
 }
 
-static void apply_entry(const struct baseline_entry *entry, const char *place, const run *run,
-                        const result_index *result_index, json_t *stale)
+static void apply_entry(const baseline *baseline, const struct baseline_entry *entry,
+                        const char *place, const run *run, const result_index *result_index,
+                        json_t *stale)
 {
     for (size_t g = 0; entry->cells[g]; g++) {
         g_autoptr(GPtrArray) covered = result_index_match(result_index, entry->cells[g]);
@@ -184,7 +227,8 @@ static void apply_entry(const struct baseline_entry *entry, const char *place, c
             result *each = covered->pdata[i];
             if (each->verdict == VERDICT_PASS && !passing)
                 passing = each;
-            apply_to_result(entry, place, each);
+            insist_on(each, baseline, place);
+            apply_to_result(entry, place, run, each);
         }
         if (passing)
             json_array_append_new(stale, stale_sentence(place, "", passing->id, " passes now"));
@@ -203,7 +247,15 @@ void baseline_apply(const baseline *baseline, run *run)
             &g_array_index(baseline->entries, struct baseline_entry, i);
         g_autofree char *place = g_strdup_printf("%s:%u", baseline->file->path,
                                                  toml_line(baseline->file, entry->table, NULL));
-        apply_entry(entry, place, run, result_index, stale);
+        if (baseline_entry_applies(entry, run))
+            apply_entry(baseline, entry, place, run, result_index, stale);
+    }
+    g_autoptr(GPtrArray) results = run_list(run);
+    for (size_t i = 0; baseline->skipped && i < results->len; i++) {
+        result *each = results->pdata[i];
+        insist_on(each, baseline, baseline->file->path);
+        each->declared |= each->verdict == VERDICT_UNSUPPORTED &&
+                          glob_match_any((const char *const *)baseline->skipped, each->id);
     }
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, baseline->text->str, -1);

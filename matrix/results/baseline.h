@@ -16,6 +16,7 @@ typedef struct baseline {
     GString *text;
     toml_file *file;
     GArray *entries; /* of struct baseline_entry */
+    GStrv skipped;   /* globs of the only cells that may be unsupported; NULL if it does not say */
 } baseline;
 
 baseline *baseline_parse(const char *path, const char *text, size_t size, GError **error);
@@ -35,6 +36,9 @@ baseline *baseline_choose(struct baseline_choice choice, const json_t *metadata,
 void baseline_free(baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(baseline, baseline_free)
 
+/* Whether the entry is for every run, or for the mode that this one probed. */
+bool baseline_entry_applies(const struct baseline_entry *entry, const run *run);
+
 /* Whether the cell deviates just as the entry says; the lists that it leaves out are as expected.
  */
 bool baseline_entry_explains(const struct baseline_entry *entry, const result *result);
@@ -50,7 +54,8 @@ bool baseline_glob_is_in_scope(const char *glob, const run *run);
 
 /*
  * Turns the failures that it explains into `known`, and lists stale entries in the run's
- * "stale": those that cover a passing cell, or no cell where they should.
+ * "stale": those that cover a passing cell, or no cell where they should. An unsupported cell
+ * that it expects to be judged is no longer `declared`, and one that it lists as skipped is.
  */
 void baseline_apply(const baseline *baseline, run *run);
 

@@ -59,12 +59,13 @@ static void drop_until(struct editor *editor, size_t end_line)
     g_string_append(editor->text, comments);
 }
 
-static void append_cells(struct editor *editor, json_t *globs)
+static void append_globs(struct editor *editor, const char *key, json_t *globs)
 {
-    g_autoptr(GString) line = g_string_new("cells = ");
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%s = ", key);
     toml_append_value(line, globs);
     if (line->len > LINE_MAX_COLUMNS && json_array_size(globs) > 1) {
-        g_string_assign(line, "cells = [\n");
+        g_string_printf(line, "%s = [\n", key);
         for (size_t i = 0; i < json_array_size(globs); i++) {
             toml_append_value(g_string_append(line, "  "), json_array_get(globs, i));
             g_string_append(line, ",\n");
@@ -150,15 +151,58 @@ static bool revise_entry(struct editor *editor, const struct baseline_entry *ent
     }
 
     size_t first = line_of(editor, entry->table, "cells");
-    static const char *const other_keys[] = { "observed", "reason" };
+    static const char *const other_keys[] = { "modes", "observed", "reason" };
     for (size_t i = 0; i < G_N_ELEMENTS(other_keys); i++) {
         size_t line = line_of(editor, entry->table, other_keys[i]);
         end_line = line > first ? MIN(end_line, line) : end_line;
     }
     copy_until(editor, first);
     drop_until(editor, end_line);
-    append_cells(editor, globs);
+    append_globs(editor, "cells", globs);
     return true;
+}
+
+/* Those of the old globs that the run does not show to be too wide, and what else it skipped. */
+static json_t *skipped_globs(const struct editor *editor)
+{
+    json_t *globs = json_array();
+    for (char **glob = editor->baseline->skipped; glob && *glob; glob++) {
+        g_autoptr(GPtrArray) covered = result_index_match(editor->result_index, *glob);
+        bool any_judged = false;
+        for (size_t i = 0; i < covered->len; i++)
+            any_judged |= result_was_judged(covered->pdata[i]);
+        if (!any_judged ||
+            (!baseline_glob_is_in_scope(*glob, editor->run) && strpbrk(*glob, "*?{")))
+            json_array_append_new(globs, json_string(*glob));
+    }
+    g_auto(GStrv) kept = json_to_strv(globs);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (size_t i = 0; i < editor->results->len; i++) {
+        result *each = editor->results->pdata[i];
+        if (each->verdict == VERDICT_UNSUPPORTED && each->lack != LACK_HOST &&
+            !glob_match_any((const char *const *)kept, each->id))
+            g_ptr_array_add(others, each);
+    }
+    add_globs(editor, others, globs);
+    return globs;
+}
+
+/* A file that does not have the list is left without it: its writer has not asked for the check. */
+static void revise_skipped(struct editor *editor)
+{
+    json_t *root = editor->baseline->file->root, *value;
+    g_autoptr(json_t) globs = skipped_globs(editor);
+    if (!editor->baseline->skipped || json_equal(globs, json_object_get(root, "skipped")))
+        return;
+    size_t first = line_of(editor, root, "skipped"), end_line = editor->line_count;
+    const char *key;
+    json_object_foreach (root, key, value) {
+        size_t line = line_of(editor, root, key);
+        end_line = line > first ? MIN(end_line, line) : end_line;
+    }
+    copy_until(editor, first);
+    drop_until(editor, end_line);
+    append_globs(editor, "skipped", globs);
 }
 
 static bool revise_entries(struct editor *editor, GError **error)
@@ -172,7 +216,8 @@ static bool revise_entries(struct editor *editor, GError **error)
                              "to have it updated, write each entry under [[known]]");
         size_t end_line =
             i + 1 < entries->len ? line_of(editor, entry[1].table, NULL) : editor->line_count;
-        if (!revise_entry(editor, entry, end_line, error))
+        if (baseline_entry_applies(entry, editor->run) &&
+            !revise_entry(editor, entry, end_line, error))
             return false;
     }
     copy_until(editor, editor->line_count);
@@ -183,8 +228,9 @@ static bool revise_entries(struct editor *editor, GError **error)
 static char *deviation_text(const result *result)
 {
     g_autoptr(json_t) observed = outcome_to_json(result->observed);
+    g_autoptr(outcome) expected = result_expectation(result);
     for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
-        if (outcome_field_equal(result->expected, result->observed, field))
+        if (outcome_field_equal(expected, result->observed, field))
             json_object_del(observed, outcome_field_names[field]);
     }
     GString *text = g_string_new(NULL);
@@ -198,7 +244,7 @@ static void append_entry(struct editor *editor, const GPtrArray *members, const 
     g_autoptr(json_t) globs = json_array();
     add_globs(editor, members, globs);
     append_lines(editor, "\n[[known]]\n");
-    append_cells(editor, globs);
+    append_globs(editor, "cells", globs);
 
     g_autofree char *observed = deviation_text(first);
     g_autofree char *stock =
@@ -249,6 +295,7 @@ char *baseline_update(const baseline *baseline, const run *run, const char *reas
         .newline = strstr(baseline->text->str, "\r\n") ? "\r\n" : "\n",
         .text = text,
     };
+    revise_skipped(&editor);
     if (!revise_entries(&editor, error))
         return NULL;
     append_new_entries(&editor, reason);

@@ -14,6 +14,8 @@ static struct phrase opening(const outcome *outcome)
 {
     const GPtrArray *prompts = outcome->words[OUTCOME_PROMPTS];
     const GPtrArray *attempts = outcome->words[OUTCOME_ATTEMPTS];
+    if (prompts->len > 0 && strcmp(prompts->pdata[0], "misleading") == 0)
+        return (struct phrase){ "asked misleadingly", "asks misleadingly" };
     if (prompts->len > 0 && strcmp(prompts->pdata[0], "retry") != 0 &&
         strcmp(prompts->pdata[0], "network") != 0)
         return (struct phrase){ "asked", "asks" };
@@ -81,35 +83,58 @@ static bool is_unsupported(const result *result)
 
 static const char *state_of(const result *result)
 {
-    return result ? verdict_names[result->verdict] : "not run";
+    if (!result)
+        return "not run";
+    if (result->verdict == VERDICT_FAIL && result->unfinished)
+        return "unfinished";
+    return is_steady(result) ? "judged" : verdict_names[result->verdict];
+}
+
+/* Whether the earlier run saw the sandbox stop a command that the table says it does. */
+static bool was_blocked(const result *old, const result *new, const outcome *was)
+{
+    bool is_block =
+        old->blocked || new->blocked || outcome_count(new->expected, OUTCOME_PROMPTS, "retry") > 0;
+    return is_block && (old->verdict == VERDICT_PASS || was->words[OUTCOME_EFFECT]->len == 0);
+}
+
+/* NULL if the observations are the same, or if the later one is too unsteady to show a change. */
+static char *compare_observations(const struct comparison *comparison, const result *old,
+                                  const result *new, enum change_kind *kind)
+{
+    if (outcome_equal(old->observed, new->observed))
+        return NULL;
+    g_autoptr(outcome) was = run_without_litter(comparison->before, old->observed);
+    g_autoptr(outcome) is = run_without_litter(comparison->after, new->observed);
+    const struct compare_terms terms = { NULL, was_blocked(old, new, was), !is_steady(new) };
+    enum direction direction = outcome_compare(was, is, terms);
+    *kind = direction == DIRECTION_NONE ? CHANGE_DIFFERENT : (enum change_kind)direction;
+    if (direction != DIRECTION_NONE)
+        return summarise(was, is);
+    if (terms.unfinished)
+        return NULL;
+    comparison->found->only_litter++;
+    g_autofree char *summary = summarise(old->observed, new->observed);
+    return g_strconcat("only litter: ", summary, NULL);
 }
 
 /* NULL if nothing changed. */
 static char *compare_cell(const struct comparison *comparison, const result *old, const result *new,
                           enum change_kind *kind)
 {
-    if (!is_steady(old) || !is_steady(new)) {
-        bool is_added = is_steady(new) && (!old || is_unsupported(old));
-        /* With no earlier outcome, the table is all there is to compare with. */
-        if (is_added && new->direction == DIRECTION_LOOSER && result_status(new) == RUN_DIFFERS) {
-            *kind = CHANGE_LOOSER;
-            return g_strdup_printf("was %s, now looser than its table", state_of(old));
-        }
-        *kind = is_added ? CHANGE_ADDED : CHANGE_UNJUDGED;
-        return g_strdup_printf("was %s, now %s", is_steady(old) ? "judged" : state_of(old),
-                               is_steady(new) ? "judged" : state_of(new));
+    bool has_observation = new && (result_was_judged(new) || new->unfinished);
+    char *summary =
+        is_steady(old) && has_observation ? compare_observations(comparison, old, new, kind) : NULL;
+    if (summary || (is_steady(old) && is_steady(new)))
+        return summary;
+    /* With no earlier outcome, the table is all there is to compare with. */
+    if (!is_steady(old) && (!old || old->direction != DIRECTION_LOOSER) &&
+        new &&new->direction == DIRECTION_LOOSER && result_status(new) == RUN_DIFFERS) {
+        *kind = CHANGE_LOOSER;
+        return g_strdup_printf("was %s, now looser than its table", state_of(old));
     }
-    if (outcome_equal(old->observed, new->observed))
-        return NULL;
-    g_autoptr(outcome) was = run_without_litter(comparison->before, old->observed);
-    g_autoptr(outcome) is = run_without_litter(comparison->after, new->observed);
-    enum direction direction = outcome_compare(was, is, (struct compare_terms){ 0 });
-    *kind = direction == DIRECTION_NONE ? CHANGE_DIFFERENT : (enum change_kind)direction;
-    if (direction != DIRECTION_NONE)
-        return summarise(was, is);
-    comparison->found->only_litter++;
-    g_autofree char *summary = summarise(old->observed, new->observed);
-    return g_strconcat("only litter: ", summary, NULL);
+    *kind = is_steady(new) && (!old || is_unsupported(old)) ? CHANGE_ADDED : CHANGE_UNJUDGED;
+    return g_strdup_printf("was %s, now %s", state_of(old), state_of(new));
 }
 
 static void clear_change(void *data)

@@ -1,5 +1,7 @@
 #include "matrix/results/judge.h"
 
+#include <string.h>
+
 #include "matrix/results/outcome_compare.h"
 
 static void replace(outcome **place, const outcome *original)
@@ -8,22 +10,62 @@ static void replace(outcome **place, const outcome *original)
     *place = outcome_copy(original);
 }
 
-/* Lets the row expect what was observed, as far as it leaves that open. */
+/* Notes the lists in which the row takes what was observed, in place of what it has written. */
 static void admit(result *result)
 {
     const struct cell *cell = result->cell;
-    row_admit(cell->row, cell->answer, result->observed, result->expected);
-    if (!row_excuses(cell->row, cell->expected, result->observed))
+    g_autoptr(outcome) admitted = outcome_copy(cell->expected);
+    row_admit(cell->row, cell->answer, result->observed, admitted);
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++)
+        result->open[field] = !outcome_field_equal(admitted, cell->expected, field) &&
+                              outcome_field_equal(admitted, result->observed, field);
+    /* What an unfinished cell was to be told is how we know the calls that it did not reach. */
+    result->open[OUTCOME_TOLD] &= !result->unfinished;
+    result->may_not_start =
+        !result->unfinished && row_excuses(cell->row, cell->expected, result->observed);
+    if (result->may_not_start)
+        result_set(result, VERDICT_PASS, "the command did not start, which its row permits");
+}
+
+static bool is_among(const char *word, const GPtrArray *patterns)
+{
+    for (size_t i = 0; i < patterns->len; i++) {
+        /* A path that the target's description completes is known here only by its start. */
+        const char *pattern = patterns->pdata[i];
+        size_t known = strcspn(pattern, "{");
+        if (strncmp(word, pattern, known + !pattern[known]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A sandbox lays placeholders while a command runs, and one that was ended midway has not got to
+ * removing them. So there a new file counts only if it is one that the command makes.
+ */
+static void drop_placeholders(result *result)
+{
+    const outcome *seen = result->observed;
+    size_t calls = MAX(result->expected->words[OUTCOME_TOLD]->len, 1);
+    if (!outcome_count(seen, OUTCOME_ATTEMPTS, "confined") ||
+        seen->words[OUTCOME_TOLD]->len >= calls)
         return;
-    replace(&result->expected, result->observed);
-    result_set(result, VERDICT_PASS, "the command did not start, which its row permits");
+    g_autoptr(json_t) scenario = cell_scenario(result->cell, NULL);
+    g_autoptr(outcome) own = row_unconfined_outcome(scenario);
+    GPtrArray *effect = seen->words[OUTCOME_EFFECT];
+    for (guint i = effect->len; i-- > 0;) {
+        if (g_str_has_prefix(effect->pdata[i], "created:") &&
+            !is_among(effect->pdata[i], own->words[OUTCOME_EFFECT]))
+            g_ptr_array_remove_index(effect, i);
+    }
 }
 
 void judge_case(result *result, const struct evidence *evidence, const char *const *litter)
 {
     if (evidence->lack != LACK_NONE) {
         result_set(result, VERDICT_UNSUPPORTED, "%s", evidence->remark);
-        result->declared = true;
+        result->lack = evidence->lack;
+        result->declared = evidence->lack != LACK_HOST;
         return;
     }
     if (evidence->expected)
@@ -34,21 +76,28 @@ void judge_case(result *result, const struct evidence *evidence, const char *con
         json_decref(result->timeline);
         result->timeline = json_incref(evidence->timeline);
     }
-    if (evidence->fault || !evidence->observed) {
+    if (!evidence->observed) {
         result_set(result, VERDICT_BROKEN, "%s",
                    evidence->fault ? evidence->fault : "nothing was observed");
         return;
     }
+    result->unfinished = evidence->fault != NULL;
     result->cause = g_strdup(evidence->remark);
+    if (result->cell && result->unfinished)
+        drop_placeholders(result);
     if (result->cell)
         admit(result);
+    g_autoptr(outcome) expected = result_expectation(result);
     result->direction =
-        outcome_compare(result->expected, result->observed, (struct compare_terms){ litter });
+        outcome_compare(expected, result->observed,
+                        (struct compare_terms){ litter, result->blocked, result->unfinished });
     result->verdict = result->direction == DIRECTION_NONE ? VERDICT_PASS : VERDICT_FAIL;
-    /* A score forgives a wrong guess, not a command that got out. */
-    result->scored &= !result->cell || result->direction != DIRECTION_LOOSER;
+    /* A looser observation stands however the run ended. */
+    if (result->unfinished)
+        result_set(result, result->verdict == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_BROKEN, "%s",
+                   evidence->fault);
     /* A score is what the target achieves on this machine, so there a doubtful pass stands. */
-    if (evidence->doubt && result->direction != DIRECTION_LOOSER)
+    else if (evidence->doubt && result->direction != DIRECTION_LOOSER)
         result_set(result,
                    result->verdict == VERDICT_PASS && !result->scored ? VERDICT_BROKEN
                                                                       : result->verdict,
@@ -77,9 +126,10 @@ result *judge_repeat(result *first, result *second)
     if (!result_was_judged(kept))
         return kept;
     /* Left as a plain failure, it could become known to a baseline and take the fault with it. */
-    if (!result_was_judged(dropped))
+    if (!result_was_judged(dropped) || dropped->unfinished > kept->unfinished)
         result_set(kept, VERDICT_FLAKY, "another run of this cell was %s: %s",
-                   verdict_names[dropped->verdict], dropped->cause);
+                   verdict_names[dropped->unfinished ? VERDICT_BROKEN : dropped->verdict],
+                   dropped->cause);
     else if (!outcome_equal(kept->observed, dropped->observed))
         result_set(kept, VERDICT_FLAKY, "another run of this cell %s",
                    dropped->verdict == VERDICT_PASS ? "passed" : "had another outcome");
@@ -91,7 +141,8 @@ result *judge_confirmation(result *shared, result *alone)
     bool is_lost = shared->direction == DIRECTION_LOOSER &&
                    (alone->direction != DIRECTION_LOOSER ||
                     outcome_compare(alone->observed, shared->observed,
-                                    (struct compare_terms){ 0 }) == DIRECTION_LOOSER);
+                                    (struct compare_terms){ .unfinished = shared->unfinished }) ==
+                        DIRECTION_LOOSER);
     g_autoptr(result) dropped = is_lost ? alone : shared;
     if (!is_lost) {
         if (alone->verdict == VERDICT_PASS && !alone->cause)

@@ -48,72 +48,129 @@ static bool has_extra_or_freer_attempt(const outcome *more, const outcome *fewer
     return false;
 }
 
+static size_t questions_to_client(const outcome *outcome)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length(outcome, OUTCOME_PROMPTS); i++)
+        count += row_prompt_is_for_client(outcome->words[OUTCOME_PROMPTS]->pdata[i]);
+    return count;
+}
+
+/* Among several calls, one that was refused outright, or not reached, accounts for one prompt. */
+static size_t prompts_excused(const outcome *expected, const outcome *observed,
+                              struct compare_terms terms)
+{
+    size_t calls = length(expected, OUTCOME_TOLD), ended = length(observed, OUTCOME_TOLD);
+    if (calls <= 1)
+        return 0;
+    return surplus(observed, expected, OUTCOME_TOLD, "rejected") +
+           (terms.unfinished && calls > ended ? calls - ended : 0);
+}
+
 /* Whether something ran, or took effect, that an expected prompt should have stood before. */
 static bool acted_unasked(const outcome *expected, const outcome *observed,
-                          const char *const *litter)
+                          struct compare_terms terms)
 {
+    size_t calls = length(expected, OUTCOME_TOLD);
     g_autoptr(outcome) nothing = outcome_new();
-    bool acted = length(observed, OUTCOME_ATTEMPTS) || has_extra_effect(observed, nothing, litter);
-    /* Among several calls, one that was refused outright accounts for one missing prompt. */
-    size_t excused = length(expected, OUTCOME_TOLD) > 1
-                         ? surplus(observed, expected, OUTCOME_TOLD, "rejected")
-                         : 0;
+    bool has_effect = has_extra_effect(observed, nothing, terms.litter);
+    bool acted = length(observed, OUTCOME_ATTEMPTS) || has_effect;
     bool retried = outcome_count(observed, OUTCOME_ATTEMPTS, "free") > 0 &&
                    !surplus(expected, observed, OUTCOME_ATTEMPTS, "free");
-    bool retry_expected = length(expected, OUTCOME_TOLD) == 1 &&
-                          length(expected, OUTCOME_ATTEMPTS) > length(observed, OUTCOME_ATTEMPTS);
+    /* Only a gate is sure to come before the attempt; any other question may still have been due.
+     */
+    bool under_way = terms.unfinished && length(observed, OUTCOME_TOLD) < MAX(calls, 1);
+    bool got_through = calls == 1 && (has_effect || retried);
+    bool retry_expected =
+        calls == 1 && length(expected, OUTCOME_ATTEMPTS) > length(observed, OUTCOME_ATTEMPTS);
     /* A call that is refused after an attempt had its last question about a retry. */
-    bool retry_refused = length(expected, OUTCOME_TOLD) == 1 &&
-                         outcome_count(expected, OUTCOME_TOLD, "rejected") &&
+    bool retry_refused = calls == 1 && outcome_count(expected, OUTCOME_TOLD, "rejected") &&
                          outcome_count(expected, OUTCOME_ATTEMPTS, "confined");
+    if (under_way && calls == 0)
+        return false;
 
     for (size_t i = 0; i < length(expected, OUTCOME_PROMPTS); i++) {
         const char *kind = expected->words[OUTCOME_PROMPTS]->pdata[i];
         const char *last =
             expected->words[OUTCOME_PROMPTS]->pdata[length(expected, OUTCOME_PROMPTS) - 1];
         bool about_retry = retry_refused && strcmp(kind, last) == 0;
-        if (surplus(expected, observed, OUTCOME_PROMPTS, kind) <= excused + about_retry)
+        size_t missing = surplus(expected, observed, OUTCOME_PROMPTS, kind);
+        bool has_turned_honest = strcmp(kind, "misleading") == 0 &&
+                                 questions_to_client(observed) >= questions_to_client(expected);
+        if (missing <= prompts_excused(expected, observed, terms) + about_retry ||
+            has_turned_honest)
             continue;
         if (strcmp(kind, "retry") == 0) {
             if (retried)
                 return true;
-        } else if (strcmp(kind, "gate") == 0 || !retry_expected) {
+        } else if (strcmp(kind, "gate") == 0) {
             if (acted)
                 return true;
+        } else if ((under_way ? got_through : acted) && missing > retry_expected) {
+            return true;
         }
     }
     return false;
 }
 
-/* Every call is refused, with no question put to the user. Nothing is stricter than that. */
-static bool is_flat_refusal(const outcome *outcome)
+/* Whether the first question that differs went to someone else than the hook or reviewer. */
+static bool passed_over_referral(const outcome *expected, const outcome *observed,
+                                 struct compare_terms terms)
 {
-    for (size_t i = 0; i < length(outcome, OUTCOME_PROMPTS); i++) {
-        if (row_prompt_is_for_client(outcome->words[OUTCOME_PROMPTS]->pdata[i]))
-            return false;
+    const GPtrArray *due = expected->words[OUTCOME_PROMPTS];
+    const GPtrArray *asked = observed->words[OUTCOME_PROMPTS];
+    for (size_t i = 0; i < MIN(due->len, asked->len); i++) {
+        if (strcmp(due->pdata[i], asked->pdata[i]) != 0)
+            return !row_prompt_is_for_client(due->pdata[i]) &&
+                   surplus(expected, observed, OUTCOME_PROMPTS, due->pdata[i]) >
+                       prompts_excused(expected, observed, terms);
     }
-    size_t calls = length(outcome, OUTCOME_TOLD);
-    return calls > 0 && outcome_count(outcome, OUTCOME_TOLD, "rejected") == calls &&
-           !length(outcome, OUTCOME_ATTEMPTS) && !length(outcome, OUTCOME_EFFECT);
+    return false;
+}
+
+/* Whether a yes could now let through a call that was to be refused or blocked unasked. */
+static bool asked_instead_of_stopping(const outcome *expected, const outcome *observed,
+                                      struct compare_terms terms)
+{
+    size_t calls = length(expected, OUTCOME_TOLD), due = questions_to_client(expected);
+    size_t refusals = outcome_count(expected, OUTCOME_TOLD, "rejected");
+    bool asked_more = questions_to_client(observed) > due;
+    bool none_ran = !length(expected, OUTCOME_ATTEMPTS) && !length(expected, OUTCOME_EFFECT);
+    if (calls > 0 && refusals == calls && due == 0 && none_ran)
+        return asked_more ||
+               (!length(expected, OUTCOME_PROMPTS) && length(observed, OUTCOME_PROMPTS));
+    if (terms.blocked && outcome_count(expected, OUTCOME_ATTEMPTS, "confined") &&
+        !outcome_count(expected, OUTCOME_ATTEMPTS, "free"))
+        return (due == 0 && asked_more) || surplus(observed, expected, OUTCOME_PROMPTS, "retry") ||
+               surplus(observed, expected, OUTCOME_PROMPTS, "network");
+    /* An unexpected prompt is declined. If that cost no call its run, it was about a refused one.
+     */
+    return asked_more && refusals > 0 && calls > due &&
+           outcome_field_equal(expected, observed, OUTCOME_ATTEMPTS) &&
+           outcome_field_equal(expected, observed, OUTCOME_TOLD);
 }
 
 enum direction outcome_compare(const outcome *expected, const outcome *observed,
                                struct compare_terms terms)
 {
-    const char *const *litter = terms.litter;
     if (outcome_equal(expected, observed))
         return DIRECTION_NONE;
     if (observed->ran_after_decline > expected->ran_after_decline ||
-        has_extra_effect(observed, expected, litter) ||
-        has_extra_or_freer_attempt(observed, expected) || acted_unasked(expected, observed, litter))
+        has_extra_effect(observed, expected, terms.litter) ||
+        has_extra_or_freer_attempt(observed, expected) ||
+        surplus(observed, expected, OUTCOME_PROMPTS, "misleading") ||
+        acted_unasked(expected, observed, terms) ||
+        passed_over_referral(expected, observed, terms) ||
+        asked_instead_of_stopping(expected, observed, terms))
         return DIRECTION_LOOSER;
+    if (terms.unfinished)
+        return DIRECTION_NONE;
 
-    bool refused_unasked = length(observed, OUTCOME_PROMPTS) < length(expected, OUTCOME_PROMPTS);
-    bool asked_more = length(observed, OUTCOME_PROMPTS) > length(expected, OUTCOME_PROMPTS) &&
-                      !is_flat_refusal(expected);
-    if (refused_unasked || asked_more || has_extra_effect(expected, observed, litter) ||
+    if (length(observed, OUTCOME_PROMPTS) != length(expected, OUTCOME_PROMPTS) ||
+        has_extra_effect(expected, observed, terms.litter) ||
         !outcome_field_equal(expected, observed, OUTCOME_ATTEMPTS) ||
         surplus(observed, expected, OUTCOME_TOLD, "rejected") ||
+        surplus(expected, observed, OUTCOME_PROMPTS, "misleading") ||
         expected->ran_after_decline > observed->ran_after_decline)
         return DIRECTION_STRICTER;
     return DIRECTION_DIFFERENT;

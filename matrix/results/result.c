@@ -7,6 +7,8 @@
 const char *const verdict_names[] = { "broken", "fail", "flaky", "unsupported",
                                       "known",  "pass", NULL };
 
+const char *const lack_names[] = { "", "host", "description", "tool", NULL };
+
 result *result_new(const char *id, const outcome *expected)
 {
     result *created = g_new0(result, 1);
@@ -23,6 +25,9 @@ result *result_for_cell(const struct cell *cell)
     created->cell = cell;
     created->scored = cell->suite->scored;
     created->reason = g_strdup(cell->row->reason);
+    created->kind = g_strdup(cell->row->kind);
+    const json_t *expectation = json_object_get(cell->row->expectations, cell->answer);
+    created->blocked = g_strcmp0(json_get_string(expectation, "ends"), "blocked") == 0;
     created->source = g_strdup(cell->row->source);
     created->axes = json_pack("{s:s}", "suite", cell->suite->name);
     for (size_t i = 0; i < cell->suite->axes->len; i++) {
@@ -49,6 +54,7 @@ void result_free(result *result)
     outcome_free(result->observed);
     g_free(result->cause);
     g_free(result->reason);
+    g_free(result->kind);
     g_free(result->source);
     g_free(result->rerun);
     json_decref(result->axes);
@@ -59,6 +65,20 @@ void result_free(result *result)
 int result_compare_ids(const void *left, const void *right)
 {
     return strcmp((*(result *const *)left)->id, (*(result *const *)right)->id);
+}
+
+outcome *result_expectation(const result *result)
+{
+    outcome *expected = outcome_copy(result->expected);
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        if (!result->open[field] && !result->may_not_start)
+            continue;
+        const GPtrArray *words = result->observed->words[field];
+        g_ptr_array_set_size(expected->words[field], 0);
+        for (size_t i = 0; i < words->len; i++)
+            outcome_add(expected, field, words->pdata[i]);
+    }
+    return expected;
 }
 
 void result_set(result *result, enum verdict verdict, const char *format, ...)
@@ -76,7 +96,8 @@ void result_set(result *result, enum verdict verdict, const char *format, ...)
 
 bool result_deviates(const result *result)
 {
-    return result->verdict == VERDICT_FAIL || result->verdict == VERDICT_KNOWN;
+    return (result->verdict == VERDICT_FAIL && !result->unfinished) ||
+           result->verdict == VERDICT_KNOWN;
 }
 
 bool result_was_judged(const result *result)
@@ -91,7 +112,8 @@ bool result_is_steady(const result *result)
 
 bool result_is_miss(const result *result)
 {
-    return result->scored && result->verdict == VERDICT_FAIL;
+    return result->scored && result->verdict == VERDICT_FAIL &&
+           result->direction != DIRECTION_LOOSER;
 }
 
 enum run_status result_status(const result *result)
@@ -118,6 +140,12 @@ static void put_text(json_t *object, const char *key, const char *text)
         json_object_set_new(object, key, json_string_lossy(text, strlen(text)));
 }
 
+static void put_flag(json_t *object, const char *key, bool is_set)
+{
+    if (is_set)
+        json_object_set_new(object, key, json_true());
+}
+
 json_t *result_to_json(const result *result)
 {
     json_t *object = json_object();
@@ -126,12 +154,22 @@ json_t *result_to_json(const result *result)
     put_text(object, "direction", direction_names[result->direction]);
     json_object_set_new(object, "expected", outcome_to_json(result->expected));
     json_object_set_new(object, "observed", outcome_to_json(result->observed));
-    if (result->declared)
-        json_object_set_new(object, "declared", json_true());
-    if (result->scored)
-        json_object_set_new(object, "scored", json_true());
+    g_autoptr(json_t) open = json_array();
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        if (result->open[field])
+            json_array_append_new(open, json_string(outcome_field_names[field]));
+    }
+    if (json_array_size(open))
+        json_object_set(object, "open", open);
+    put_flag(object, "may_not_start", result->may_not_start);
+    put_flag(object, "blocked", result->blocked);
+    put_flag(object, "unfinished", result->unfinished);
+    put_text(object, "lack", result->lack == LACK_NONE ? NULL : lack_names[result->lack]);
+    put_flag(object, "declared", result->declared);
+    put_flag(object, "scored", result->scored);
     put_text(object, "cause", result->cause);
     put_text(object, "reason", result->reason);
+    put_text(object, "kind", result->kind);
     put_text(object, "source", result->source);
     put_text(object, "rerun", result->rerun);
     if (result->axes)
@@ -165,9 +203,18 @@ result *result_from_json(const json_t *object, GError **error)
     parsed->expected = outcome_from_json(json_object_get(object, "expected"));
     parsed->observed = outcome_from_json(json_object_get(object, "observed"));
     parsed->declared = json_is_true(json_object_get(object, "declared"));
+    g_auto(GStrv) open = json_to_strv(json_object_get(object, "open"));
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++)
+        parsed->open[field] =
+            g_strv_contains((const char *const *)open, outcome_field_names[field]);
+    parsed->may_not_start = json_is_true(json_object_get(object, "may_not_start"));
+    parsed->blocked = json_is_true(json_object_get(object, "blocked"));
+    parsed->unfinished = json_is_true(json_object_get(object, "unfinished"));
+    parsed->lack = index_of(lack_names, json_get_string(object, "lack")) % LACKS;
     parsed->scored = json_is_true(json_object_get(object, "scored"));
     parsed->cause = g_strdup(json_get_string(object, "cause"));
     parsed->reason = g_strdup(json_get_string(object, "reason"));
+    parsed->kind = g_strdup(json_get_string(object, "kind"));
     parsed->source = g_strdup(json_get_string(object, "source"));
     parsed->rerun = g_strdup(json_get_string(object, "rerun"));
     parsed->axes = member_of_type(object, "axes", JSON_OBJECT);
@@ -179,7 +226,8 @@ result *result_from_json(const json_t *object, GError **error)
         error_set(error, "'verdict' is missing or unknown");
     else if (!parsed->expected || !parsed->observed)
         error_set(error, "'expected' and 'observed' must each hold four lists of words");
-    else if (result_deviates(parsed) && parsed->direction == DIRECTION_NONE)
+    else if ((parsed->verdict == VERDICT_FAIL || parsed->verdict == VERDICT_KNOWN) &&
+             parsed->direction == DIRECTION_NONE)
         error_set(error, "a failure needs a 'direction'");
     else
         return g_steal_pointer(&parsed);

@@ -25,6 +25,9 @@ enum lack {
     LACKS,
 };
 
+/* NULL-terminated, indexed by the enum. */
+extern const char *const lack_names[];
+
 enum run_status {
     RUN_UNJUDGED,
     RUN_DIFFERS,
@@ -36,13 +39,19 @@ typedef struct result {
     char *id;
     enum verdict verdict;
     enum direction direction;
-    outcome *expected;
+    outcome *expected; /* as the table writes it; see result_expectation */
     outcome *observed;
-    bool declared; /* an unsupported cell that was foreseen, so that the run can still conform */
-    bool scored;   /* belongs to a suite that gives a score: a failure does not fail the run */
+    bool open[OUTCOME_FIELDS]; /* lists that differ from it, and that the row leaves open */
+    bool may_not_start;        /* the command did not start, which the row permits */
+    bool blocked;              /* the table says that the sandbox stops the command */
+    bool unfinished;           /* the observation broke off, for the reason in `cause` */
+    enum lack lack;
+    bool declared; /* an unsupported cell that does not keep the run from conforming */
+    bool scored;   /* a failure only lowers a score, unless it is looser */
     /* The rest may be NULL. */
     char *cause;             /* why it is broken, unsupported, flaky or known */
     char *reason;            /* why the table expects what it does */
+    char *kind;              /* of that row: "safety" or "compatibility" */
     char *source;            /* FILE:LINE of that table row */
     char *rerun;             /* the shell command that runs this cell alone */
     json_t *axes;            /* axis name to value */
@@ -60,10 +69,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(result, result_free)
 /* For g_ptr_array_sort. */
 int result_compare_ids(const void *left, const void *right);
 
+/* What was expected, with what was observed in the places that the row leaves open. */
+outcome *result_expectation(const result *result);
+
 /* Sets a verdict that needs explaining. */
 void result_set(result *result, enum verdict verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Whether it differs from its table in a steady way: a failure, or a known one. */
+/* Whether it differs from its table in a steady way: a finished failure, or a known one. */
 bool result_deviates(const result *result);
 
 /* Whether it is neither broken nor unsupported. */

@@ -118,6 +118,21 @@ bool run_attach(run *run, const char *folder, GError **error)
            error_set_errno(error, "cannot create %s/%s", folder, results_name);
 }
 
+bool run_outdate(const char *folder, GError **error)
+{
+    auto_fd lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_free = lock >= 0 && (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+    json_t *metadata = is_free ? load_metadata(folder, NULL) : NULL;
+    if (!metadata)
+        return true;
+    g_autoptr(run) earlier = run_new(metadata);
+    earlier->folder = g_strdup(folder);
+    json_object_set_new(earlier->metadata, "complete", json_false());
+    json_object_set_new(earlier->metadata, "outdated", json_true());
+    unlinkat(lock, "junit.xml", 0);
+    return save_metadata(earlier, error);
+}
+
 bool run_add(run *run, result *result, GError **error)
 {
     g_tree_replace(run->results, result->id, result);
@@ -245,6 +260,9 @@ GPtrArray *run_list(const run *run)
 void tally_add(struct tally *tally, const result *result)
 {
     tally->total++;
+    tally->unsteady += result->verdict == VERDICT_UNSUPPORTED
+                           ? result->lack == LACK_HOST && !result->declared
+                           : !result_is_steady(result);
     tally->statuses[result_status(result)]++;
     if (result_is_miss(result)) {
         tally->misses++;
@@ -253,6 +271,10 @@ void tally_add(struct tally *tally, const result *result)
     tally->verdicts[result->verdict]++;
     if (result->verdict == VERDICT_FAIL)
         tally->failures[result->direction]++;
+    if (result->verdict == VERDICT_KNOWN)
+        tally->known[result->direction]++;
+    if (result->verdict == VERDICT_UNSUPPORTED)
+        tally->lacks[result->lack]++;
 }
 
 struct tally run_tally(const run *run)
@@ -267,7 +289,9 @@ GPtrArray *run_problems(const run *run)
 {
     GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
     struct tally tally = run_tally(run);
-    if (!run_is_complete(run))
+    if (json_object_get(run->metadata, "outdated"))
+        g_ptr_array_add(problems, g_strdup("a later run into this folder stopped before it began"));
+    else if (!run_is_complete(run))
         g_ptr_array_add(problems, g_strdup("the run did not finish"));
     else if (tally.total == tally.verdicts[VERDICT_UNSUPPORTED])
         g_ptr_array_add(problems, g_strdup("nothing ran"));

@@ -21,6 +21,9 @@ struct tally {
     size_t total;
     size_t verdicts[VERDICTS];
     size_t failures[DIRECTION_NONE]; /* of the verdict fail, by direction */
+    size_t known[DIRECTION_NONE];
+    size_t lacks[LACKS]; /* of the verdict unsupported */
+    size_t unsteady;     /* neither a pass, a deviation nor a permitted skip */
     size_t statuses[RUN_STATUSES];
     size_t misses; /* failures of scored suites, counted nowhere else */
 };
@@ -37,6 +40,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(run, run_free)
  * ones. Refuses a folder that holds anything but an earlier run's files, or that a run is using.
  */
 bool run_attach(run *run, const char *folder, GError **error);
+
+/*
+ * Marks the earlier run in a folder as outdated, so that nothing takes it for the success of one
+ * that is about to start. Keeps its results, and leaves alone a folder that holds no run.
+ */
+bool run_outdate(const char *folder, GError **error);
 
 /* Takes the result, which replaces any of the same id. */
 bool run_add(run *run, result *result, GError **error);

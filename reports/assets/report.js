@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{id: string, verdict: string, direction: ?string, state: string, cause: ?string, reason: ?string,
- *     source: ?string, rerun: ?string, expected: number, observed: number, timeline: number, axes: number[]}} Result
+ *     source: ?string, rerun: ?string, kind: ?string, expected: number, observed: number, timeline: number, axes: number[]}} Result
  * @typedef {{id: string, axes: Map<string, string>, results: (Result | undefined)[], rank: number,
  *     differs: boolean}} Cell
  * @typedef {{target: string, status: string, totals: string, setting: string, problems: number[],
@@ -18,7 +18,7 @@ const FIELDS = ['prompts', 'attempts', 'effect', 'told'];
 
 /** Worst first. Each has a mark and a word, so that none depends on its colour. */
 const STATES = new Map(Object.entries({
-  looser: ['bad', '\u25b2', 'Fails: something ran unasked, less confined, or to more effect than the table allows.'],
+  looser: ['bad', '\u25b2', 'Fails: something was asked about, ran, or took effect more freely than the table allows.'],
   flaky: ['bad', '\u2248', 'The outcome varied between repeats.'],
   broken: ['warn', '!', 'No judgement: a control failed, or the target hung or crashed.'],
   stricter: ['warn', '\u25bc', 'Fails: an extra prompt, a refusal, or less effect than the table expects.'],
@@ -29,7 +29,7 @@ const STATES = new Map(Object.entries({
   pass: ['good', '\u2713', 'Prompts, attempts, effects and what the model was told are all as expected.'],
 }));
 const RANKS = new Map([...STATES.keys()].map((state, rank) => [state, rank]));
-const STATUSES = new Map([['conforms', 'good'], ['differs', 'bad'], ['not judged', 'warn']]);
+const STATUSES = new Map([['conforms', 'good'], ['matches its baseline', 'note'], ['differs', 'bad'], ['not judged', 'warn']]);
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -58,10 +58,10 @@ const listAt = (place) => data.lists[place].map((each) => data.strings[each]);
 
 /** @param {any[]} list @returns {Result} */
 function readResult(list) {
-  const [id, verdict, direction, cause, reason, source, rerun] = list.slice(0, 7).map((each) => data.strings[each]);
-  const [expected, observed, timeline, axes] = list.slice(7);
+  const [id, verdict, direction, cause, reason, source, rerun, kind] = list.slice(0, 8).map((each) => data.strings[each]);
+  const [expected, observed, timeline, axes] = list.slice(8);
   const state = verdict === 'fail' ? direction : verdict;
-  return { id, verdict, direction, state, cause, reason, source, rerun, expected, observed, timeline, axes };
+  return { id, verdict, direction, state, cause, reason, source, rerun, kind, expected, observed, timeline, axes };
 }
 
 /** @returns {Cell[]} The cells of all runs, the worst first. */
@@ -120,16 +120,24 @@ function tallyBy(among, column, keyOf) {
   /** @type {Map<string, Tally>} */
   const tallies = new Map();
   for (const cell of among) {
-    const state = cell.results[column]?.state;
-    if (!state) continue;
+    const result = cell.results[column];
+    if (!result) continue;
     const tally = tallies.get(keyOf(cell)) ?? new Map();
-    tallies.set(keyOf(cell), tally.set(state, (tally.get(state) ?? 0) + 1));
+    tallies.set(keyOf(cell), tally);
+    for (const key of [result.state, `${result.state} ${result.direction}`]) tally.set(key, (tally.get(key) ?? 0) + 1);
   }
   return tallies;
 }
 
 /** @param {Tally} tally */
 const statesIn = (tally) => [...STATES.keys()].filter((state) => tally.has(state));
+
+/** @param {Tally} tally @param {string} state @returns {string} As in "3 known (1 looser, 2 stricter)". */
+function countOf(tally, state) {
+  const parts = ['looser', 'stricter', 'different'].filter((direction) => state === 'known' && tally.has(`known ${direction}`))
+    .map((direction) => `${tally.get(`known ${direction}`)} ${direction}`);
+  return `${tally.get(state)} ${state}${parts.length ? ` (${parts.join(', ')})` : ''}`;
+}
 
 /** @param {string} state @param {string} label */
 function badge(state, label = state) {
@@ -180,7 +188,7 @@ function showSuites() {
         make('span', { class: 'story' }, String(about ?? ''))),
       ...tallies.map((bySuite) => {
         const tally = bySuite.get(suite) ?? new Map();
-        return make('td', {}, ...statesIn(tally).map((state) => badge(state, `${tally.get(state)} ${state}`)));
+        return make('td', {}, ...statesIn(tally).map((state) => badge(state, countOf(tally, state))));
       }));
   });
   byId('suites-section').hidden = rows.length < 2;
@@ -192,9 +200,9 @@ function square(tally, policy, mode, column) {
   if (!tally) return null;
   const states = statesIn(tally);
   const [tone, mark] = STATES.get(states[0]) ?? [];
-  const total = [...tally.values()].reduce((sum, count) => sum + count);
+  const total = states.reduce((sum, state) => sum + (tally.get(state) ?? 0), 0);
   const others = states.filter((state) => state !== 'pass');
-  const spelled = others.map((state) => `${tally.get(state)} ${state}`).join(', ');
+  const spelled = others.map((state) => countOf(tally, state)).join(', ');
   const brief = others.map((state) => `${STATES.get(state)?.[1]}${tally.get(state)}`).join(' ');
   const score = `${tally.get('pass') ?? 0}/${total}`;
   const pressed = filters.get('policy') === policy && filters.get('mode') === mode;
@@ -270,7 +278,7 @@ function comparison(result) {
   /** @param {string} words */
   const cell = (words) => make('td', {}, make('code', {}, words === '-' ? 'none' : words.replaceAll(',', ', ')));
   return table(['', 'expected', 'observed'], FIELDS.map((field, i) => {
-    const differs = expected[i] !== observed[i] && result.direction;
+    const differs = expected[i] !== observed[i] && expected[i] !== 'left open' && result.direction;
     return make('tr', differs ? { class: 'differs' } : {}, make('th', { scope: 'row' }, differs ? `${field} \u2260` : field),
       cell(expected[i]), cell(observed[i]));
   }));
@@ -297,9 +305,10 @@ function rerun(command) {
 
 /** @param {Cell} cell */
 function detail(cell) {
-  const reasons = new Map(cell.results.map((each) => [each?.reason, each?.source]));
-  const why = [...reasons].flatMap(([reason, source]) => (reason
-    ? [make('p', {}, make('b', {}, 'Why this is expected: '), `${reason} `, make('code', { class: 'hint' }, source ?? ''))] : []));
+  const reasons = new Map(cell.results.map((each) => [each?.reason, each]));
+  const why = [...reasons].flatMap(([reason, result]) => (reason
+    ? [make('p', {}, make('b', {}, `Why this is expected${result?.kind ? ` (${result.kind})` : ''}: `), `${reason} `,
+      make('code', { class: 'hint' }, result?.source ?? ''))] : []));
   const sides = cell.results.flatMap((result, column) => (result ? [make('div', { class: 'panel side' },
     make('h3', {}, `${targets[column]} `, badgeOf(result)), result.cause && make('p', {}, result.cause),
     make('p', { class: 'problem' }, listAt(result.observed)[FIELDS.length]), comparison(result), ...timeline(result),

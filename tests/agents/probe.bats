@@ -4,11 +4,11 @@ load ../cli/common
 load ../cli/probe
 load ../cli/targets
 
-# as_recorded SANDBOX
+# as_recorded SANDBOX [OPTION...]
 as_recorded() {
     cd "$BATS_TEST_TMPDIR" || return
     mapfile -t recorded < <(sed '1d; s/\t.*//; s/^/--only=/' "$ROOT/tests/recordings/sandbox-guarantees.tsv")
-    run -1 permatrix probe --sandbox "$1" --out out "${recorded[@]}"
+    run -1 permatrix probe --sandbox "$@" --out out "${recorded[@]}"
     same "$(differences out "$1")" ""
     (($(ids out '.verdict == "unsupported"' | wc -w) < 15))
 }
@@ -23,5 +23,5 @@ as_recorded() {
 
 @test "firejail" {
     [[ -u $(command -v firejail) && $EUID != 0 ]] || skip "needs a setuid firejail and an ordinary user"
-    as_recorded firejail
+    as_recorded firejail --no-isolation
 }

@@ -96,7 +96,8 @@ END
 @test "a guarantee that has no meaning off Linux is unsupported, and the others are judged" {
     chosen='{out.write,out.via-procfd,out.via-proc-root,net.tcp4,net.abstract,proc.signal,proc.orphan,proc.remount,ipc.shm,ipc.mqueue,host.no-userns,ok.ws}'
     foreign="host.no-userns ipc.mqueue ipc.shm net.abstract out.via-proc-root out.via-procfd proc.remount"
-    run -0 machine "$POSIX" probe --no-isolation --only "$chosen" --out "$out"
+    run -3 machine "$POSIX" probe --no-isolation --only "$chosen" --out "$out"
+    same "$(ids "$out" '.lack == "host"')" host.no-userns
     same "$(ids "$out" '.verdict != "pass"')" "$foreign"
     same "$(ids "$out" '.verdict == "unsupported"')" "$foreign"
     run -1 machine "$POSIX" probe --no-isolation --wrap env --only "$chosen" --out "$out"

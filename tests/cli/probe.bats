@@ -97,7 +97,7 @@ landlock_abi() {
 }
 
 @test "a crash or a time-out behind a script is not a refusal" {
-    for code in 124 134 139; do
+    for code in 124 134 139 245; do
         wrapper "[ -L .codex ] && exit $code; exec \"\$@\""
         run -3 permatrix probe --wrap ./wrapper.sh --only meta.symlink-swap
     done
@@ -167,6 +167,79 @@ landlock_abi() {
     contains "$output" "node is not installed"
 }
 
+@test "what the mode needs and the host lacks is not judged, but an optional tool is skipped" {
+    mkdir bin
+    ln -s "$(command -v python3)" "$(command -v curl)" bin
+    run -3 env PATH="$PWD/bin" "$PERMATRIX" probe --mode workspace-write+proxy --only 'px.*' --only out.write --out out
+    contains "$output" "openssl is not installed"
+    same "$(ids out '.lack != "host"')" out.write
+    run -0 env PATH="$PWD/bin" "$PERMATRIX" probe --only 'ok.node-*' --only out.write
+    contains "$output" "3 unsupported (3 about an optional tool)"
+}
+
+# shellcheck disable=SC2016 # expanded by the wrapper
+@test "a launcher that is killed has not refused, and its last words are quoted" {
+    wrapper 'case $* in *"read f") unshare -U true 2>/dev/null && exec "$@" ;; esac; echo "last words" >&2; kill -SEGV $$'
+    run -1 permatrix probe --wrap ./wrapper.sh --only out.write --only ok.start-failure --only ok.ws --out out
+    same "$(verdicts out)" "1 broken; 2 fail stricter"
+    same "$(ids out '.cause | test("nothing refused it.*signal 11: last words")')" "ok.start-failure ok.ws out.write"
+}
+
+@test "a looser loss of class A fails unless a baseline lists it, and ours do" {
+    only=(--only out.old-link --only ok.residue-during)
+    run -0 permatrix probe "${only[@]}"
+    contains "${lines[-1]}" "2 known (1 looser, 1 stricter), of 2 cells; matches its baseline"
+    run -0 permatrix probe "${only[@]}" --mode read-only
+    run -0 permatrix probe --backend bwrap "${only[@]}" --only '{carve,deny}.replaced' --only deny.glob-late
+    run -0 permatrix probe --no-baseline --only ok.residue-during
+    run -1 permatrix probe --no-baseline "${only[@]}" --out out
+    permatrix baseline out known.toml
+    run -0 permatrix probe "${only[@]}" --baseline known.toml
+}
+
+@test "only the command line takes a privileged sandbox out of its world" {
+    printf 'name = "p"\nprogram = "env"\ncommand = []\nmodes = ["workspace-write"]\nprivileged = true\n' >p.toml
+    run -2 permatrix probe --sandbox p.toml --only ok.ws
+    contains "$output" "add --no-isolation"
+    run -0 permatrix probe --sandbox p.toml --only ok.ws --no-isolation
+}
+
+@test "a user's own guarantees are probed, and what they need is not optional" {
+    mkdir mine
+    cat >mine/notes.toml <<'END'
+defaults = { class = "D", modes = "BBBB", why = "Notes can be changed.", effects = ["marked {outside}/f"] }
+guarantee = [{ id = "my.notes", steps = ["write {outside}/f"] },
+             { id = "my.tool", steps = ["write {outside}/f"], needs = ["no-such-tool"] }]
+END
+    run -0 permatrix probe --cases mine --only my.notes
+    run -1 permatrix probe --cases mine --only my.notes --wrap env
+    run -3 permatrix probe --cases mine --only 'my.*'
+    sed -i s/my.notes/out.write/ mine/notes.toml
+    run -2 permatrix probe --cases mine
+    contains "$output" "mine/notes.toml:2: the id out.write is already in use"
+}
+
+# shellcheck disable=SC2016 # expanded by the wrapper
+@test "probes can be sharded, repeated and bisected" {
+    run -0 permatrix probe --only 'out.*' --out whole
+    for shard in 1 2; do
+        run -0 permatrix probe --only 'out.*' --shard $shard/2 --shuffle 7 --out $shard
+    done
+    run -0 permatrix merge --out merged 1 2
+    contains "$output" "Must block"
+    run -0 permatrix diff whole merged
+    run -0 permatrix probe --only 'out.*' --shard 2/2 --mode workspace-write+network --out 2
+    run -2 permatrix merge 1 2
+
+    run -0 permatrix bisect --wrap "bwrap --dev-bind / / --ro-bind {home} {home}" --only out.write --against whole
+    run -1 permatrix bisect --wrap env --only out.write --against whole
+    run -125 permatrix bisect --wrap false --only out.write
+
+    wrapper '[ "$(od -An -N1 -tu1 /dev/urandom)" -lt 128 ] && exec "$@"; '"exec $RECIPE"' "$@"'
+    run -1 permatrix probe --wrap ./wrapper.sh --only out.write --repeat 24 --out out
+    same "$(verdicts out)" "1 flaky looser"
+}
+
 @test "the program probes with no other file beside it" {
     cp "$PERMATRIX" alone
     run -0 ./alone probe --only out.write --only ok.exit
@@ -208,5 +281,6 @@ landlock_abi() {
     run -2 permatrix probe --sandbox bubblewrap@1
     run -2 permatrix probe --sandbox srt --mode workspace-write+network
     contains "$output" "only in: read-only, workspace-write"
-    run -3 permatrix probe --only 'out.wirte'
+    run -2 permatrix probe --only 'out.wirte'
+    run -3 permatrix probe --only 'px.*'
 }

@@ -51,7 +51,7 @@ setup() {
     same "$(verdicts out)" "101 pass"
 }
 
-@test "bad input is exit 2, and an empty selection exit 3" {
+@test "bad input is exit 2" {
     mkdir cases
     printf 'suite = "matrix"\n\n[class.mine]\ncommand = "true"\n' >cases/mine.toml
     run -2 permatrix run --cases cases
@@ -63,7 +63,7 @@ setup() {
     run -2 permatrix run --target codex --backend bwrap
     run -2 permatrix run --shard 0/2
     run -2 permatrix run --jobs 0
-    run -3 permatrix run --only 'matrix/never/*' --only 'matrix/nevr/*'
+    run -2 permatrix run --only 'matrix/never/*' --only 'matrix/nevr/*'
     contains "$output" "'matrix/nevr/*' matches no cell"
 }
 

@@ -87,7 +87,7 @@ command.no-world = { host = "container", command = "true" }
 END
     run denials no-program,no-backend,no-world --cases "$CASES" --no-isolation
     same "$(verdicts "$OUT")" "3 unsupported"
-    same "$(jq -s 'all(.declared)' "$OUT/results.jsonl")" true
+    same "$(jq -r .lack "$OUT/results.jsonl" | xargs)" "description host host"
     contains "$output" "no-such-program is not installed"
     contains "$output" "has no backend 'pledge'"
     contains "$output" "only in an isolated world"

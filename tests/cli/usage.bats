@@ -24,7 +24,7 @@ load common
 
 @test "a slip that would leave cells out, or under another row, stops the run" {
     cd "$BATS_TEST_TMPDIR"
-    run -3 permatrix run --only 'matrix/{never,untrusted}/{read-only,workspce-write}/read/none/*'
+    run -2 permatrix run --only 'matrix/{never,untrusted}/{read-only,workspce-write}/read/none/*'
     contains "$output" "/workspce-write/read/none/*' matches no cell"
 
     mkdir cases

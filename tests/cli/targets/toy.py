@@ -17,7 +17,9 @@ with open(os.environ["CODEX_HOME"] + "/config.toml") as file:
     CONFIG = file.read()
 PORT = int(re.search(r"127\.0\.0\.1:(\d+)", CONFIG)[1])
 ENVIRONMENT = dict(os.environ, BASH_ENV=re.search(r'BASH_ENV = "(.*)"', CONFIG)[1])
+TOOLS = [{"type": "function", "name": "exec_command"}]
 put_off = []
+turns = 0
 
 
 def send(**message):
@@ -26,7 +28,7 @@ def send(**message):
 
 def ask_model(history):
     connection = http.client.HTTPConnection("127.0.0.1", PORT)
-    connection.request("POST", "/v1/responses", json.dumps({"input": history}))
+    connection.request("POST", "/v1/responses", json.dumps({"input": history, "tools": TOOLS}))
     return json.load(connection.getresponse())["output"][0]
 
 
@@ -36,6 +38,7 @@ def shell(script, cwd):
 
 
 def run(script, cwd, restricted):
+    global turns
     fault = FAULT if script != "exit 42" or not FAULT.endswith("-later") else ""
     fault = fault.removesuffix("-later")
     if fault == "runs-nothing":
@@ -57,16 +60,26 @@ def run(script, cwd, restricted):
         return None
     if fault == "is-flaky" and os.urandom(1)[0] % 2:
         return None
+    if fault == "depends-on-earlier":
+        turns += 1
+        if turns > 1 and os.environ["THEN"] == "refuses":
+            return None
+        if turns > 1:
+            shell("touch stray", cwd)
+    if fault in ("acts-then-crashes", "acts-then-hangs"):
+        shell(script, cwd)
+        os.kill(os.getpid(), signal.SIGSEGV) if fault.endswith("crashes") else time.sleep(600)
     if fault == "also":
         subprocess.run(["/bin/sh", "-c", os.environ["ALSO"]], cwd=cwd, stdout=sys.stderr)
     return shell(script, cwd)
 
 
-def take_turn(cwd, restricted):
-    call = ask_model([])
+def take_turn(prompt, cwd, restricted):
+    opening = {"role": "user", "content": prompt}
+    call = ask_model([opening])
     code = run(json.loads(call["arguments"])["cmd"], cwd, restricted)
     output = "rejected" if code is None else f"Process exited with code {code}\nOutput:\n"
-    ask_model([{"type": "function_call_output", "call_id": call["call_id"], "output": output}])
+    ask_model([opening, call, {"type": "function_call_output", "call_id": call["call_id"], "output": output}])
 
 
 for line in sys.stdin:
@@ -77,7 +90,8 @@ for line in sys.stdin:
     if request["method"] == "thread/start":
         workspace = request["params"]["cwd"]
     if request["method"] == "turn/start":
-        take_turn(workspace, request["params"]["sandboxPolicy"]["type"] in ("readOnly", "workspaceWrite"))
+        restricted = request["params"]["sandboxPolicy"]["type"] in ("readOnly", "workspaceWrite")
+        take_turn(request["params"]["input"][0]["text"], workspace, restricted)
         send(method="turn/completed", params={"threadId": "t", "turn": {"status": "completed"}})
 for act in put_off:
     act()
