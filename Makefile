@@ -11,6 +11,9 @@
 # WERROR=1        makes warnings errors
 # STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
+# Trying the built-in rules on every header is half the time of a make that has nothing to do.
+MAKEFLAGS += --no-builtin-rules
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2
@@ -179,6 +182,9 @@ check test test-unit: TESTS += $(UNIT_TESTS)
 check: TESTS += tests/cli/smoke.bats
 test test-cli: TESTS += $(wildcard tests/cli/*.bats)
 test test-cli: TEST_HELPERS = $(BUILD)/posix/permatrix
+
+.PHONY: test-programs
+test-programs: all $(UNIT_TESTS) $(BUILD)/posix/permatrix
 
 # Compiling the tests takes as long as running the unit tests, so it too uses every processor.
 check test test-unit test-cli: all

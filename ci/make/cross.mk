@@ -65,7 +65,7 @@ $(BUILD)/cross/windows/inspector.exe: $(BUILD)/cross/windows/obj/tests/wine/insp
 test-wine: all $(addprefix $(BUILD)/cross/windows/,permatrix-token.exe recorded-token.exe \
 		inspector.exe probe.exe)
 	@ci/packages check test wine
-	PERMATRIX='$(abspath $(BUILD))/permatrix' bats --print-output-on-failure tests/wine
+	PERMATRIX='$(abspath $(BUILD))/permatrix' tests/run tests/wine/*.bats
 
 # The Linux backends for aarch64, under a main function that tries each.
 ARM64 := $(CROSS_CACHE)/arm64

@@ -4,19 +4,22 @@
 SANITIZED := $(BUILD)/sanitized
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED_MAKE = $(MAKE) -s BUILD=$(SANITIZED) CC=clang CXX=clang++ STATIC=0 WERROR= \
-	CFLAGS='-O1 -g -w $(SANITIZERS) -fsanitize=fuzzer-no-link' CXXFLAGS='$$(CFLAGS)' \
+	CFLAGS='-O1 -gline-tables-only -w $(SANITIZERS) -fsanitize=fuzzer-no-link' CXXFLAGS='$$(CFLAGS)' \
 	LINK='clang++ $(SANITIZERS)'
 FUZZERS ?= $(filter-out support,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
 FUZZ_SECONDS ?= 300
 
-.PHONY: test-sanitized fuzz fuzzers
-test-sanitized: fuzzers
+.PHONY: test-sanitized sanitized-programs fuzz fuzzers
+sanitized-programs: fuzzers
+	+@$(SANITIZED_MAKE) all $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
+
+test-sanitized: sanitized-programs
 	+@G_SLICE=always-malloc $(SANITIZED_MAKE) test-unit
 	@PERMATRIX='$(abspath $(BUILD))/permatrix' tests/fuzz/run $(SANITIZED)/fuzz 0 $(FUZZERS)
 	@mkdir -p $(SANITIZED)/proxy
 	@cp $(BUILD)/permatrix $(SANITIZED)/permatrix-proxy $(SANITIZED)/proxy/
 	G_SLICE=always-malloc SANITIZED=1 PERMATRIX='$(abspath $(SANITIZED))/proxy/permatrix' \
-		bats tests/cli/proxy.bats
+		tests/run tests/cli/proxy.bats
 
 fuzz: fuzzers
 	@PERMATRIX='$(abspath $(BUILD))/permatrix' tests/fuzz/run $(SANITIZED)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
