@@ -8,8 +8,8 @@ import subprocess
 
 from catalogue import AGENTS, Mutant
 
-SOURCES = ("Makefile", "base", "cases", "ci", "cli", "core", "fake-model", "harness", "matrix",
-           "reports", "sandbox", AGENTS)
+SOURCES = ("Makefile", "base", "cases", "check", "ci", "cli", "core", "fake-model", "harness",
+           "matrix", "reports", "sandbox", AGENTS)
 BUILT = ("obj", "file-list", "permatrix-probe")
 PROGRAMS = ("permatrix", "permatrix-proxy")
 # Without symbols or a build id, two builds are the same bytes unless their code differs.
