@@ -22,9 +22,12 @@ GPtrArray *shard_take(struct shard shard, const GPtrArray *cases,
                       json_t *(*definition)(const void *test_case), json_t *metadata)
 {
     json_object_set_new(metadata, "cells", json_integer(cases->len));
-    if (shard.count == 0)
-        return g_ptr_array_copy((GPtrArray *)cases, NULL, NULL);
     GPtrArray *taken = g_ptr_array_new();
+    if (shard.count == 0) {
+        /* g_ptr_array_copy would take over the function that frees the cases, too. */
+        g_ptr_array_extend(taken, (GPtrArray *)cases, NULL, NULL);
+        return taken;
+    }
     g_autoptr(GChecksum) plan = g_checksum_new(G_CHECKSUM_SHA256);
     for (size_t i = 0; i < cases->len; i++) {
         g_autoptr(json_t) whole = definition(cases->pdata[i]);
