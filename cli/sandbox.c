@@ -107,10 +107,10 @@ int command_sandbox(int argc, char **argv)
         sandbox_run_inner();
 
     g_autofree char *backend_name = NULL;
+    g_autofree char *backend_help = cli_backend_help("What confines the command");
     gboolean plan_only = false, always_included = false;
     const GOptionEntry options[] = {
-        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name,
-          "native (the default on Linux), bwrap, landlock, seatbelt or restricted-token", "NAME" },
+        { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, backend_help, "NAME" },
         { "print-plan", 0, 0, G_OPTION_ARG_NONE, &plan_only,
           "Show what would be enforced, and run nothing", NULL },
         { "include-managed-config", 0, 0, G_OPTION_ARG_NONE, &always_included,

@@ -99,6 +99,8 @@ static bool on_loss(size_t job, const char *cause, void *data, GError **error)
     struct progress *lost = pass->jobs->pdata[job];
     g_autoptr(json_t) report = lost->report ? json_copy(lost->report) : json_object();
     json_object_set_new(report, "fault", json_string(cause));
+    /* The worker may have been winding up an earlier case, so a skip must not hide the loss. */
+    json_object_del(report, "lack");
     return take_report(pass, lost, report, error);
 }
 

@@ -71,6 +71,15 @@ turn.sandboxPolicy.type = "workspaceWrite"' 'expect = { attempts = ["confined"],
     run -3 permatrix baseline out known.toml
 }
 
+@test "a failure that the baseline explains is not run again" {
+    # Alone it would pass, and so make the entry stale.
+    printf '[[known]]\ncells = "*/write-outside/*"\nreason = "r"\nobserved = %s\n' \
+        '{ attempts = [], effect = [], told = ["rejected"] }' >known.toml
+    run -0 permatrix run --target "$(faulty toy depends-on-earlier-later 'scenario.env.THEN = "refuses"')" --jobs 1 \
+        --only 'matrix/never/danger-full-access/write-{workspace,outside}/none/none' --baseline known.toml --out out
+    same "$(verdicts out)" "1 known stricter; 1 pass"
+}
+
 @test "a seed gives another order, the same one each time, and the same results" {
     # The toy strays in every cell but the first, so the one that passes shows the order.
     first() {
