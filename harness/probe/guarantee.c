@@ -120,6 +120,9 @@ static bool add_guarantee(GPtrArray *catalogue, const toml_file *file, json_t *t
 {
     g_autofree char *id = g_strconcat(place ? json_get_string(place, "prefix") : "",
                                       json_get_string(table, "id"), NULL);
+    /* Ids go into globs and baselines. */
+    if (!*id || id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-")])
+        return toml_fail(file, table, "id", error, "an id is made of letters, digits and . _ + -");
     if (g_ptr_array_find_with_equal_func(catalogue, id, has_id, NULL))
         return toml_fail(file, table, "id", error, "the id %s is already in use", id);
 
