@@ -100,7 +100,7 @@ int command_bisect(int argc, char **argv)
             "With --sandbox, --wrap or --mode, the cells are the guarantees of 'probe'.",
         .example = "permatrix bisect --target codex --from 0.125.0 --to 0.177.4 \\\n"
                    "    --only matrix/on-request/read-only/read/require_escalated/approve\n"
-                   "permatrix bisect --sandbox codex --from 0.125.0 --only 'net.*'\n"
+                   "permatrix bisect --sandbox codex --from 0.160.0 --only 'net.*'\n"
                    "git bisect run sh -c 'make || exit 125; permatrix bisect --target codex \\\n"
                    "    --program ./codex --only \"matrix/never/*\"'",
         .options = options,

@@ -43,7 +43,8 @@ static void a_guarantee_that_could_not_fail_is_refused(void **state G_GNUC_UNUSE
         { "modes = 'WWWW'\nefects = []", "effects" },
         { "modes = 'WWWW'\nfixture = ['create {outsid}/f']", "did you mean 'outside'?" },
         { "modes = 'WWWW'\n[[guarantee]]\nid = 'x'\nmodes = 'WWWW'", "already in use" },
-        { "modes = 'WWWW'\n[[guarantee]]\nid = 'a*'\nmodes = 'WWWW'", "g.toml:9: an id is made of" },
+        { "modes = 'WWWW'\n[[guarantee]]\nid = 'a*'\nmodes = 'WWWW'",
+          "g.toml:9: an id is made of" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GError) error = NULL;
