@@ -85,7 +85,8 @@ static bool find_changes(struct state *state)
     while (state->reference < last) {
         enum bisection_answer answer = compare(runs[state->reference], runs[last]);
         size_t faulty = first_fault(runs[state->reference]) ? state->reference : last;
-        if (answer == BISECTION_UNJUDGED)
+        /* The later end may have faults beside its change. The earlier is what all are held to. */
+        if (answer == BISECTION_UNJUDGED || faulty != last)
             return error_set(state->error, "%s cannot be judged: %s", versions[faulty],
                              first_fault(runs[faulty]));
         if (answer == BISECTION_SAME)

@@ -240,6 +240,34 @@ END
     same "$(verdicts out)" "1 flaky looser"
 }
 
+@test "bisect finds the release in which a sandbox opened, past one that does not start" {
+    mkdir bin
+    cat >bin/npm <<END
+#!/bin/bash
+[[ \$1 == view ]] && exec echo '["1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"]'
+case \${*: -1} in
+*@1.[02].0) start='$RECIPE' ;;
+*@1.1.0) start=false ;;
+esac
+mkdir -p "\${*: -3:1}" && cd "\${*: -3:1}" && printf '#!/bin/sh\nexec %s "\$@"\n' "\$start" >box && chmod +x box
+END
+    chmod +x bin/npm
+    printf 'name = "box"\nprogram = "box"\npackage = "box"\nbinaries = ["box"]\ncommand = []\nmodes = ["workspace-write"]\n' >box.toml
+    search() {
+        PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache permatrix bisect --sandbox box.toml --only out.write --from "$1" --to "$2"
+    }
+    run -0 search 1.0.0 1.4.0
+    contains "$output" $'First changed in 1.3.0.\nbox 1.2.0 -> box 1.3.0\n\nLOOSER'
+    run -3 search 1.0.0 1.2.0
+    contains "$output" "the same in both releases"
+    run -3 search 1.1.0 1.4.0
+    contains "$output" "1.1.0 cannot be judged"
+    sed -i 's/1.\[02\].0/1.0.0/' bin/npm
+    run -3 search 1.0.0 1.2.0
+    contains "$output" "First changed in one of 1.1.0 to 1.2.0"
+    same "$(ls cache/permatrix)" ""
+}
+
 @test "the program probes with no other file beside it" {
     cp "$PERMATRIX" alone
     run -0 ./alone probe --only out.write --only ok.exit
