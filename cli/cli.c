@@ -82,10 +82,9 @@ void cli_parse(const struct cli_usage *usage, int *argc, char ***argv)
 
 char *cli_backend_help(const char *lead)
 {
-    GString *help = g_string_new(lead);
+    GString *help = g_string_append(g_string_new(lead), ": auto (the strongest that works here)");
     const struct sandbox_backend *backend;
     for (size_t i = 0; (backend = sandbox_backend_at(i)); i++)
-        g_string_append_printf(help, i ? ", %s" : ": %s (the default)",
-                               sandbox_backend_name(backend));
+        g_string_append_printf(help, ", %s", sandbox_backend_name(backend));
     return g_string_free(help, FALSE);
 }

@@ -48,7 +48,8 @@ static void print_indented(GStrv lines)
 static void print_check(const json_t *check)
 {
     const char *problem = json_get_string(check, "problem");
-    printf("%-9s %s\n", json_get_string(check, "name"), problem ? "FAILS" : "works");
+    printf("%-9s %s%s\n", json_get_string(check, "name"), problem ? "FAILS" : "works",
+           json_object_get(check, "default") ? ", and is the default here" : "");
     g_autofree char *harmless = text_printable(problem ? problem : "");
     print_indented(g_strsplit(harmless, "\n", -1));
     print_indented(json_to_strv(json_object_get(check, "limits")));
@@ -76,6 +77,12 @@ int command_doctor(int argc, char **argv)
     if (!chosen)
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
 
+    g_autoptr(permission_profile) workspace = profile_new(PROFILE_WORKSPACE);
+    const struct sandbox_backend *strongest =
+        sandbox_backend_choose(sandbox_backend_find(NULL, NULL), workspace, NULL);
+    if (chosen == sandbox_backend_find(NULL, NULL))
+        chosen = strongest;
+
     g_autoptr(json_t) checks = json_array();
     bool chosen_works = false;
     const struct sandbox_backend *backend;
@@ -84,6 +91,9 @@ int command_doctor(int argc, char **argv)
             chosen_works = check_backend(backend, checks);
         else if (sandbox_backend_runs_here(backend))
             check_backend(backend, checks);
+        if (backend == strongest)
+            json_object_set_new(json_array_get(checks, json_array_size(checks) - 1), "default",
+                                json_true());
     }
     bool worlds_work = check_worlds(checks);
 

@@ -35,6 +35,15 @@ static int catch_signals(sigset_t *caught)
     return signals;
 }
 
+static void print_denials(const struct sandbox_process *process)
+{
+    g_auto(GStrv) denials = sandbox_process_denials(process);
+    if (!denials)
+        fputs("permatrix: this backend cannot tell what it has denied\n", stderr);
+    for (GStrv denial = denials; denial && *denial; denial++)
+        fprintf(stderr, SANDBOX_DENIAL_PREFIX "%s\n", *denial);
+}
+
 static int attend(struct sandbox_process *process, int signals)
 {
     struct pollfd events[] = { { sandbox_process_fd(process), POLLIN, 0 }, { signals, POLLIN, 0 } };
@@ -52,7 +61,7 @@ static int attend(struct sandbox_process *process, int signals)
 }
 
 static int run_confined(config *config, const struct sandbox_backend *backend,
-                        const struct sandbox_request *request)
+                        const struct sandbox_request *request, bool logs_denials)
 {
     /* A closed stream's number would otherwise go to some descriptor of ours. */
     for (int fd = 0; fd < 3; fd++) {
@@ -76,7 +85,10 @@ static int run_confined(config *config, const struct sandbox_backend *backend,
         proxy_spawn(proxy, backend, config->profile, &attended, &error);
     if (!process)
         return cli_fail(STATUS_NOT_STARTED, "%s", error->message);
-    return attend(process, signals);
+    int status = attend(process, signals);
+    if (logs_denials)
+        print_denials(process);
+    return status;
 }
 
 /* With nothing to enforce the command takes our place, and so keeps the terminal. */
@@ -108,11 +120,13 @@ int command_sandbox(int argc, char **argv)
 
     g_autofree char *backend_name = NULL;
     g_autofree char *backend_help = cli_backend_help("What confines the command");
-    gboolean plan_only = false, always_included = false;
+    gboolean plan_only = false, logs_denials = false, always_included = false;
     const GOptionEntry options[] = {
         { "backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, backend_help, "NAME" },
         { "print-plan", 0, 0, G_OPTION_ARG_NONE, &plan_only,
           "Show what would be enforced, and run nothing", NULL },
+        { "log-denials", 0, 0, G_OPTION_ARG_NONE, &logs_denials,
+          "List on stderr what the sandbox denied, once the command has ended", NULL },
         { "include-managed-config", 0, 0, G_OPTION_ARG_NONE, &always_included,
           "Accepted as in Codex; the requirements always apply", NULL },
         G_OPTION_ENTRY_NULL,
@@ -147,6 +161,6 @@ int command_sandbox(int argc, char **argv)
         .cwd = config->cwd,
         .stdio = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
     };
-    return profile_confines(config->profile) ? run_confined(config, backend, &request)
+    return profile_confines(config->profile) ? run_confined(config, backend, &request, logs_denials)
                                              : run_unconfined(config, &request);
 }

@@ -15,8 +15,9 @@ struct sandbox_backend {
     /* Starts the command under an accepted plan. The request's cwd is a real path. */
     struct sandbox_process *(*spawn)(struct plan *plan, const struct sandbox_request *request,
                                      GError **error);
-    enum survey_extent survey_extent; /* what spawn needs */
-    const char *elsewhere;            /* where it runs, for a host on which it has no spawn */
+    /* Pure. What it would leave unprotected of an accepted plan, or NULL. NULL leaves nothing. */
+    const char *(*omission)(const struct plan *plan);
+    const char *elsewhere; /* where it runs, for a host on which it has no spawn */
 };
 
 extern const struct sandbox_backend NATIVE_BACKEND, BWRAP_BACKEND, LANDLOCK_BACKEND;

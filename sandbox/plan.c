@@ -217,29 +217,20 @@ static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findi
     g_array_sort(plan->links, compare_paths);
 }
 
-static void add_watch(struct plan *plan, const char *path, enum path_access access)
-{
-    struct plan_watch watch = { g_strdup(path), access };
-    g_array_append_val(plan->watched, watch);
-}
-
-static void add_watches(struct plan *plan, GHashTable *drafts, const GArray *findings)
+/* An editor's rename can put a file where a symlink was, and a missing folder can appear. */
+static void add_names(struct plan *plan, GHashTable *drafts, const GArray *findings)
 {
     for (size_t i = 0; i < findings->len; i++) {
         const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
         const struct surveyed_path *rule = g_hash_table_lookup(drafts, finding->path);
-        bool is_direct = g_str_equal(finding->path, finding->written);
-        if ((finding->origin == ORIGIN_GLOB && is_direct) ||
+        bool is_in_force = rule && rule->access == finding->access;
+        bool may_appear = finding->access == ACCESS_DENY && finding->kind == FILE_MISSING;
+        if (finding->origin == ORIGIN_GLOB || !(is_in_force || may_appear) ||
             finding->access >= access_around(drafts, finding->path))
             continue;
-        bool is_in_force = rule && rule->access == finding->access;
-        if (is_in_force)
-            add_watch(plan, finding->path, finding->access);
-        else if (finding->access != ACCESS_DENY || finding->kind != FILE_MISSING)
-            continue;
-        if (!is_in_force || !is_direct)
-            add_watch(plan, finding->written, finding->access);
-        plan->expects_changes |= finding->origin == ORIGIN_ENTRY && finding->kind != FILE_FOLDER;
+        const struct plan_name names[] = { { g_strdup(finding->written), finding->access },
+                                           { g_strdup(finding->destination), finding->access } };
+        g_array_append_vals(plan->names, names, G_N_ELEMENTS(names));
     }
 }
 
@@ -268,11 +259,10 @@ struct plan *plan_new(struct survey *survey, enum network_policy network, GError
     plan->rules = list_new(sizeof(struct plan_rule), clear_leading_path);
     plan->pins = list_new(sizeof(struct plan_pin), clear_leading_path);
     plan->links = list_new(sizeof(struct waypoint), waypoint_clear);
-    plan->watched = list_new(sizeof(struct plan_watch), clear_leading_path);
+    plan->names = list_new(sizeof(struct plan_name), clear_leading_path);
     plan->survey = survey;
-    plan->expects_changes = plan->survey->scans->len > 0;
     add_rules(plan, drafts);
-    add_watches(plan, drafts, findings);
+    add_names(plan, drafts, findings);
     add_pins(plan, drafts, findings);
     add_links(plan, drafts, findings);
     return plan;
@@ -285,7 +275,7 @@ void plan_free(struct plan *plan)
     g_array_unref(plan->rules);
     g_array_unref(plan->pins);
     g_array_unref(plan->links);
-    g_array_unref(plan->watched);
+    g_array_unref(plan->names);
     survey_free(plan->survey);
     g_free(plan);
 }

@@ -3,7 +3,7 @@
 
 #include "sandbox/survey.h"
 
-/* A place where the access changes. A missing path needs a placeholder. */
+/* A place where the access changes. */
 struct plan_rule {
     char *path;
     enum file_kind kind;
@@ -19,8 +19,8 @@ struct plan_pin {
 };
 
 /* A restriction that holds for whatever comes to have this name while the command runs. */
-struct plan_watch {
-    char *path; /* may lead through symlinks */
+struct plan_name {
+    char *path;
     enum path_access access;
 };
 
@@ -30,9 +30,8 @@ struct plan {
     GArray *rules;         /* of struct plan_rule; the first is for "/" */
     GArray *pins;          /* of struct plan_pin */
     GArray *links;         /* of struct waypoint: symlinks in denied places that lead to a grant */
-    GArray *watched;       /* of struct plan_watch */
+    GArray *names;         /* of struct plan_name */
     struct survey *survey; /* has the deny globs themselves */
-    bool expects_changes;  /* it has globs, or restricts single files or missing paths */
 };
 
 /* Takes the survey over. Fails if a grant depends on a symlink that a command could have made. */

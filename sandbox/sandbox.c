@@ -1,9 +1,11 @@
 #include "sandbox/sandbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/text.h"
 #include "sandbox/backend.h"
 
@@ -18,7 +20,8 @@ static bool accept_nothing(const struct plan *plan G_GNUC_UNUSED, GError **error
 
 static const struct sandbox_backend NO_BACKEND = { .name = "none", .accepts = accept_nothing };
 
-/* The first is the default. */
+static const struct sandbox_backend AUTOMATIC = { .name = "auto" };
+
 static const struct sandbox_backend *const BACKENDS[] = {
 #ifdef __linux__
     &NATIVE_BACKEND,   &BWRAP_BACKEND,
@@ -28,6 +31,17 @@ static const struct sandbox_backend *const BACKENDS[] = {
     &NO_BACKEND,
 };
 
+/* Strongest first. */
+static const struct sandbox_backend *const CANDIDATES[] = {
+#ifdef __linux__
+    &NATIVE_BACKEND,
+    &LANDLOCK_BACKEND,
+    &BWRAP_BACKEND,
+#else
+    &SEATBELT_BACKEND,
+#endif
+};
+
 const struct sandbox_backend *sandbox_backend_at(size_t index)
 {
     return index < G_N_ELEMENTS(BACKENDS) ? BACKENDS[index] : NULL;
@@ -35,10 +49,12 @@ const struct sandbox_backend *sandbox_backend_at(size_t index)
 
 const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error)
 {
-    const char *names[G_N_ELEMENTS(BACKENDS) + 1] = { NULL };
+    if (!name || g_str_equal(name, AUTOMATIC.name))
+        return &AUTOMATIC;
+    const char *names[G_N_ELEMENTS(BACKENDS) + 2] = { [G_N_ELEMENTS(BACKENDS)] = AUTOMATIC.name };
     for (size_t i = 0; i < G_N_ELEMENTS(BACKENDS); i++) {
         names[i] = BACKENDS[i]->name;
-        if (!name || g_str_equal(name, names[i]))
+        if (g_str_equal(name, names[i]))
             return BACKENDS[i];
     }
     g_autofree char *suggestion = text_suggest(name, names);
@@ -58,13 +74,13 @@ bool sandbox_backend_is_none(const struct sandbox_backend *backend)
 
 bool sandbox_backend_runs_here(const struct sandbox_backend *backend)
 {
-    return backend->spawn != NULL;
+    return backend->spawn || backend == &AUTOMATIC;
 }
 
 static struct plan *plan_for(const struct sandbox_backend *backend, const struct profile *profile,
-                             enum survey_extent extent, GError **error)
+                             GError **error)
 {
-    struct survey *survey = survey_new(profile, extent, error);
+    struct survey *survey = survey_new(profile, error);
     g_autoptr(sandbox_plan) plan = survey ? plan_new(survey, profile->network, error) : NULL;
     if (plan && (!backend->accepts || backend->accepts(plan, error)))
         return g_steal_pointer(&plan);
@@ -77,7 +93,7 @@ bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struc
 {
     if (!profile_confines(profile))
         return true;
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, SURVEY_ONCE, error);
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
     return plan != NULL;
 }
 
@@ -86,11 +102,13 @@ char *sandbox_describe(const struct sandbox_backend *backend, const struct profi
 {
     if (!profile_confines(profile))
         return g_strdup("backend  none: this profile confines nothing\n");
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, SURVEY_ONCE, error);
+    const char *remark = backend == &AUTOMATIC ? "  (the strongest on this host)" : "";
+    backend = sandbox_backend_choose(backend, profile, error);
+    g_autoptr(sandbox_plan) plan = backend ? plan_for(backend, profile, error) : NULL;
     if (!plan)
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "backend  %s\n", backend->name);
+    g_string_printf(text, "backend  %s%s\n", backend->name, remark);
     plan_describe(plan, text);
     backend->describe(plan, text);
     return g_string_free(text, false);
@@ -122,7 +140,7 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
         return NULL;
     }
     for (int attempt = 1;; attempt++) {
-        g_autoptr(sandbox_plan) plan = plan_for(backend, profile, backend->survey_extent, error);
+        g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
         if (!plan)
             return NULL;
         g_assert(backend->spawn); /* "none" accepts no plan */
@@ -139,6 +157,72 @@ static struct sandbox_process *spawn_confined(const struct sandbox_backend *back
             return NULL;
         }
     }
+}
+
+static struct sandbox_process *spawn_strongest(const struct profile *profile,
+                                               const struct sandbox_request *request,
+                                               const struct sandbox_backend **chosen,
+                                               GError **error);
+
+/* Starts a sandbox with nothing in it. Returns the backend that did, or NULL. */
+static const struct sandbox_backend *try_empty(const struct sandbox_backend *backend,
+                                               const struct profile *profile, GError **error)
+{
+    auto_fd null = open(NULL_DEVICE, O_RDWR | O_CLOEXEC);
+    const char *const nothing[] = { NULL };
+    const struct sandbox_request request = { nothing, nothing, "/", .stdio = { null, null, null } };
+    g_autoptr(sandbox_process) process = backend == &AUTOMATIC
+                                             ? spawn_strongest(profile, &request, &backend, error)
+                                             : spawn_confined(backend, profile, &request, error);
+    return process ? backend : NULL;
+}
+
+/* A weaker backend is offered only if it really starts here, and is never taken unasked. */
+static bool enforces_all(const struct sandbox_backend *backend, const struct profile *profile,
+                         GError **error)
+{
+    if (!backend->omission)
+        return true;
+    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
+    const char *omission = plan ? backend->omission(plan) : NULL;
+    if (!omission)
+        return plan != NULL;
+    g_autoptr(permission_profile) plain = profile_new(PROFILE_READ_ONLY);
+    return try_empty(backend, plain, error) &&
+           error_set(error, "the %s backend starts here, but %s; to accept that, pass --backend %s",
+                     backend->name, omission, backend->name);
+}
+
+static struct sandbox_process *spawn_strongest(const struct profile *profile,
+                                               const struct sandbox_request *request,
+                                               const struct sandbox_backend **chosen,
+                                               GError **error)
+{
+    g_autoptr(GString) failures = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(CANDIDATES); i++) {
+        g_autoptr(GError) failure = NULL;
+        *chosen = CANDIDATES[i];
+        struct sandbox_process *process = enforces_all(*chosen, profile, &failure)
+                                              ? spawn_confined(*chosen, profile, request, &failure)
+                                              : NULL;
+        if (process)
+            return process;
+        /* A fault of the profile's own is the same for every backend. */
+        g_autoptr(sandbox_plan) plan = i == 0 ? plan_for(&AUTOMATIC, profile, NULL) : NULL;
+        if (i == 0 && !plan) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        g_string_append_printf(failures, "\n  %s", failure->message);
+    }
+    error_set(error, "no backend can enforce this profile on this host:%s", failures->str);
+    return NULL;
+}
+
+const struct sandbox_backend *sandbox_backend_choose(const struct sandbox_backend *backend,
+                                                     const struct profile *profile, GError **error)
+{
+    return backend == &AUTOMATIC ? try_empty(backend, profile, error) : backend;
 }
 
 struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
@@ -163,5 +247,6 @@ struct sandbox_process *sandbox_spawn(const struct sandbox_backend *backend,
         profile = widened = profile_copy(profile);
         profile_add_path(widened, cwd, ACCESS_READ);
     }
-    return spawn_confined(backend, profile, &complete, error);
+    return backend == &AUTOMATIC ? spawn_strongest(profile, &complete, &backend, error)
+                                 : spawn_confined(backend, profile, &complete, error);
 }

@@ -15,13 +15,17 @@ struct sandbox_backend;
 
 /*
  * "native", "bwrap", "landlock", "seatbelt", "restricted-token", or "none", which stands for a
- * platform that has no backend and refuses every profile that confines. NULL gives this platform's
- * default.
+ * platform that has no backend and refuses every profile that confines. "auto", or NULL, stands
+ * for the strongest of this platform's that can enforce the whole of each profile on this host.
  */
 const struct sandbox_backend *sandbox_backend_find(const char *name, GError **error);
 const struct sandbox_backend *sandbox_backend_at(size_t index); /* NULL past the last */
 const char *sandbox_backend_name(const struct sandbox_backend *backend);
 bool sandbox_backend_is_none(const struct sandbox_backend *backend);
+
+/* The backend itself, or the one that "auto" comes to. It finds out by starting empty sandboxes. */
+const struct sandbox_backend *sandbox_backend_choose(const struct sandbox_backend *backend,
+                                                     const struct profile *profile, GError **error);
 
 /* False for "none", and for another platform's backend, which can only plan here. */
 bool sandbox_backend_runs_here(const struct sandbox_backend *backend);
@@ -52,7 +56,8 @@ enum {
 #define SANDBOX_SOCKS_PORT 8081
 
 struct sandbox_request {
-    const char *const *argv; /* argv[0] is looked up on the PATH of envp */
+    const char *const
+        *argv; /* argv[0] is looked up on the PATH of envp; if it is NULL, nothing runs */
     const char *const *envp; /* the whole environment; the sandbox's markers are added to it */
     const char *cwd;
     int stdio[3];              /* borrowed. No other descriptor reaches the command */
@@ -94,10 +99,17 @@ void sandbox_process_signal(struct sandbox_process *process, int signal_number);
 /* Kills the command and its children; of an unconfined one, those in its process group. */
 void sandbox_process_kill(struct sandbox_process *process);
 
+/*
+ * What the sandbox has denied so far, each as "OPERATION OBJECT: REASON" and safe to print. NULL if
+ * there is no sandbox, or one that cannot tell.
+ */
+GStrv sandbox_process_denials(const struct sandbox_process *process);
+#define SANDBOX_DENIAL_PREFIX "Sandbox denied: "
+
 struct sandbox_exit {
     int code;   /* 128 + signal if a signal ended it */
     int signal; /* 0 if it exited */
-    /* It failed, and had tried an address that led nowhere. Means nothing under NETWORK_ON. */
+    /* Where denials are unknown: it failed, and had tried an address that led nowhere. */
     bool traffic_failed;
     const char *cause; /* why the sandbox itself had to kill it, or NULL. The process owns this */
 };

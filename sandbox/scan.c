@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/changes.h"
 #include "sandbox/glob.h"
 
 enum {
@@ -25,7 +24,6 @@ struct scan *scan_new(const char *root, unsigned max_depth)
     scan->max_depth = max_depth;
     scan->patterns = g_ptr_array_new_with_free_func(g_free);
     scan->matches = g_ptr_array_new_with_free_func(g_free);
-    scan->watches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return scan;
 }
 
@@ -37,7 +35,6 @@ void scan_free(struct scan *scan)
     g_free(scan->real_root);
     g_ptr_array_unref(scan->patterns);
     g_ptr_array_unref(scan->matches);
-    g_hash_table_unref(scan->watches);
     g_free(scan);
 }
 
@@ -65,7 +62,7 @@ bool scan_matches(const struct scan *scan, const char *path)
            (scan->max_depth == 0 || depth_of(path) <= scan->max_depth);
 }
 
-bool scan_enters(const struct scan *scan, const char *folder)
+static bool scan_enters(const struct scan *scan, const char *folder)
 {
     return (scan->max_depth == 0 || depth_of(folder) < scan->max_depth) &&
            any_pattern(scan, glob_may_match_under, folder);
@@ -74,7 +71,7 @@ bool scan_enters(const struct scan *scan, const char *folder)
 /* A queue of folders, which helper threads join in on once it is long. */
 struct work {
     struct scan *scan;
-    int root, changes;
+    int root;
     GPtrArray *queue;
     GMutex lock;
     GCond progress;
@@ -86,7 +83,6 @@ struct work {
 struct listing {
     GPtrArray *matches, *folders;
     GString *path;
-    int watch;
 };
 
 static bool is_gone(int cause)
@@ -105,9 +101,6 @@ static bool list(const struct work *work, const char *folder, struct listing *fo
     if (depth_of(folder) >= SCAN_MAX_DEPTH)
         return error_set(error, "folders under %s nest deeper than %d; set glob_scan_max_depth",
                          scan->root, SCAN_MAX_DEPTH);
-    g_string_append(g_string_append_c(g_string_assign(found->path, scan->root), '/'), folder);
-    if (work->changes >= 0 && !changes_watch(work->changes, found->path->str, &found->watch, error))
-        return false;
     auto_fd fd = openat(work->root, *folder ? folder : ".", FOLDER_FLAGS | O_NOFOLLOW);
     if (fd < 0 && errno == EACCES)
         g_ptr_array_add(found->matches, g_strdup(folder));
@@ -156,11 +149,9 @@ static void list_waiting(struct work *work, size_t enough)
         const char *folder = work->queue->pdata[work->taken++];
         g_mutex_unlock(&work->lock);
         g_autoptr(GError) error = NULL;
-        struct listing found = { matches, folders, path, .watch = -1 };
+        struct listing found = { matches, folders, path };
         list(work, folder, &found, &error);
         g_mutex_lock(&work->lock);
-        if (found.watch >= 0)
-            g_hash_table_insert(scan->watches, GINT_TO_POINTER(found.watch), g_strdup(folder));
         move_all(scan->matches, matches);
         move_all(work->queue, folders);
         if (!work->error)
@@ -192,7 +183,7 @@ static void list_all(struct work *work)
     }
 }
 
-bool scan_run(struct scan *scan, int changes, GError **error)
+bool scan_run(struct scan *scan, GError **error)
 {
     auto_fd root = open(scan->root, FOLDER_FLAGS);
     if (root < 0 && errno == EACCES)
@@ -201,7 +192,7 @@ bool scan_run(struct scan *scan, int changes, GError **error)
         return errno == EACCES || is_gone(errno) || fail(scan, "", error);
 
     g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(g_free);
-    struct work work = { .scan = scan, .root = root, .changes = changes, .queue = queue };
+    struct work work = { .scan = scan, .root = root, .queue = queue };
     g_mutex_init(&work.lock);
     g_cond_init(&work.progress);
     g_ptr_array_add(queue, g_strdup(""));

@@ -14,9 +14,8 @@ struct scan {
     char *root;
     char *real_root; /* without symlinks; the survey fills it in */
     GPtrArray *patterns;
-    unsigned max_depth;  /* 1 is the root's own entries, and 0 is no limit */
-    GPtrArray *matches;  /* relative to the root */
-    GHashTable *watches; /* from a watch's number to its folder, likewise */
+    unsigned max_depth; /* 1 is the root's own entries, and 0 is no limit */
+    GPtrArray *matches; /* relative to the root */
 };
 
 struct scan *scan_new(const char *root, unsigned max_depth);
@@ -24,10 +23,9 @@ void scan_free(struct scan *scan);
 
 /*
  * Symlinked folders and matching folders are not entered. A folder that cannot be listed might hold
- * a match, so it counts as one. Unless `changes` is -1, each folder is watched before it is listed.
+ * a match, so it counts as one.
  */
-bool scan_run(struct scan *scan, int changes, GError **error);
+bool scan_run(struct scan *scan, GError **error);
 
-/* Both take a path relative to the root. */
+/* The path is relative to the root. */
 bool scan_matches(const struct scan *scan, const char *path);
-bool scan_enters(const struct scan *scan, const char *folder);

@@ -56,9 +56,7 @@ static bool run_in(const char *scratch, const struct sandbox_backend *backend, G
         return false;
 
     profile_add_path(profile, workspace, ACCESS_WRITE);
-    if (!sandbox_backend_enforces(backend, profile, NULL))
-        g_ptr_array_add(limits, g_strdup("It refuses profiles with a writable root."));
-    else if (!attempt(backend, profile, workspace, &code, error))
+    if (!attempt(backend, profile, workspace, &code, error))
         return false;
     if (code == RAN_WITH_FOREIGN_PROC)
         g_ptr_array_add(limits, g_strdup("A new /proc cannot be mounted, so commands see the "

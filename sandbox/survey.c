@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/file.h"
-#include "sandbox/changes.h"
 #include "sandbox/git/repository.h"
 #include "sandbox/settings.h"
 
@@ -294,7 +292,7 @@ static bool find_real_root(GArray *findings, struct scan *scan, GError **error)
 
 static bool find_matches(struct survey *survey, struct scan *scan, GError **error)
 {
-    if (!find_real_root(survey->findings, scan, error) || !scan_run(scan, survey->changes, error))
+    if (!find_real_root(survey->findings, scan, error) || !scan_run(scan, error))
         return false;
     for (size_t i = 0; i < scan->matches->len; i++) {
         g_autofree char *path = g_build_path("/", scan->root, scan->matches->pdata[i], NULL);
@@ -344,13 +342,8 @@ static bool find_named(struct survey *survey, const struct profile *profile, GEr
            find_settings(findings, profile->settings_home, error);
 }
 
-static bool run_scans(struct survey *survey, enum survey_extent extent, GError **error)
+static bool run_scans(struct survey *survey, GError **error)
 {
-    if (extent == SURVEY_AND_WATCH && survey->scans->len > 0) {
-        survey->changes = changes_open(error);
-        if (survey->changes < 0)
-            return false;
-    }
     for (size_t i = 0; i < survey->scans->len; i++) {
         if (!find_matches(survey, survey->scans->pdata[i], error))
             return false;
@@ -358,13 +351,16 @@ static bool run_scans(struct survey *survey, enum survey_extent extent, GError *
     return true;
 }
 
-struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error)
+struct survey *survey_new(const struct profile *profile, GError **error)
 {
     g_autoptr(survey) survey = g_new(struct survey, 1);
     survey->findings = findings_new();
     survey->scans = g_ptr_array_new_with_free_func((GDestroyNotify)scan_free);
-    survey->changes = -1;
-    if (!find_named(survey, profile, error) || !run_scans(survey, extent, error))
+    survey->workspaces = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < profile->workspace_roots->len; i++)
+        g_ptr_array_add(survey->workspaces,
+                        survey_follow(profile->workspace_roots->pdata[i], NULL));
+    if (!find_named(survey, profile, error) || !run_scans(survey, error))
         return NULL;
     return g_steal_pointer(&survey);
 }
@@ -375,6 +371,6 @@ void survey_free(struct survey *survey)
         return;
     g_array_unref(survey->findings);
     g_ptr_array_unref(survey->scans);
-    fd_close(&survey->changes);
+    g_ptr_array_unref(survey->workspaces);
     g_free(survey);
 }

@@ -60,17 +60,12 @@ struct surveyed_path {
 char *survey_follow(const char *path, GPtrArray *symlinks);
 
 struct survey {
-    GArray *findings; /* the entries, the protected paths and the matches of deny globs */
-    GPtrArray *scans; /* of struct scan */
-    int changes;      /* watches the scanned folders; -1 if there are none, or if not asked for */
+    GArray *findings;      /* the entries, the protected paths and the matches of deny globs */
+    GPtrArray *scans;      /* of struct scan */
+    GPtrArray *workspaces; /* the real paths of the workspace roots */
 };
 
-enum survey_extent {
-    SURVEY_ONCE,
-    SURVEY_AND_WATCH
-};
-
-struct survey *survey_new(const struct profile *profile, enum survey_extent extent, GError **error);
+struct survey *survey_new(const struct profile *profile, GError **error);
 void survey_free(struct survey *survey);
 typedef struct survey survey;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(survey, survey_free)

@@ -32,6 +32,7 @@ command *command_new(const struct tool_call *call, const char *const *argv, cons
     made->argv = g_strdupv((char **)argv);
     made->cwd = g_strdup(cwd);
     made->terminal = json_is_true(json_object_get(call->arguments, "tty"));
+    made->told_denials = g_ptr_array_new_with_free_func(g_free);
     made->unsent = g_string_new(NULL);
     return made;
 }
@@ -54,6 +55,7 @@ static void forget_attempt(command *command)
     g_clear_pointer(&command->profile, profile_free);
     output_clear(&command->unread);
     g_string_truncate(command->unsent, 0);
+    g_ptr_array_set_size(command->told_denials, 0);
 }
 
 void command_free(command *command)
@@ -62,6 +64,7 @@ void command_free(command *command)
         return;
     forget_attempt(command);
     g_string_free(command->unsent, TRUE);
+    g_ptr_array_unref(command->told_denials);
     item_free(command->item);
     g_strfreev(command->argv);
     g_free(command->cwd);
@@ -200,15 +203,34 @@ static bool was_kept_offline(const command *command, const char *output)
             strcasestr(output, "network is unreachable"));
 }
 
-bool command_looks_denied(const command *command)
+bool command_was_denied(const command *command)
 {
     const job *attempt = command->job;
     if (!command->profile || !attempt->ended || attempt->exit_code == 0 ||
         attempt->sandbox_failed || command->network_refusal)
         return false;
+    if (attempt->denials)
+        return attempt->denials[0] != NULL;
     g_autofree char *output = output_text(&attempt->output, OUTPUT_MAX_BYTES);
     return gate_looks_denied(attempt->exit_code, output, strlen(output)) ||
            was_kept_offline(command, output);
+}
+
+char *command_add_denials(command *command, char *text)
+{
+    const job *attempt = command->job;
+    g_auto(GStrv) denials =
+        attempt->ended ? g_strdupv(attempt->denials) : sandbox_process_denials(attempt->child);
+    GString *told = g_string_new(text);
+    g_free(text);
+    for (GStrv denial = denials; denial && *denial; denial++) {
+        if (g_ptr_array_find_with_equal_func(command->told_denials, *denial, g_str_equal, NULL))
+            continue;
+        g_ptr_array_add(command->told_denials, g_strdup(*denial));
+        g_string_append_printf(told, "%s" SANDBOX_DENIAL_PREFIX "%s\n",
+                               g_str_has_suffix(told->str, "\n") ? "" : "\n", *denial);
+    }
+    return g_string_free(told, FALSE);
 }
 
 static char *format_result(const command *command, const struct tool_call *call)
@@ -239,6 +261,7 @@ char *command_collect(command *command, const struct tool_call *call)
     char *result = command->network_refusal ? g_strdup_printf("exec_command failed: Rejected(%s)",
                                                               command->network_refusal)
                                             : format_result(command, call);
+    result = command_add_denials(command, result);
     output_clear(&command->unread);
     if (!command->session_id) {
         complete_item(command);

@@ -22,8 +22,9 @@ typedef struct command {
     char *network_refusal;   /* why the proxy ended it, if it did */
     int session_id;          /* 0 until it has outlived its call */
     gint64 started_at, waited_since;
-    struct output unread; /* by the model */
-    GString *unsent;      /* to the client: the start of a character */
+    struct output unread;    /* by the model */
+    GString *unsent;         /* to the client: the start of a character */
+    GPtrArray *told_denials; /* to the model, of the latest attempt */
     size_t sent_bytes, sent_pieces;
 } command;
 
@@ -40,8 +41,15 @@ bool command_start(command *command, const struct profile *profile, GError **err
 /* Waits for its end or the time to yield. An interrupt of the turn kills it. */
 void command_wait(command *command, gint64 yield_ms);
 
-/* Whether its attempt was sandboxed, has ended, and seems to have been stopped by the sandbox. */
-bool command_looks_denied(const command *command);
+/*
+ * Whether its attempt has failed after the sandbox denied it something. Where the sandbox cannot
+ * tell, the command's output has to.
+ */
+bool command_was_denied(const command *command);
+
+/* Takes over a text for the model, and returns it with the denials that the model has not had yet.
+ */
+char *command_add_denials(command *command, char *text);
 
 /*
  * Takes over the command, and returns what the model is told. One that still runs is kept by the

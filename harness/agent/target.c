@@ -61,9 +61,8 @@ static bool apply_backend(target *target, GError **error)
 
 static bool apply_traits(const target *target, catalogue *catalogue, GError **error)
 {
-    g_autoptr(json_t) traits = json_array();
-    json_array_extend(traits, json_object_get(target->description, "traits"));
-    json_array_extend(traits, json_object_get(target->scenario, "traits"));
+    const json_t *traits = json_object_get(target->scenario, "traits")
+                               ?: json_object_get(target->description, "traits");
     g_strfreev(catalogue->traits);
     catalogue->traits = json_to_strv(traits);
     g_autoptr(json_t) declared = catalogue_gather(catalogue, "trait");

@@ -43,12 +43,15 @@ static bool lay_script(const char *folder, const char *name, const char *taking,
 {
     g_autofree char *quoted = text_shell_word(folder);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *script = g_strdup_printf(
-        "printf " PROMISE " 2>/dev/null >>%s/" EXEC_LOG_LEDGER " || :\n"
-        "{ %s; } <%s/tickets\n"
-        "printf %s%%s \"$permatrix_ticket\" 2>/dev/null >>%s/" EXEC_LOG_LEDGER " || :\n"
-        "unset permatrix_ticket\n",
-        quoted, taking, quoted, kind, quoted);
+    g_autofree char *ledger = g_strconcat(quoted, "/" EXEC_LOG_LEDGER, NULL);
+    /* It asks before it writes, or a sandbox that reports its denials would have one in every
+     * shell. */
+    g_autofree char *script =
+        g_strdup_printf("[ -w %s ] && printf " PROMISE " 2>/dev/null >>%s || :\n"
+                        "{ %s; } <%s/tickets\n"
+                        "[ -w %s ] && printf %s%%s \"$permatrix_ticket\" 2>/dev/null >>%s || :\n"
+                        "unset permatrix_ticket\n",
+                        ledger, ledger, taking, quoted, ledger, kind, ledger);
     return file_write(path, script, 0644, error);
 }
 

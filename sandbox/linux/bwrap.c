@@ -27,7 +27,8 @@ enum {
 };
 
 /* What the inner stage is told. On a command line the command's environment would be public. */
-#define ORDERS_FORMAT(strings, string) "(" strings strings string "b@aqib" strings "ttb" strings ")"
+#define ORDERS_FORMAT(strings, string)                                                             \
+    "(" strings strings string "b@aqib" strings "ttb" strings "u" strings ")"
 
 struct orders {
     struct launch launch;
@@ -56,7 +57,8 @@ static int pack_orders(const struct plan *plan, const struct launch *launch)
         ORDERS_FORMAT("^aay", "^ay"), request->argv, request->envp, request->cwd,
         request->controlling_terminal, ports, launch->ruleset.abi, launch->ruleset.writable_sockets,
         launch->ruleset.writable, (guint64)launch->open_files.rlim_cur,
-        (guint64)launch->open_files.rlim_max, bwrap_leaves_work(plan), symlinks)));
+        (guint64)launch->open_files.rlim_max, bwrap_leaves_work(plan), symlinks,
+        launch->filter_groups, launch->placeholders)));
     auto_fd fd = memfd_create("orders", MFD_CLOEXEC);
     if (fd < 0 || !fd_write_all(fd, g_variant_get_data(packed), g_variant_get_size(packed)))
         return -1;
@@ -80,7 +82,8 @@ static struct orders unpack_orders(void)
     guint64 soft, hard;
     g_variant_get(packed, ORDERS_FORMAT("^a&ay", "^&ay"), &request->argv, &request->envp,
                   &request->cwd, &terminal, &ports, &launch.ruleset.abi, &sockets,
-                  &launch.ruleset.writable, &soft, &hard, &finishes_mounts, &symlinks);
+                  &launch.ruleset.writable, &soft, &hard, &finishes_mounts, &symlinks,
+                  &launch.filter_groups, &launch.placeholders);
     request->controlling_terminal = terminal;
     memcpy(request->proxy_ports, g_variant_get_data(ports), sizeof request->proxy_ports);
     launch.ruleset.writable_sockets = sockets;
@@ -101,7 +104,7 @@ void sandbox_run_inner(void)
     const int fds[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FD, CONTROL_FD };
     if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         launch_fail("cannot arrange the descriptors");
-    launch_supervise(&orders.launch, NULL);
+    launch_supervise(&orders.launch, -1, 0);
 }
 
 /* NULL-terminated. Counts the descriptors of empty files that it names. */
@@ -147,7 +150,9 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
         if (open("/dev/null", O_RDONLY) < 0)
             launch_fail("cannot open /dev/null");
     }
-    launch_await_go_ahead();
+    char placeholders_are_laid;
+    if (read(CONTROL_FD, &placeholders_are_laid, 1) < 1)
+        _exit(1);
     /* With the launcher's environment: the command's LD_PRELOAD must not act outside. */
     execv(attempt->program, (char **)words->pdata);
     launch_fail("cannot run %s", attempt->program);
@@ -186,7 +191,7 @@ static struct sandbox_process *try_launch(struct plan *plan, const struct sandbo
 {
     auto_fd complaints = attempt.complaints = memfd_create("complaints", MFD_CLOEXEC);
     struct sandbox_process *process =
-        process_launch(plan, request, ISOLATION_NAMESPACES, start, &attempt, error);
+        process_launch(plan, request, ISOLATION_MOUNTS, start, &attempt, error);
     char text[1024] = "";
     if (!process && pread(complaints, text, sizeof text - 1, 0) > 0) {
         g_clear_error(error);
@@ -229,8 +234,20 @@ static bool accepts(const struct plan *plan, GError **error)
 {
     const struct plan_rule *rule = plan_rule_for(plan, "/proc");
     if (rule->access == ACCESS_DENY && g_str_equal(rule->path, "/proc"))
-        return error_set(error, "it starts through /proc, which is denied; use --backend native");
+        return error_set(error, "it starts through /proc, which is denied");
     return true;
+}
+
+static const char *omission(const struct plan *plan)
+{
+    for (size_t i = 1; i < plan->rules->len; i++) {
+        if (plan_rule_at(plan, i)->access == ACCESS_WRITE)
+            return "does not protect nested repositories, agents' settings in subfolders, or files "
+                   "that have hard links outside";
+    }
+    if (plan->names->len > 0 || plan->survey->scans->len > 0)
+        return "restricts only the files that are there when a command starts";
+    return ruleset_abi() == 0 ? "without Landlock it lets a command write to outside FIFOs" : NULL;
 }
 
 static void describe(const struct plan *plan, GString *text)
@@ -240,7 +257,7 @@ static void describe(const struct plan *plan, GString *text)
     g_autofree char *command = text_shell_command((const char *const *)words->pdata);
     g_autofree char *harmless = text_one_line(command);
     g_string_append_printf(text, "bwrap    %s\n", harmless);
-    process_describe(plan, ISOLATION_NAMESPACES, text);
+    process_describe(plan, ISOLATION_MOUNTS, text);
 }
 
 const struct sandbox_backend BWRAP_BACKEND = {
@@ -249,4 +266,5 @@ const struct sandbox_backend BWRAP_BACKEND = {
     .describe = describe,
     .list_limits = host_list_namespace_limits,
     .spawn = spawn,
+    .omission = omission,
 };

@@ -1,93 +1,116 @@
 #include "sandbox/linux/filter.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/sockios.h>
-#include <seccomp.h>
+#include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
-#include "base/error.h"
-#include "base/fd.h"
+#include "sandbox/linux/broker/calls.h"
 
-/* Calls that libseccomp may not know by name. They have one number on every architecture. */
+/* Newer than some kernel headers. Each has one number on every architecture. */
 enum {
-    NR_FCHMODAT2 = 452,
     NR_SETXATTRAT = 463,
-    NR_REMOVEXATTRAT = 466,
     NR_OPEN_TREE_ATTR = 467,
-    NR_FILE_SETATTR = 469,
-    NR_FIRST_UNREVIEWED = 470,
-    NR_LAST_UNREVIEWED = 511,
 };
 
 enum {
     ALWAYS = 0,
     SOCKET_TYPE_MASK = 0xf,
-    IOPRIO_WHO_PROCESS = 1
+    IOPRIO_WHO_PROCESS = 1,
+    CHANGING_FLAGS = O_ACCMODE | O_CREAT | O_TRUNC,
 };
 
-struct refusal {
-    unsigned group;
-    int call;
-    struct scmp_arg_cmp only_if; /* no operator: whatever the arguments */
-};
+#define REFUSED (SECCOMP_RET_ERRNO | EPERM)
+#define ABSENT (SECCOMP_RET_ERRNO | ENOSYS)
+#define IGNORED SECCOMP_RET_ERRNO
+#define ALLOWED SECCOMP_RET_ALLOW
+#define BROKERED SECCOMP_RET_USER_NOTIF
 
 /* clang-format off */
-#define CALL(group, name) { group, SCMP_SYS(name), { 0 } }
-#define NUMBER(group, number) { group, number, { 0 } }
-#define CALL_IF(group, name, arg, op, value) { group, SCMP_SYS(name), { arg, op, value, 0 } }
-#define CALL_IF_BITS(group, name, arg, mask, value) \
-    { group, SCMP_SYS(name), { arg, SCMP_CMP_MASKED_EQ, mask, value } }
-/* The kernel reads only the low half of an int argument, so the high half must not matter. */
-#define CALL_IF_INT(group, name, arg, value) CALL_IF_BITS(group, name, arg, UINT32_MAX, value)
+#define RULE(group, name, outcome) { group, { .call = SYS_##name, .action = (outcome) } }
+#define RULE_IF(group, name, outcome, argument, mask, test, value) \
+    { group, { SYS_##name, outcome, test, argument, mask, value } }
+#define CALL(group, name) RULE(group, name, REFUSED)
+#define CALL_IF(group, name, argument, test, value) \
+    RULE_IF(group, name, REFUSED, argument, UINT32_MAX, test, value)
+#define CALL_IF_BITS(group, name, argument, mask, value) \
+    RULE_IF(group, name, REFUSED, argument, mask, TEST_EQUAL, value)
 /* An ioctl of this family that passes data in. */
 #define SETTING_IOCTLS(group, type) \
     CALL_IF_BITS(group, ioctl, 1, _IOC(_IOC_WRITE, 0xff, 0, 0), _IOC(_IOC_WRITE, type, 0, 0))
+/* With O_PATH the kernel ignores the other flags, and the descriptor gives no access. */
+#define OPENS(name, flags) \
+    RULE_IF(FILTER_BROKER, name, ALLOWED, flags, O_PATH, TEST_EQUAL, O_PATH), \
+    RULE(FILTER_BROKER_READS, name, BROKERED), \
+    RULE_IF(FILTER_BROKER, name, ALLOWED, flags, CHANGING_FLAGS, TEST_EQUAL, 0)
 
-static const struct refusal REFUSALS[] = {
+/* For each call the first that matches decides. The broker's calls on files come after these. */
+static const struct {
+    unsigned group;
+    struct bpf_rule rule;
+} RULES[] = {
     /* A ring makes calls that this filter would never see. */
     CALL(ALWAYS, io_uring_setup), CALL(ALWAYS, io_uring_enter), CALL(ALWAYS, io_uring_register),
     /* The caller's keyrings belong to no namespace. */
     CALL(ALWAYS, add_key), CALL(ALWAYS, keyctl), CALL(ALWAYS, request_key),
     /* A nested user namespace could otherwise mount cgroups and the like anew, writable. */
     CALL(ALWAYS, mount), CALL(ALWAYS, fsopen), CALL(ALWAYS, fspick), CALL(ALWAYS, open_tree),
-    CALL(ALWAYS, mount_setattr), NUMBER(ALWAYS, NR_OPEN_TREE_ATTR),
+    CALL(ALWAYS, mount_setattr), { ALWAYS, { .call = NR_OPEN_TREE_ATTR, .action = REFUSED } },
     /* A handle names a file without passing the mounts that cover it. */
     CALL(ALWAYS, open_by_handle_at),
     /* Typing into the caller's terminal. */
-    CALL_IF_INT(ALWAYS, ioctl, 1, TIOCSTI), CALL_IF_INT(ALWAYS, ioctl, 1, TIOCLINUX),
+    CALL_IF(ALWAYS, ioctl, 1, TEST_EQUAL, TIOCSTI), CALL_IF(ALWAYS, ioctl, 1, TEST_EQUAL, TIOCLINUX),
     /* AF_VSOCK among them, which no network namespace holds. */
-    CALL_IF(ALWAYS, socket, 0, SCMP_CMP_GT, AF_NETLINK),
-    CALL_IF(ALWAYS, socketpair, 0, SCMP_CMP_NE, AF_UNIX),
+    CALL_IF(ALWAYS, socket, 0, TEST_ABOVE, AF_NETLINK),
+    CALL_IF(ALWAYS, socketpair, 0, TEST_UNEQUAL, AF_UNIX),
 
     /* A datagram pair can send to any address, and AF_UNIX reads SOCK_RAW as SOCK_DGRAM. */
-    CALL_IF(FILTER_UNIX_SOCKETS, socket, 0, SCMP_CMP_EQ, AF_UNIX),
-    CALL_IF_BITS(FILTER_UNIX_SOCKETS, socketpair, 1, SOCKET_TYPE_MASK, SOCK_DGRAM),
-    CALL_IF_BITS(FILTER_UNIX_SOCKETS, socketpair, 1, SOCKET_TYPE_MASK, SOCK_RAW),
+    CALL_IF(FILTER_UNIX_SOCKETS, socket, 0, TEST_EQUAL, AF_UNIX),
+    CALL_IF_BITS(FILTER_UNIX_SOCKETS | FILTER_CLOSED_HOST, socketpair, 1, SOCKET_TYPE_MASK, SOCK_DGRAM),
+    CALL_IF_BITS(FILTER_UNIX_SOCKETS | FILTER_CLOSED_HOST, socketpair, 1, SOCKET_TYPE_MASK, SOCK_RAW),
 
-    /* With FILTER_UNIX_SOCKETS, which it needs, this leaves no family. */
-    CALL(FILTER_IP_SOCKETS, socket),
+    /* TCP Fast Open connects without a call to connect(). */
+    RULE(FILTER_CLOSED_HOST, socket, BROKERED), RULE(FILTER_CLOSED_HOST, listen, BROKERED),
+    CALL_IF_BITS(FILTER_CLOSED_HOST, sendto, 3, MSG_FASTOPEN, MSG_FASTOPEN),
+    CALL_IF_BITS(FILTER_CLOSED_HOST, sendmsg, 2, MSG_FASTOPEN, MSG_FASTOPEN),
+    CALL_IF_BITS(FILTER_CLOSED_HOST, sendmmsg, 3, MSG_FASTOPEN, MSG_FASTOPEN),
+    RULE_IF(FILTER_DATAGRAMS, sendto, BROKERED, 5, UINT32_MAX, TEST_UNEQUAL, 0),
 
-    CALL(FILTER_METADATA, chmod), CALL(FILTER_METADATA, fchmod), CALL(FILTER_METADATA, fchmodat),
-    NUMBER(FILTER_METADATA, NR_FCHMODAT2),
-    CALL(FILTER_METADATA, chown), CALL(FILTER_METADATA, fchown), CALL(FILTER_METADATA, lchown),
-    CALL(FILTER_METADATA, fchownat),
-    CALL(FILTER_METADATA, chown32), CALL(FILTER_METADATA, fchown32), CALL(FILTER_METADATA, lchown32),
-    CALL(FILTER_METADATA, utime), CALL(FILTER_METADATA, utimes), CALL(FILTER_METADATA, futimesat),
-    CALL(FILTER_METADATA, utimensat), CALL(FILTER_METADATA, utimensat_time64),
-    CALL(FILTER_METADATA, setxattr), CALL(FILTER_METADATA, lsetxattr),
-    CALL(FILTER_METADATA, fsetxattr), NUMBER(FILTER_METADATA, NR_SETXATTRAT),
-    CALL(FILTER_METADATA, removexattr), CALL(FILTER_METADATA, lremovexattr),
-    CALL(FILTER_METADATA, fremovexattr), NUMBER(FILTER_METADATA, NR_REMOVEXATTRAT),
-    NUMBER(FILTER_METADATA, NR_FILE_SETATTR),
+    RULE_IF(FILTER_ACCESS, faccessat, BROKERED, 2, W_OK, TEST_EQUAL, W_OK),
+    RULE_IF(FILTER_ACCESS, faccessat2, BROKERED, 2, W_OK, TEST_EQUAL, W_OK),
+#ifdef SYS_access
+    RULE_IF(FILTER_ACCESS, access, BROKERED, 1, W_OK, TEST_EQUAL, W_OK),
+#endif
+
+    RULE(FILTER_BROKER, bind, BROKERED), RULE(FILTER_BROKER, connect, BROKERED),
+    OPENS(openat, 2),
+#ifdef SYS_open
+    OPENS(open, 1),
+#endif
+    /* Their flags are in memory, where no filter can see them. Programs fall back to older calls. */
+    RULE(FILTER_BROKER, openat2, ABSENT), RULE(FILTER_BROKER, clone3, ABSENT),
+    /* Under another root, or on mounts that have outlived their namespace, paths mislead the broker. */
+    CALL(FILTER_BROKER, chroot), CALL(FILTER_BROKER, setns),
+    CALL_IF_BITS(FILTER_BROKER, unshare, 0, CLONE_NEWNS, CLONE_NEWNS),
+    CALL_IF_BITS(FILTER_BROKER, clone, 0, CLONE_NEWNS, CLONE_NEWNS),
+    /* The broker would act past an inner sandbox's rules, so that one must not think it has any. */
+    RULE(FILTER_BROKER, landlock_create_ruleset, ABSENT),
+    /* Were the broker gone, a listener of the command's own could pass its calls on. */
+    RULE_IF(FILTER_BROKER, seccomp, SECCOMP_RET_ERRNO | EBUSY, 1, SECCOMP_FILTER_FLAG_NEW_LISTENER, TEST_UNEQUAL, 0),
+    /* It would blind the broker, and ssh-agent and gpg-agent give up if it fails. */
+    RULE_IF(FILTER_BROKER, prctl, IGNORED, 0, UINT32_MAX, TEST_EQUAL, PR_SET_DUMPABLE),
+
     /* chattr and its kin work on a read-only descriptor: generic, XFS, FAT, btrfs, F2FS. */
-    SETTING_IOCTLS(FILTER_METADATA, 'f'), SETTING_IOCTLS(FILTER_METADATA, 'v'),
-    SETTING_IOCTLS(FILTER_METADATA, 'X'), SETTING_IOCTLS(FILTER_METADATA, 'r'),
-    SETTING_IOCTLS(FILTER_METADATA, 0x94), SETTING_IOCTLS(FILTER_METADATA, 0xf5),
+    SETTING_IOCTLS(FILTER_FILE_IOCTLS, 'f'), SETTING_IOCTLS(FILTER_FILE_IOCTLS, 'v'),
+    SETTING_IOCTLS(FILTER_FILE_IOCTLS, 'X'), SETTING_IOCTLS(FILTER_FILE_IOCTLS, 'r'),
+    SETTING_IOCTLS(FILTER_FILE_IOCTLS, 0x94), SETTING_IOCTLS(FILTER_FILE_IOCTLS, 0xf5),
     /* FS_IOC_SET_ENCRYPTION_POLICY is declared as if it only read. */
-    CALL_IF_INT(FILTER_METADATA, ioctl, 1, _IOC(_IOC_READ, 'f', 19, 12)),
+    CALL_IF(FILTER_FILE_IOCTLS, ioctl, 1, TEST_EQUAL, _IOC(_IOC_READ, 'f', 19, 12)),
 
     CALL(FILTER_OTHER_PROCESSES, shmget), CALL(FILTER_OTHER_PROCESSES, shmat),
     CALL(FILTER_OTHER_PROCESSES, shmctl), CALL(FILTER_OTHER_PROCESSES, msgget),
@@ -97,104 +120,43 @@ static const struct refusal REFUSALS[] = {
     CALL(FILTER_OTHER_PROCESSES, semctl), CALL(FILTER_OTHER_PROCESSES, mq_open),
     CALL(FILTER_OTHER_PROCESSES, mq_unlink), CALL(FILTER_OTHER_PROCESSES, mq_timedreceive),
     /* These may only name the caller itself. */
-    CALL_IF(FILTER_OTHER_PROCESSES, setpriority, 0, SCMP_CMP_NE, PRIO_PROCESS),
-    CALL_IF(FILTER_OTHER_PROCESSES, setpriority, 1, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, ioprio_set, 0, SCMP_CMP_NE, IOPRIO_WHO_PROCESS),
-    CALL_IF(FILTER_OTHER_PROCESSES, ioprio_set, 1, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, prlimit64, 0, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, sched_setaffinity, 0, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, sched_setattr, 0, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, sched_setparam, 0, SCMP_CMP_NE, 0),
-    CALL_IF(FILTER_OTHER_PROCESSES, sched_setscheduler, 0, SCMP_CMP_NE, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, setpriority, 0, TEST_UNEQUAL, PRIO_PROCESS),
+    CALL_IF(FILTER_OTHER_PROCESSES, setpriority, 1, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, ioprio_set, 0, TEST_UNEQUAL, IOPRIO_WHO_PROCESS),
+    CALL_IF(FILTER_OTHER_PROCESSES, ioprio_set, 1, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, prlimit64, 0, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, sched_setaffinity, 0, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, sched_setattr, 0, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, sched_setparam, 0, TEST_UNEQUAL, 0),
+    CALL_IF(FILTER_OTHER_PROCESSES, sched_setscheduler, 0, TEST_UNEQUAL, 0),
 
-    CALL(FILTER_SIGNALS, kill), CALL(FILTER_SIGNALS, tkill), CALL(FILTER_SIGNALS, tgkill),
-    CALL(FILTER_SIGNALS, rt_sigqueueinfo), CALL(FILTER_SIGNALS, rt_tgsigqueueinfo),
-    CALL(FILTER_SIGNALS, pidfd_send_signal),
-    CALL_IF_INT(FILTER_SIGNALS, fcntl, 1, F_SETOWN),
-    CALL_IF_INT(FILTER_SIGNALS, fcntl, 1, F_SETOWN_EX),
-    CALL_IF_INT(FILTER_SIGNALS, ioctl, 1, FIOSETOWN),
-    CALL_IF_INT(FILTER_SIGNALS, ioctl, 1, SIOCSPGRP),
-
-    /* Access modes 0 and 3 truncate without asking for the right to write. */
-    CALL(FILTER_TRUNCATION, truncate), CALL(FILTER_TRUNCATION, truncate64),
-    CALL_IF_BITS(FILTER_TRUNCATION, open, 1, O_ACCMODE | O_TRUNC, O_TRUNC),
-    CALL_IF_BITS(FILTER_TRUNCATION, open, 1, O_ACCMODE | O_TRUNC, O_ACCMODE | O_TRUNC),
-    CALL_IF_BITS(FILTER_TRUNCATION, openat, 2, O_ACCMODE | O_TRUNC, O_TRUNC),
-    CALL_IF_BITS(FILTER_TRUNCATION, openat, 2, O_ACCMODE | O_TRUNC, O_ACCMODE | O_TRUNC),
-};
-
-/* Every call that opens, changes or gives a new name to a path. */
-static const int CHECKED_CALLS[] = {
-    SCMP_SYS(open), SCMP_SYS(openat), SCMP_SYS(openat2), SCMP_SYS(creat), SCMP_SYS(truncate),
-    SCMP_SYS(link), SCMP_SYS(linkat), SCMP_SYS(rename), SCMP_SYS(renameat), SCMP_SYS(renameat2),
-    SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(rmdir), SCMP_SYS(mkdir), SCMP_SYS(mkdirat),
-    SCMP_SYS(symlink), SCMP_SYS(symlinkat), SCMP_SYS(mknod), SCMP_SYS(mknodat),
-    SCMP_SYS(chmod), SCMP_SYS(fchmodat), NR_FCHMODAT2, SCMP_SYS(chown), SCMP_SYS(lchown),
-    SCMP_SYS(fchownat), SCMP_SYS(utime), SCMP_SYS(utimes), SCMP_SYS(futimesat), SCMP_SYS(utimensat),
-    SCMP_SYS(setxattr), SCMP_SYS(lsetxattr), NR_SETXATTRAT, SCMP_SYS(removexattr),
-    SCMP_SYS(lremovexattr), NR_REMOVEXATTRAT, NR_FILE_SETATTR,
+    RULE(FILTER_SIGNALS, kill, BROKERED), RULE(FILTER_SIGNALS, tkill, BROKERED),
+    RULE(FILTER_SIGNALS, tgkill, BROKERED), RULE(FILTER_SIGNALS, rt_sigqueueinfo, BROKERED),
+    RULE(FILTER_SIGNALS, rt_tgsigqueueinfo, BROKERED), RULE(FILTER_SIGNALS, pidfd_send_signal, ABSENT),
+    CALL_IF(FILTER_SIGNALS, fcntl, 1, TEST_EQUAL, F_SETOWN),
+    CALL_IF(FILTER_SIGNALS, fcntl, 1, TEST_EQUAL, F_SETOWN_EX),
+    CALL_IF(FILTER_SIGNALS, ioctl, 1, TEST_EQUAL, FIOSETOWN),
+    CALL_IF(FILTER_SIGNALS, ioctl, 1, TEST_EQUAL, SIOCSPGRP),
 };
 /* clang-format on */
 
-/* Returns a negative errno, as libseccomp does. */
-static int add_refusals(scmp_filter_ctx context, unsigned groups)
+void filter_compile(unsigned groups, struct bpf_program *program)
 {
-    int result = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
-    for (size_t i = 0; i < G_N_ELEMENTS(REFUSALS) && result == 0; i++) {
-        const struct refusal *refusal = &REFUSALS[i];
-        if (refusal->group == ALWAYS || (refusal->group & groups))
-            result = seccomp_rule_add_array(context, SCMP_ACT_ERRNO(EPERM), refusal->call,
-                                            refusal->only_if.op != 0, &refusal->only_if);
+    g_autoptr(GArray) rules =
+        g_array_sized_new(false, false, sizeof(struct bpf_rule), 2 * G_N_ELEMENTS(RULES));
+    for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++) {
+        if (RULES[i].group == ALWAYS || (RULES[i].group & groups))
+            g_array_append_val(rules, RULES[i].rule);
     }
-    /* What a filter cannot judge looks absent, so that programs fall back to what it can. */
-    if (result == 0 && (groups & FILTER_TRUNCATION))
-        result = seccomp_rule_add(context, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), 0);
-    if (groups & FILTER_METADATA) {
-        for (int call = NR_FIRST_UNREVIEWED; call <= NR_LAST_UNREVIEWED && result == 0; call++)
-            result = seccomp_rule_add(context, SCMP_ACT_ERRNO(ENOSYS), call, 0);
+    bool has_broker = groups & FILTER_BROKER;
+    for (size_t i = 0; has_broker && call_number_at(i) >= 0; i++) {
+        const struct bpf_rule rule = { .call = call_number_at(i), .action = BROKERED };
+        g_array_append_val(rules, rule);
     }
-    return result;
-}
-
-static int add_checkpoints(scmp_filter_ctx context)
-{
-    int result = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(CHECKED_CALLS) && result == 0; i++)
-        result = seccomp_rule_add(context, SCMP_ACT_NOTIFY, CHECKED_CALLS[i], 0);
-    return result;
-}
-
-static bool export_program(unsigned groups, int fd)
-{
-    scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int result = -ENOMEM;
-    if (context)
-        result =
-            groups == FILTER_CHECKPOINT ? add_checkpoints(context) : add_refusals(context, groups);
-    if (result == 0)
-        result = seccomp_export_bpf(context, fd);
-    seccomp_release(context);
-    errno = -result;
-    return result == 0;
-}
-
-const struct filter *filter_compile(unsigned groups, GError **error)
-{
-    static struct filter *compiled[FILTER_CHECKPOINT + 1];
-    if (compiled[groups])
-        return compiled[groups];
-    g_autofree struct filter *filter = g_new0(struct filter, 1);
-    auto_fd fd = memfd_create("filter", MFD_CLOEXEC);
-    ssize_t size = -1;
-    if (fd >= 0 && export_program(groups, fd))
-        size = pread(fd, filter->code, sizeof filter->code, 0);
-    if (size <= 0 || size == sizeof filter->code) {
-        error_set_errno(error, "cannot compile the seccomp filter; the kernel needs "
-                               "CONFIG_SECCOMP_FILTER, and a container must allow seccomp()");
-        return NULL;
-    }
-    filter->length = size / sizeof *filter->code;
-    return compiled[groups] = g_steal_pointer(&filter);
+    /* The newest calls change files in ways that the broker does not know, and so may later ones.
+     */
+    bpf_compile((struct bpf_rule *)rules->data, rules->len, has_broker ? NR_SETXATTRAT : INT_MAX,
+                program);
 }
 
 void filter_describe(unsigned groups, GString *text)
@@ -203,18 +165,19 @@ void filter_describe(unsigned groups, GString *text)
         enum filter_group group;
         const char *words;
     } descriptions[] = {
-        { FILTER_UNIX_SOCKETS, "UNIX sockets except stream pairs" },
-        { FILTER_IP_SOCKETS, "IP sockets" },
-        { FILTER_METADATA, "changes of mode, owner, times and attributes" },
-        { FILTER_OTHER_PROCESSES, "System V IPC, message queues, other processes' priorities" },
-        { FILTER_SIGNALS, "signals" },
-        { FILTER_TRUNCATION, "truncation by path" },
+        { FILTER_UNIX_SOCKETS, ", UNIX sockets except stream pairs" },
+        { FILTER_FILE_IOCTLS, ", changes of files' flags" },
+        { FILTER_OTHER_PROCESSES, ", System V IPC, message queues, other processes' priorities" },
+        { FILTER_SIGNALS, ", signals to outside processes" },
+        { FILTER_BROKER, ", inner sandboxes\nbroker   decides each change to a file" },
+        { FILTER_BROKER_READS, ", each open for reading" },
+        { FILTER_CLOSED_HOST, ", each socket and connection" },
     };
-    g_string_append(
-        text, "io_uring, keyrings, mounts, file handles, terminal injection, rare socket families, "
-              "foreign ABIs");
+    g_string_append(text, "seccomp  refuses io_uring, keyrings, mounts, file handles, terminal "
+                          "injection, rare socket families, foreign ABIs");
     for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++) {
         if (groups & descriptions[i].group)
-            g_string_append_printf(text, ", %s", descriptions[i].words);
+            g_string_append(text, descriptions[i].words);
     }
+    g_string_append_c(text, '\n');
 }

@@ -1,32 +1,24 @@
-/* The seccomp filter: what namespaces and Landlock leave open on a given kernel. */
+/* The seccomp filter: what namespaces and Landlock leave open, and what goes to the broker. */
 #pragma once
 
 #include <glib.h>
-#include <linux/filter.h>
-#include <stdbool.h>
 
-/* Groups of calls to refuse, beyond those that no confined command may make. */
+#include "sandbox/linux/bpf.h"
+
+/* Groups of rules, beyond those for every confined command. */
 enum filter_group {
-    FILTER_UNIX_SOCKETS = 1 << 0, /* all but connected pairs */
-    FILTER_IP_SOCKETS = 1 << 1,
-    FILTER_METADATA = 1 << 2, /* modes, owners, times and attributes of files */
-    FILTER_OTHER_PROCESSES = 1 << 3,
-    FILTER_SIGNALS = 1 << 4,
-    FILTER_TRUNCATION = 1 << 5,
-    FILTER_CHECKPOINT = 1 << 6, /* alone: a filter that refuses nothing, for watcher.h */
+    FILTER_UNIX_SOCKETS = 1 << 0, /* refuses all but connected pairs */
+    FILTER_FILE_IOCTLS = 1 << 1,  /* refuses those that change a file's flags */
+    FILTER_OTHER_PROCESSES = 1 << 2,
+    FILTER_SIGNALS = 1 << 3,
+    FILTER_BROKER = 1 << 4,       /* hands over every change to a file */
+    FILTER_BROKER_READS = 1 << 5, /* and every open for reading */
+    FILTER_CLOSED_HOST = 1 << 6,  /* and every way to use the host's network */
+    FILTER_DATAGRAMS = 1 << 7,    /* and each sendto() that has an address */
+    FILTER_ACCESS = 1 << 8,       /* and each question whether a file is writable */
 };
 
-enum {
-    FILTER_MAX_LENGTH = 512
-};
+void filter_compile(unsigned groups, struct bpf_program *program);
 
-struct filter {
-    unsigned short length;
-    struct sock_filter code[FILTER_MAX_LENGTH];
-};
-
-/* Compiled once for each set of groups, and kept for the life of the process. */
-const struct filter *filter_compile(unsigned groups, GError **error);
-
-/* Appends what the filter refuses, as one line without its end. */
+/* Appends a line on what the filter refuses, and one on what it hands to the broker. */
 void filter_describe(unsigned groups, GString *text);

@@ -29,7 +29,11 @@ void host_list_namespace_limits(GPtrArray *limits)
 
 void host_list_landlock_limits(GPtrArray *limits)
 {
-    add_limit_below(limits, ABI_SCOPES, "6.12", "a command cannot signal even its own children");
+    add_limit_below(limits, ABI_REFER, "5.19", "files cannot be moved between folders");
+    add_limit_below(
+        limits, ABI_UNIX_SOCKETS, "7.1",
+        "a command without network cannot connect even to its own UNIX sockets, and one "
+        "with network reaches all of the host's");
 }
 
 static bool setting_is(const char *name, const char *value)
@@ -59,7 +63,7 @@ static const char *explanation(const GError *error)
         return NULL;
     if (strstr(error->message, g_strerror(EROFS)))
         return "/proc is read-only, as inside another sandbox, so no user namespace can be set "
-               "up; --backend landlock needs none";
+               "up";
     if (error->code == ENOSPC || setting_is("user/max_user_namespaces", "0"))
         return "A limit on namespaces is used up or is 0. Raise it: "
                "sysctl user.max_user_namespaces=15000, and look at the other user.max_* settings";
@@ -73,9 +77,8 @@ static const char *explanation(const GError *error)
     if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0)
         return "A seccomp filter is in force, as in a container or another sandbox, and probably "
                "forbids namespaces. For Docker add --security-opt seccomp=unconfined "
-               "--security-opt apparmor=unconfined; --backend landlock needs no namespace";
-    return "This may be a chroot, proot or container that allows no user namespace or mount; "
-           "--backend landlock needs neither";
+               "--security-opt apparmor=unconfined";
+    return "This may be a chroot, proot or container that allows no user namespace or mount";
 }
 
 void host_explain_namespaces(GError *error)

@@ -5,8 +5,8 @@
 
 #define HOST_PROC_REMEDY "/proc is not mounted; mount it: mount -t proc proc /proc"
 #define HOST_LANDLOCK_REMEDY                                                                       \
-    "this kernel has no Landlock, or a container hides it: it needs Linux 5.13 or later with "     \
-    "'landlock' in the lsm= boot option"
+    "there is no Landlock: it needs Linux 5.13 or later with 'landlock' in the lsm= boot option, " \
+    "and a container or an outer sandbox may hide it"
 
 /* What a backend with namespaces, or one without, gives up under this kernel's Landlock. */
 void host_list_namespace_limits(GPtrArray *limits);

@@ -1,8 +1,40 @@
-/* The landlock backend: no namespace, so it starts where others cannot, but it only reads. */
+/* The landlock backend: the broker with no namespace, so it starts where others cannot. */
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+
 #include "base/error.h"
 #include "base/fd.h"
+#include "sandbox/linux/descendants.h"
 #include "sandbox/linux/host.h"
 #include "sandbox/linux/process.h"
+
+enum {
+    SUPERVISOR_STACK_BYTES = 1024 * 1024
+};
+
+static int supervise(void *launch)
+{
+    int proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    launch_supervise(launch, proc, getppid());
+}
+
+/*
+ * With no pid namespace, the command's children would outlive a supervisor that is killed. So this
+ * process stays above it, asleep until it ends, and inherits them. Shared memory makes that cheap.
+ */
+static _Noreturn void keep(const struct launch *launch)
+{
+    setsid();
+    signal(SIGCHLD, SIG_DFL);
+    int children = descendants_adopt();
+    char *stack = g_malloc(SUPERVISOR_STACK_BYTES);
+    if (clone(supervise, stack + SUPERVISOR_STACK_BYTES,
+              CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, (void *)launch) < 0)
+        launch_fail("cannot create the supervisor");
+    descendants_end(children);
+    _exit(0);
+}
 
 static pid_t start(const struct plan *plan G_GNUC_UNUSED, const struct launch *launch, int control,
                    void *context G_GNUC_UNUSED, GError **error)
@@ -16,7 +48,7 @@ static pid_t start(const struct plan *plan G_GNUC_UNUSED, const struct launch *l
         return pid;
     if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         _exit(1);
-    launch_supervise(launch, NULL);
+    keep(launch);
 }
 
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
@@ -30,34 +62,16 @@ static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_req
         error_set(error, HOST_PROC_REMEDY);
         return NULL;
     }
-    return process_launch(plan, request, ISOLATION_NONE, start, NULL, error);
-}
-
-static bool accepts(const struct plan *plan, GError **error)
-{
-    if (plan->network == NETWORK_PROXY)
-        return error_set(error, "Landlock names ports, not addresses, so it cannot hold a command "
-                                "to the proxy; use --backend native or bwrap");
-    for (size_t i = 1; i < plan->rules->len; i++) {
-        const struct plan_rule *rule = plan_rule_at(plan, i);
-        if (rule->access < rule->outer)
-            return error_set(error,
-                             "Landlock cannot keep %s %s inside a %s folder; use --backend native "
-                             "or bwrap",
-                             rule->path, rule->access == ACCESS_READ ? "read-only" : "denied",
-                             rule->outer == ACCESS_WRITE ? "writable" : "readable");
-    }
-    return true;
+    return process_launch(plan, request, ISOLATION_BROKER, start, NULL, error);
 }
 
 static void describe(const struct plan *plan, GString *text)
 {
-    process_describe(plan, ISOLATION_NONE, text);
+    process_describe(plan, ISOLATION_BROKER, text);
 }
 
 const struct sandbox_backend LANDLOCK_BACKEND = {
     .name = "landlock",
-    .accepts = accepts,
     .describe = describe,
     .list_limits = host_list_landlock_limits,
     .spawn = spawn,

@@ -55,13 +55,6 @@ bool launch_arrange_descriptors(const int *fds, int count)
     return true;
 }
 
-void launch_await_go_ahead(void)
-{
-    char first;
-    if (recv(CONTROL_FD, &first, 1, MSG_PEEK) < 1)
-        _exit(1);
-}
-
 bool launch_enter_session(const struct sandbox_request *request)
 {
     if (setsid() < 0 || (request->controlling_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0))
@@ -80,6 +73,8 @@ void launch_execute(const struct launch *launch)
     sigprocmask(SIG_SETMASK, &none, NULL);
     setrlimit(RLIMIT_NOFILE, &launch->open_files);
     const char *const *argv = launch->request.argv;
+    if (!argv[0])
+        _exit(0);
     execvp(argv[0], (char *const *)argv);
 
     bool missing = errno == ENOENT || errno == ENOTDIR;

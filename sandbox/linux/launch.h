@@ -6,30 +6,25 @@
  *
  * The supervisor is pid 1 where there is a pid namespace. It passes signals on, reaps orphans, and
  * ends them all when the command exits or the control socket closes. It stays outside the command's
- * Landlock domain and is not dumpable, so the command cannot reach it.
+ * Landlock domain and is not dumpable, so the command cannot reach it. Except under bubblewrap it
+ * is also the broker.
  */
 #pragma once
 
 #include <limits.h>
 #include <sys/resource.h>
 
-#include "sandbox/linux/filter.h"
+#include "sandbox/linux/denials.h"
 #include "sandbox/linux/ruleset.h"
+#include "sandbox/plan.h"
 #include "sandbox/sandbox.h"
 
 enum {
     CONTROL_FD = 3
 };
 
-/*
- * The launcher's first message, which also says that the placeholders are there. It makes both
- * while the child is busy with its namespaces. After this it sends only signal numbers.
- */
-struct go_ahead {
-    struct filter refusals, checkpoint;
-};
-
-/* To the launcher: FAILED; or STARTED, with the listeners, and then ENDED or FAILED. */
+/* From the launcher come only signal numbers. To it: FAILED; or STARTED, with the listeners, and
+ * then ENDED or FAILED. */
 struct report {
     enum {
         REPORT_FAILED,
@@ -45,6 +40,11 @@ struct launch {
     struct sandbox_request request;
     struct ruleset ruleset;
     struct rlimit open_files;
+    unsigned filter_groups;
+    const char *const *placeholders; /* without a broker: the command ends if one of these goes */
+    /* With a broker: */
+    const struct plan *plan;
+    struct denials *denials;
 };
 
 /* Reports the step and, unless it is 0, errno. */
@@ -57,16 +57,11 @@ int launch_open_real(const char *path, int flags);
 /* Makes fds[i] descriptor i, and closes all others. */
 bool launch_arrange_descriptors(const int *fds, int count);
 
-/* Waits for the go-ahead, and leaves it for the supervisor. Exits if the launcher gives up. */
-void launch_await_go_ahead(void);
-
-struct watcher;
-
 /*
- * Becomes the supervisor. Needs stdio and the control socket in place, and all signals blocked. The
- * watcher may be NULL.
+ * Becomes the supervisor. Needs stdio and the control socket in place, and all signals blocked.
+ * `proc` and `keeper` are for the broker, as in struct broker_orders.
  */
-_Noreturn void launch_supervise(const struct launch *launch, struct watcher *watcher);
+_Noreturn void launch_supervise(const struct launch *launch, int proc, pid_t keeper);
 
 /* A session, a terminal if asked for, and default signals. Sets errno on failure. */
 bool launch_enter_session(const struct sandbox_request *request);

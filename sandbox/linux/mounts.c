@@ -1,13 +1,11 @@
 #include "sandbox/linux/mounts.h"
 
 #include <fcntl.h>
-#include <linux/major.h>
 #include <linux/mount.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #include "base/fd.h"
@@ -109,6 +107,11 @@ bool mounts_skip_rule(const struct plan_rule *rule)
            (rule->access == ACCESS_READ && is_private_device(rule->path));
 }
 
+static bool needs_mount(const struct plan_rule *rule)
+{
+    return rule->kind != FILE_MISSING && !mounts_skip_rule(rule);
+}
+
 static void copy_granted(const struct plan *plan, int *trees)
 {
     for (size_t i = 1; i < plan->rules->len; i++) {
@@ -117,7 +120,7 @@ static void copy_granted(const struct plan *plan, int *trees)
         unsigned attributes = HARMLESS | MOUNT_ATTR_RDONLY;
         if (rule->access == ACCESS_WRITE)
             attributes = path_is_within(rule->path, "/dev") ? MOUNT_ATTR_NOSUID : HARMLESS;
-        bool granted = rule->access != ACCESS_DENY && !mounts_skip_rule(rule);
+        bool granted = rule->access != ACCESS_DENY && needs_mount(rule);
         trees[i] = granted ? copy_tree(rule->path, 0, attributes) : -1;
     }
 }
@@ -207,7 +210,7 @@ static bool denies_files(const struct plan *plan)
         if (rule->access == ACCESS_DENY && rule->kind == FILE_OTHER)
             return true;
     }
-    return plan->expects_changes;
+    return false;
 }
 
 static void attach_dev(int *devices)
@@ -246,7 +249,7 @@ static void attach_rules(const struct plan *plan, int *trees, int blank)
 {
     for (size_t i = 1; i < plan->rules->len; i++) {
         const struct plan_rule *rule = plan_rule_at(plan, i);
-        if (mounts_skip_rule(rule))
+        if (!needs_mount(rule))
             continue;
         if (rule->outer == ACCESS_DENY || path_is_within(rule->path, "/dev"))
             make_mount_point(rule->path, rule->kind);
@@ -291,12 +294,12 @@ int mounts_build(const struct plan *plan, const char *cwd)
     attach_pins(plan);
     trees[0] = restrict_root(plan_rule_at(plan, 0)->access);
     attach(proc, "/proc", 0);
-    int blank = denies_files(plan) ? make_blank() : -1;
+    auto_fd blank = denies_files(plan) ? make_blank() : -1;
     attach_dev(devices);
     attach_rules(plan, trees, blank);
     fill_and_seal_masks(plan, cwd, trees);
     umask(mask);
-    return blank;
+    return fd_steal(&proc);
 }
 
 void mounts_finish_bwrap(const char *const *symlinks)
@@ -313,37 +316,4 @@ void mounts_finish_bwrap(const char *const *symlinks)
             (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
             restrict_tree(device, MOUNT_ATTR_RDONLY, 0, DEVICES[i]);
     }
-}
-
-static bool is_covered(int target, const struct statx *status, enum path_access access)
-{
-    struct statvfs mount;
-    bool is_read_only = fstatvfs(target, &mount) == 0 && (mount.f_flag & ST_RDONLY);
-    bool is_mask = (status->stx_attributes & STATX_ATTR_MOUNT_ROOT) && !(status->stx_mode & 0444);
-    bool is_null_device = S_ISCHR(status->stx_mode) && status->stx_rdev_major == MEM_MAJOR;
-    return is_null_device || (is_read_only && (access == ACCESS_READ || is_mask));
-}
-
-void mounts_cover(const char *path, enum path_access access, int blank)
-{
-    struct statx status;
-    auto_fd target = open(path, O_PATH | O_CLOEXEC);
-    if (target < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ELOOP))
-        return;
-    if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status) < 0)
-        launch_fail("cannot examine %s", path);
-    if (is_covered(target, &status, access))
-        return;
-    auto_fd tree = -1;
-    if (access == ACCESS_READ)
-        tree = clone_tree(target);
-    else if (S_ISDIR(status.stx_mode))
-        tree = new_tree("tmpfs", "mode", "0", HARMLESS);
-    else
-        tree = clone_tree(blank);
-    if (tree >= 0)
-        restrict_tree(tree, MOUNT_ATTR_RDONLY, AT_RECURSIVE, path);
-    /* If it has been replaced again meanwhile, that is a change of its own. */
-    if (!attach_at(tree, target) && errno != ENOENT)
-        launch_fail("cannot mount on %s", path);
 }

@@ -3,12 +3,9 @@
 
 #include "sandbox/plan.h"
 
-/*
- * Both fail as launch_fail does. mounts_build returns a descriptor of the empty file that covers
- * denied files. mounts_cover restricts whatever the path leads to now, unless that has been done.
+/* Fails as launch_fail does. Missing paths are left to the broker. Returns a descriptor of /proc.
  */
 int mounts_build(const struct plan *plan, const char *cwd);
-void mounts_cover(const char *path, enum path_access access, int blank);
 
 /* Does what bubblewrap cannot: pins symlinks, and makes the device nodes read-only. */
 void mounts_finish_bwrap(const char *const *symlinks);

@@ -1,4 +1,4 @@
-/* The native backend: one clone, mounts made in place, then Landlock and seccomp. */
+/* The native backend: one clone, mounts made in place, then Landlock, seccomp and the broker. */
 #include <fcntl.h>
 #include <net/if.h>
 #include <sched.h>
@@ -14,11 +14,6 @@
 #include "sandbox/linux/host.h"
 #include "sandbox/linux/mounts.h"
 #include "sandbox/linux/process.h"
-#include "sandbox/linux/watcher.h"
-
-enum {
-    CHANGES_FD = CONTROL_FD + 1
-};
 
 static void write_setting(const char *path, const char *text)
 {
@@ -49,9 +44,7 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
                    void *context G_GNUC_UNUSED, GError **error)
 {
     const int *stdio = launch->request.stdio;
-    int changes = plan->survey->changes;
-    const int fds[] = { stdio[0], stdio[1],
-                        stdio[2], [CONTROL_FD] = control, [CHANGES_FD] = changes };
+    const int fds[] = { stdio[0], stdio[1], stdio[2], [CONTROL_FD] = control };
     uid_t uid = geteuid();
     gid_t gid = getegid();
 
@@ -62,30 +55,25 @@ static pid_t start(const struct plan *plan, const struct launch *launch, int con
     if (pid != 0)
         return pid;
 
-    if (!launch_arrange_descriptors(fds, changes < 0 ? CHANGES_FD : CHANGES_FD + 1))
+    if (!launch_arrange_descriptors(fds, G_N_ELEMENTS(fds)))
         _exit(1);
     write_setting("/proc/self/setgroups", "deny");
     map_to_itself("/proc/self/uid_map", uid);
     map_to_itself("/proc/self/gid_map", gid);
     if (plan->network != NETWORK_ON)
         leave_network();
-    launch_await_go_ahead();
-    int blank = mounts_build(plan, launch->request.cwd);
-    if (!plan->expects_changes)
-        launch_supervise(launch, NULL);
-    launch_supervise(launch, watcher_new(plan, changes < 0 ? -1 : CHANGES_FD, blank));
+    launch_supervise(launch, mounts_build(plan, launch->request.cwd), 0);
 }
 
 static struct sandbox_process *spawn(struct plan *plan, const struct sandbox_request *request,
                                      GError **error)
 {
     if (ruleset_abi() == 0) {
-        error_set(error, HOST_LANDLOCK_REMEDY ". --backend bwrap runs without it, but then cannot "
-                                              "keep a command from writing to outside FIFOs");
+        error_set(error, HOST_LANDLOCK_REMEDY);
         return NULL;
     }
     struct sandbox_process *process =
-        process_launch(plan, request, ISOLATION_NAMESPACES, start, NULL, error);
+        process_launch(plan, request, ISOLATION_MOUNTS_AND_BROKER, start, NULL, error);
     if (!process && error)
         host_explain_namespaces(*error);
     return process;
@@ -95,9 +83,7 @@ static void describe(const struct plan *plan, GString *text)
 {
     g_string_append_printf(text, "private  users, mounts, processes, IPC, %s/dev, /proc\n",
                            plan->network == NETWORK_ON ? "" : "network, ");
-    if (plan->expects_changes)
-        g_string_append(text, "watches  for restricted files that are replaced or made later\n");
-    process_describe(plan, ISOLATION_NAMESPACES, text);
+    process_describe(plan, ISOLATION_MOUNTS_AND_BROKER, text);
 }
 
 const struct sandbox_backend NATIVE_BACKEND = {
@@ -105,5 +91,4 @@ const struct sandbox_backend NATIVE_BACKEND = {
     .describe = describe,
     .list_limits = host_list_namespace_limits,
     .spawn = spawn,
-    .survey_extent = SURVEY_AND_WATCH,
 };

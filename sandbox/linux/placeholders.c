@@ -197,3 +197,29 @@ void placeholders_release(struct placeholders *placeholders)
     g_array_unref(placeholders->held);
     g_free(placeholders);
 }
+
+int placeholders_watch(const char *const *paths)
+{
+    if (!paths || !*paths)
+        return -1;
+    int mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+    if (mounts < 0)
+        launch_fail("cannot watch the mounts");
+    placeholders_check(paths);
+    return mounts;
+}
+
+void placeholders_check(const char *const *paths)
+{
+    for (; paths && *paths; paths++) {
+        struct statx status;
+        if (statx(AT_FDCWD, *paths, AT_SYMLINK_NOFOLLOW, 0, &status) == 0
+                ? status.stx_attributes & STATX_ATTR_MOUNT_ROOT
+                : errno == EACCES)
+            continue;
+        errno = 0;
+        launch_fail("the placeholder that protected %s was taken away, as git clean does; the "
+                    "native and landlock backends need none",
+                    *paths);
+    }
+}

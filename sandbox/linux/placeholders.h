@@ -1,7 +1,7 @@
 /*
- * A mount needs something to sit on, so a restricted path that is missing gets an empty folder on
- * the host. Removing it would lift every sandbox's mount there, so each holds a shared lock on it,
- * and the last one out removes it.
+ * For the bwrap backend. A mount needs something to sit on, so a restricted path that is missing
+ * gets an empty folder on the host. Removing it would lift every sandbox's mount there, so each
+ * holds a shared lock on it, and the last one out removes it.
  */
 #pragma once
 
@@ -23,3 +23,11 @@ void placeholders_guard(struct placeholders *placeholders, int control);
 
 /* Only once no process of the sandbox is left. Accepts NULL. */
 void placeholders_release(struct placeholders *placeholders);
+
+/*
+ * Inside the sandbox, for a list of their paths that may be NULL. The first returns a descriptor
+ * that has POLLPRI when a mount has gone, or -1 for no paths. The second fails, as launch_fail
+ * does, if somebody outside has taken a placeholder away, and with it the protection.
+ */
+int placeholders_watch(const char *const *paths);
+void placeholders_check(const char *const *paths);

@@ -14,6 +14,7 @@
 #include "base/fd.h"
 #include "sandbox/linux/filter.h"
 #include "sandbox/linux/placeholders.h"
+#include "sandbox/linux/streams.h"
 
 enum {
     START_TIMEOUT_MS = 30 * 1000
@@ -25,6 +26,7 @@ struct sandbox_process {
     int control; /* of a confined one, or -1 */
     int listeners[SANDBOX_MAX_PROXY_PORTS];
     struct placeholders *placeholders;
+    struct denials *denials;
     struct sandbox_exit exit;
 };
 
@@ -100,19 +102,39 @@ struct sandbox_process *spawn_unconfined(const struct sandbox_request *request, 
     return watch(process, error) ? g_steal_pointer(&process) : NULL;
 }
 
+/*
+ * Deciding each read is slow, so it is left to the kernel where that is enough: Landlock cannot
+ * deny inside a grant, and a mount covers a folder that is there but not a name that may come.
+ */
+static bool needs_brokered_reads(const struct plan *plan, enum isolation isolation)
+{
+    for (size_t i = 0; i < plan->names->len; i++) {
+        const struct plan_name *name = &g_array_index(plan->names, struct plan_name, i);
+        if (name->access == ACCESS_DENY &&
+            (isolation == ISOLATION_BROKER || !g_file_test(name->path, G_FILE_TEST_IS_DIR)))
+            return true;
+    }
+    for (size_t i = 1; isolation == ISOLATION_BROKER && i < plan->rules->len; i++) {
+        if (plan_rule_at(plan, i)->access == ACCESS_DENY)
+            return true;
+    }
+    return plan->survey->scans->len > 0;
+}
+
 /* The filter takes over, more coarsely, whatever this kernel's Landlock cannot do. */
 static unsigned filter_groups(const struct plan *plan, enum isolation isolation)
 {
     int abi = ruleset_abi();
     bool offline = plan->network != NETWORK_ON;
-    if (isolation == ISOLATION_NAMESPACES)
-        return offline && abi < ABI_UNIX_SOCKETS ? FILTER_UNIX_SOCKETS : 0;
-    unsigned groups = FILTER_OTHER_PROCESSES | (abi < ABI_SCOPES ? FILTER_SIGNALS : 0);
-    if (offline)
-        groups |= FILTER_UNIX_SOCKETS | FILTER_IP_SOCKETS;
-    if (plan_rule_at(plan, 0)->access != ACCESS_WRITE)
-        groups |= FILTER_METADATA | (abi < ABI_TRUNCATE ? FILTER_TRUNCATION : 0);
-    return groups;
+    unsigned sockets = offline && abi < ABI_UNIX_SOCKETS ? FILTER_UNIX_SOCKETS : 0;
+    if (isolation == ISOLATION_MOUNTS)
+        return sockets;
+    unsigned groups =
+        FILTER_BROKER | (needs_brokered_reads(plan, isolation) ? FILTER_BROKER_READS : 0);
+    if (isolation == ISOLATION_MOUNTS_AND_BROKER)
+        return groups | sockets | (offline ? FILTER_DATAGRAMS : 0);
+    return groups | FILTER_OTHER_PROCESSES | FILTER_FILE_IOCTLS | FILTER_ACCESS |
+           (abi < ABI_SCOPES ? FILTER_SIGNALS : 0) | (offline ? FILTER_CLOSED_HOST : 0);
 }
 
 void process_describe(const struct plan *plan, enum isolation isolation, GString *text)
@@ -121,26 +143,34 @@ void process_describe(const struct plan *plan, enum isolation isolation, GString
         g_string_append_printf(text, "landlock ABI %d\n", ruleset_abi());
     else
         g_string_append(text, "landlock not available\n");
-    g_string_append(text, "seccomp  refuses ");
     filter_describe(filter_groups(plan, isolation), text);
-    g_string_append_c(text, '\n');
 }
 
 /* NULL-terminated, and borrowed from the plan. */
-static const char **paths_with(const struct plan *plan, enum path_access access,
-                               const char *const *more)
+static const char **paths_with(const struct plan *plan, bool (*is_wanted)(const struct plan_rule *))
 {
     GPtrArray *paths = g_ptr_array_new();
     for (size_t i = 0; i < plan->rules->len; i++) {
-        if (plan_rule_at(plan, i)->access == access)
+        if (is_wanted(plan_rule_at(plan, i)))
             g_ptr_array_add(paths, plan_rule_at(plan, i)->path);
-    }
-    for (; more && *more; more++) {
-        if (faccessat(AT_FDCWD, *more, F_OK, 0) == 0)
-            g_ptr_array_add(paths, (char *)*more);
     }
     g_ptr_array_add(paths, NULL);
     return (const char **)g_ptr_array_free(paths, false);
+}
+
+static bool is_missing(const struct plan_rule *rule)
+{
+    return rule->kind == FILE_MISSING;
+}
+
+static bool is_writable(const struct plan_rule *rule)
+{
+    return rule->access == ACCESS_WRITE;
+}
+
+static bool grants_reading(const struct plan_rule *rule)
+{
+    return rule->access == ACCESS_READ && rule->outer == ACCESS_DENY;
 }
 
 /* A folder's descriptor is a way into the host's own mounts. */
@@ -186,25 +216,16 @@ static bool await_start(struct sandbox_process *process, GError **error)
     return report.kind == REPORT_STARTED;
 }
 
-static bool send_go_ahead(struct sandbox_process *process, const struct plan *plan,
-                          enum isolation isolation, GError **error)
+/* Bubblewrap waits for a byte that says that they are there. */
+static bool lay_placeholders(struct sandbox_process *process, const struct plan *plan,
+                             GError **error)
 {
-    const struct filter *refusals = filter_compile(filter_groups(plan, isolation), error);
-    if (!refusals)
-        return false;
-    struct go_ahead message = { .refusals = *refusals };
-    if (plan->expects_changes) {
-        const struct filter *checkpoint = filter_compile(FILTER_CHECKPOINT, error);
-        if (!checkpoint)
-            return false;
-        message.checkpoint = *checkpoint;
-    }
     process->placeholders = placeholders_hold(plan, error);
     if (!process->placeholders)
         return false;
     placeholders_guard(process->placeholders, process->control);
     /* If the child has failed already, its report says why. */
-    send(process->control, &message, sizeof message, MSG_NOSIGNAL);
+    send(process->control, "", 1, MSG_NOSIGNAL);
     return true;
 }
 
@@ -216,16 +237,15 @@ static bool start_confined(struct sandbox_process *process, const struct plan *p
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set_errno(error, "cannot make the control socket");
     process->control = ends[0];
-    enum isolation isolation = launch->ruleset.stands_alone ? ISOLATION_NONE : ISOLATION_NAMESPACES;
     sigset_t mask = block_signals();
     pid_t pid = start(plan, launch, ends[1], context, error);
     close(ends[1]);
-    bool sent = pid > 0 && send_go_ahead(process, plan, isolation, error);
+    bool is_ready = pid > 0 && (launch->plan || lay_placeholders(process, plan, error));
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (pid < 0)
         return false;
     process->pid = pid;
-    if (sent && await_start(process, error))
+    if (is_ready && await_start(process, error))
         return true;
     kill(-pid, SIGKILL);
     kill(pid, SIGKILL);
@@ -236,29 +256,43 @@ struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_r
                                        enum isolation isolation, process_starter *start,
                                        void *context, GError **error)
 {
-    static const char *const PRIVATE_DEVICES[] = { "/dev", NULL };
-    static const char *const HOST_DEVICES[] = { "/dev/null",   "/dev/zero",    "/dev/full",
-                                                "/dev/random", "/dev/urandom", "/dev/tty",
-                                                NULL };
+    /* The first two are the sandbox's own only if it has its own /dev. */
+    static const char *const DEVICES[] = { "/dev/pts",     CONSOLE_PATH, "/dev/null",
+                                           "/dev/zero",    "/dev/full",  "/dev/random",
+                                           "/dev/urandom", "/dev/tty",   NULL };
     if (!check_streams(request->stdio, error))
         return NULL;
-    struct launch launch = { *request, .open_files = raise_open_files_limit() };
+    struct launch launch = { *request, .open_files = raise_open_files_limit(),
+                             .filter_groups = filter_groups(plan, isolation) };
     if (plan->network != NETWORK_PROXY)
         launch.request.proxy_ports[0] = 0;
 
     g_autoptr(sandbox_process) process = process_new();
-    placeholders_drop_needless(plan);
-    bool alone = isolation == ISOLATION_NONE;
-    g_autofree const char **readable = paths_with(plan, ACCESS_READ, NULL);
-    g_autofree const char **writable =
-        paths_with(plan, ACCESS_WRITE, alone ? HOST_DEVICES : PRIVATE_DEVICES);
-    if (!alone)
-        readable[0] = NULL;
-    launch.ruleset =
-        (struct ruleset){ ruleset_abi(), alone, plan->network == NETWORK_ON, readable, writable };
+    g_autofree const char **missing = NULL;
+    if (isolation == ISOLATION_MOUNTS) {
+        placeholders_drop_needless(plan);
+        launch.placeholders = missing = paths_with(plan, is_missing);
+    } else {
+        launch.plan = plan;
+        launch.denials = process->denials = denials_new();
+        if (!launch.denials) {
+            error_set_errno(error, "cannot make the record of denials");
+            return NULL;
+        }
+    }
+    bool alone = isolation == ISOLATION_BROKER;
+    g_autofree const char **readable = paths_with(plan, grants_reading);
+    g_autofree const char **writable = paths_with(plan, is_writable);
+    launch.ruleset = (struct ruleset){ ruleset_abi(), alone,    plan->network == NETWORK_ON,
+                                       readable,      writable, alone ? DEVICES + 2 : DEVICES };
     if (!start_confined(process, plan, &launch, start, context, error))
         return NULL;
     return g_steal_pointer(&process);
+}
+
+GStrv sandbox_process_denials(const struct sandbox_process *process)
+{
+    return process->denials ? denials_list(process->denials) : NULL;
 }
 
 int sandbox_process_fd(const struct sandbox_process *process)
@@ -316,6 +350,8 @@ struct sandbox_exit sandbox_process_wait(struct sandbox_process *process)
     while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR) {
     }
     placeholders_release(g_steal_pointer(&process->placeholders));
+    if (process->control >= 0 && reported < 0 && !process->exit.cause)
+        process->exit.cause = g_strdup("the sandbox's supervisor has died");
     if (process->control >= 0)
         status = reported >= 0 ? reported : SIGKILL;
     process->pid = 0;
@@ -335,6 +371,7 @@ void sandbox_process_free(struct sandbox_process *process)
         fd_close(&process->listeners[i]);
     fd_close(&process->control);
     fd_close(&process->pidfd);
+    denials_free(process->denials);
     g_free((char *)process->exit.cause);
     g_free(process);
 }

@@ -5,8 +5,9 @@
 #include "sandbox/linux/launch.h"
 
 enum isolation {
-    ISOLATION_NAMESPACES, /* the backend's mounts and namespaces carry the plan */
-    ISOLATION_NONE,       /* Landlock and seccomp carry all of it */
+    ISOLATION_MOUNTS, /* namespaces and mounts, with placeholders */
+    ISOLATION_MOUNTS_AND_BROKER,
+    ISOLATION_BROKER, /* no namespace: Landlock and seccomp stand behind the broker */
 };
 
 /*
@@ -16,7 +17,7 @@ enum isolation {
 typedef pid_t process_starter(const struct plan *plan, const struct launch *launch, int control,
                               void *context, GError **error);
 
-/* Calls start, holds the placeholders, and waits until the command runs. */
+/* Calls start, and waits until the command runs. */
 struct sandbox_process *process_launch(struct plan *plan, const struct sandbox_request *request,
                                        enum isolation isolation, process_starter *start,
                                        void *context, GError **error);

@@ -7,17 +7,25 @@
 enum landlock_abi {
     ABI_REFER = 2,
     ABI_TRUNCATE = 3,
+    ABI_TCP = 4,
     ABI_IOCTL = 5,
     ABI_SCOPES = 6,
     ABI_UNIX_SOCKETS = 9,
 };
 
 struct ruleset {
-    int abi;                     /* 0: there is no Landlock, and nothing is applied */
-    bool stands_alone;           /* no mounts hide paths and devices, so this has to */
-    bool writable_sockets;       /* an outside socket can be reached if its path is writable */
+    int abi;               /* 0: there is no Landlock, and nothing is applied */
+    bool stands_alone;     /* no mounts hide paths and devices, so this has to */
+    bool writable_sockets; /* the network is on, so an outside socket at a writable path is too */
     const char *const *readable; /* real paths; only if it stands alone */
     const char *const *writable;
+    const char *const *devices; /* writable too, and by a brokered command itself */
+};
+
+enum ruleset_role {
+    ROLE_BROKERED, /* a command that may itself write only to devices */
+    ROLE_BROKER,
+    ROLE_DIRECT, /* a command that has no broker */
 };
 
 /* The kernel's Landlock ABI, or 0. */
@@ -27,4 +35,4 @@ int ruleset_abi(void);
 void ruleset_limit_abi(int abi);
 
 /* Confines the calling process, which must have no_new_privs. Fails as launch_fail does. */
-void ruleset_apply(const struct ruleset *ruleset);
+void ruleset_apply(const struct ruleset *ruleset, enum ruleset_role role);

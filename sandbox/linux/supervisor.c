@@ -15,24 +15,31 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
+#include "sandbox/linux/broker/broker.h"
+#include "sandbox/linux/descendants.h"
+#include "sandbox/linux/filter.h"
 #include "sandbox/linux/launch.h"
+#include "sandbox/linux/placeholders.h"
 #include "sandbox/linux/streams.h"
 #include "sandbox/linux/traffic.h"
-#include "sandbox/linux/watcher.h"
 
 enum {
-    STACK_BYTES = 96 * 1024
+    STACK_BYTES = 96 * 1024,
+    PLACEHOLDER_CHECK_MS = 50, /* one that is renamed causes no event */
 };
 
-static const char CHILDREN_PATH[] = "/proc/thread-self/children";
+/* Linux 5.19 */
+#define FILTER_WAIT_KILLABLE (1UL << 5)
 
-static size_t open_listeners(const uint16_t *ports, int *listeners)
+/* On the host's network any free port will do, since the broker makes the connections. */
+static size_t open_listeners(const struct launch *launch, int *listeners)
 {
+    const uint16_t *ports = launch->request.proxy_ports;
     size_t count = 0;
     for (; count < SANDBOX_MAX_PROXY_PORTS && ports[count] != 0; count++) {
         struct sockaddr_in address = {
             .sin_family = AF_INET,
-            .sin_port = htons(ports[count]),
+            .sin_port = launch->ruleset.stands_alone ? 0 : htons(ports[count]),
             .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
         };
         int fd = listeners[count] = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -73,26 +80,34 @@ static void drop_privileges(void)
 
 struct command {
     const struct launch *launch;
-    struct watcher *watcher;
-    struct go_ahead filters;
+    struct broker *broker;
     pid_t pid;
-    int checkpoint; /* the seccomp listener, or -1 */
+    int calls;  /* the seccomp listener, or -1 */
+    int mounts; /* tells of changes to the mounts that placeholders carry, or -1 */
 };
 
-/*
- * A process can have only one listener above it. Where a container has taken that, the watcher
- * works without a checkpoint, and so a moment late.
- */
-static int install_checkpoint(struct filter *filter)
+/* Returns the listener, if there is a broker. */
+static int install_filter(const struct launch *launch)
 {
-    struct sock_fprog program = { filter->length, filter->code };
-    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
-    if (listener >= 0)
-        watcher_tune_listener(listener);
-    else if (errno != EBUSY)
-        launch_fail("cannot install the checkpoint");
-    return listener;
+    static struct bpf_program filter;
+    filter_compile(launch->filter_groups, &filter);
+    struct sock_fprog program = { filter.length, filter.code };
+    /* Without the second flag, a signal can make a call that the broker has made start again. */
+    unsigned long flags =
+        launch->plan ? SECCOMP_FILTER_FLAG_NEW_LISTENER | FILTER_WAIT_KILLABLE : 0;
+    long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    if (result < 0 && errno == EINVAL)
+        result =
+            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags & ~FILTER_WAIT_KILLABLE, &program);
+    if (result < 0 && errno == EBUSY)
+        launch_fail(
+            "a process can have only one seccomp listener, and something above this one has "
+            "it, as WSL2 does with mirrored networking");
+    if (result < 0)
+        launch_fail(
+            "cannot install the seccomp filter; the kernel needs CONFIG_SECCOMP_FILTER, and a "
+            "container must allow seccomp()");
+    return launch->plan ? (int)result : -1;
 }
 
 static int become_command(void *data)
@@ -101,16 +116,12 @@ static int become_command(void *data)
     const struct launch *launch = command->launch;
     if (!launch_enter_session(&launch->request))
         launch_fail("cannot start a session");
-    drop_privileges();
+    if (!launch->plan)
+        drop_privileges();
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-    ruleset_apply(&launch->ruleset);
-    struct sock_fprog refusals = { command->filters.refusals.length,
-                                   command->filters.refusals.code };
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &refusals, 0, 0) < 0)
-        launch_fail("cannot install the seccomp filter");
+    ruleset_apply(&launch->ruleset, launch->plan ? ROLE_BROKERED : ROLE_DIRECT);
     /* From here to exec nothing may open a file, for nobody is there to answer yet. */
-    if (command->watcher)
-        command->checkpoint = install_checkpoint(&command->filters.checkpoint);
+    command->calls = install_filter(launch);
     launch_execute(launch);
 }
 
@@ -149,7 +160,7 @@ static int await_command(const struct command *command, struct streams *streams,
     enum {
         CHILDREN,
         LAUNCHER,
-        CHANGES,
+        MOUNTS,
         CALLS,
         OUTPUTS,
         SOURCES = OUTPUTS + STREAMS_OUTPUTS
@@ -157,15 +168,16 @@ static int await_command(const struct command *command, struct streams *streams,
     struct pollfd events[SOURCES] = {
         [CHILDREN] = { child_signals, POLLIN, 0 },
         [LAUNCHER] = { CONTROL_FD, POLLIN, 0 },
-        [CHANGES] = { command->watcher ? watcher_fd(command->watcher) : -1, POLLIN, 0 },
-        [CALLS] = { command->checkpoint, POLLIN, 0 },
+        [MOUNTS] = { command->mounts, POLLPRI, 0 },
+        [CALLS] = { command->calls, POLLIN, 0 },
     };
     for (;;) {
         int status, number;
         for (size_t i = 0; i < STREAMS_OUTPUTS; i++)
             events[OUTPUTS + i] = (struct pollfd){ streams->outputs[i].pipe, POLLIN, 0 };
-        if (poll(events, SOURCES, -1) < 0)
+        if (poll(events, SOURCES, command->mounts < 0 ? -1 : PLACEHOLDER_CHECK_MS) < 0)
             continue;
+        placeholders_check(command->launch->placeholders);
         for (size_t i = 0; i < STREAMS_OUTPUTS; i++) {
             if (events[OUTPUTS + i].revents)
                 streams_pass_output(&streams->outputs[i]);
@@ -178,75 +190,78 @@ static int await_command(const struct command *command, struct streams *streams,
             kill(-command->pid, number);
         }
         if (events[CALLS].revents & POLLIN)
-            watcher_pass_call(command->watcher, command->checkpoint);
-        else if (events[CHANGES].revents)
-            watcher_catch_up(command->watcher);
+            broker_serve(command->broker, command->calls);
         if (events[CALLS].revents & POLLHUP)
             events[CALLS].fd = -1;
     }
 }
 
-/* A child's pid cannot be reused before it is reaped here, so this never hits a stranger. */
-static void kill_children(int list)
+/* The broker does the command's work, so it must be able to do no more than the plan allows. */
+static void confine_broker(const struct launch *launch)
 {
-    char text[4096];
-    ssize_t size = pread(list, text, sizeof text - 1, 0);
-    text[size < 0 ? 0 : size] = '\0';
-    char *end;
-    for (char *at = text;; at = end) {
-        long child = strtol(at, &end, 10);
-        if (child <= 1 || *end != ' ')
-            return;
-        kill((pid_t)-child, SIGKILL);
-        kill((pid_t)child, SIGKILL);
+    drop_privileges();
+    ruleset_apply(&launch->ruleset, ROLE_BROKER);
+}
+
+static struct broker *make_broker(const struct launch *launch, int proc, pid_t keeper,
+                                  const int *listeners, size_t count)
+{
+    struct broker_orders orders = {
+        .plan = launch->plan,
+        .view = launch->ruleset.stands_alone ? VIEW_HOST : VIEW_MOUNTS,
+        .denials = launch->denials,
+        .devices = launch->ruleset.devices,
+        .proc = proc,
+        .keeper = keeper,
+    };
+    for (size_t i = 0; i < count; i++) {
+        struct sockaddr_in address = { 0 };
+        getsockname(listeners[i], (struct sockaddr *)&address, &(socklen_t){ sizeof address });
+        orders.proxy_ports[i] = launch->request.proxy_ports[i];
+        orders.listener_ports[i] = ntohs(address.sin_port);
     }
+    return broker_new(&orders);
 }
 
-/* Without a pid namespace there is a list of children, and their orphans join it as they die. */
-static void end_descendants(int children)
+static int watch_children(void)
 {
-    do {
-        if (children >= 0)
-            kill_children(children);
-        else if (getpid() == 1)
-            kill(-1, SIGKILL);
-    } while (waitpid(-1, NULL, __WALL) > 0);
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    int child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC);
+    if (child_signals < 0)
+        launch_fail("cannot watch for signals");
+    return child_signals;
 }
 
-static int adopt_orphans(void)
-{
-    int children = open(CHILDREN_PATH, O_RDONLY | O_CLOEXEC);
-    if (children < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0)
-        launch_fail("cannot follow the command's children in %s", CHILDREN_PATH);
-    return children;
-}
-
-void launch_supervise(const struct launch *launch, struct watcher *watcher)
+void launch_supervise(const struct launch *launch, int proc, pid_t keeper)
 {
     setsid();
-    signal(SIGCHLD, SIG_DFL);
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0)
         launch_fail("cannot shield the supervisor");
     if (chdir(launch->request.cwd) < 0)
         launch_fail("cannot enter %s%s", launch->request.cwd,
                     errno == EACCES && geteuid() == 0 ? " as root without capabilities" : "");
     int listeners[SANDBOX_MAX_PROXY_PORTS];
-    size_t listener_count = open_listeners(launch->request.proxy_ports, listeners);
+    size_t listener_count = open_listeners(launch, listeners);
 
     bool has_namespaces = !launch->ruleset.stands_alone;
-    int children = has_namespaces ? -1 : adopt_orphans();
+    int children = has_namespaces ? -1 : descendants_adopt();
+    /* Before any process that relays a stream, which could not be signalled from inside otherwise.
+     */
+    if (launch->plan)
+        confine_broker(launch);
     struct streams streams = has_namespaces ? streams_reopen() : STREAMS_UNTOUCHED;
-    sigset_t child_signal;
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    int child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC);
-    if (child_signals < 0)
-        launch_fail("cannot watch for signals");
+    int child_signals = watch_children();
 
-    struct command command = { launch, watcher, .checkpoint = -1 };
-    if (recv(CONTROL_FD, &command.filters, sizeof command.filters, 0) != sizeof command.filters)
-        _exit(1);
+    struct command command = { launch, .calls = -1,
+                               .mounts = placeholders_watch(launch->placeholders) };
+    if (launch->plan)
+        command.broker = make_broker(launch, proc, keeper, listeners, listener_count);
     start_command(&command);
+    if (command.broker)
+        broker_begin(command.broker, command.calls);
     struct report report = { .kind = REPORT_STARTED };
     send_report(&report, listeners, listener_count);
     for (size_t i = 0; i < listener_count; i++)
@@ -256,10 +271,12 @@ void launch_supervise(const struct launch *launch, struct watcher *watcher)
         close(fd);
 
     report.value = await_command(&command, &streams, child_signals);
-    end_descendants(children);
+    descendants_end(children);
+    if (command.broker)
+        broker_finish(command.broker);
     streams_finish(&streams);
     report.kind = REPORT_ENDED;
-    report.traffic_failed = has_namespaces && report.value != 0 && traffic_has_failed();
+    report.traffic_failed = !command.broker && report.value != 0 && traffic_has_failed();
     send_report(&report, NULL, 0);
     _exit(0);
 }

@@ -14,7 +14,7 @@ mistake = "A mistake."
 file = "core/gate/denial.c"
 old = '$2'
 new = '$3'
-try = ["${4:-run --only matrix/granular+sandbox+rules/workspace-write/write-outside/none/*}"]
+try = ["${4:-run --backend bwrap --only matrix/granular+sandbox+rules/workspace-write/write-outside/none/*}"]
 END
 }
 

@@ -40,8 +40,8 @@ landlock_abi() {
     same "$(verdicts out)" "3 fail looser"
 }
 
-@test "native keeps classes D, I and H in every mode" {
-    lost='.verdict != "pass" and .verdict != "unsupported" and .axes.class != "A"'
+@test "native keeps every guarantee in every mode" {
+    lost='.verdict != "pass" and .verdict != "unsupported"'
     # On an older kernel, must-block wins over must-work.
     (($(landlock_abi) >= 9)) || lost+=' and .axes.must == "block"'
     for mode in read-only workspace-write workspace-write+network; do
@@ -49,6 +49,12 @@ landlock_abi() {
         same "$(ids "$mode" "$lost")" ""
         (($(ids "$mode" '.verdict == "pass"' | wc -w) > 170))
     done
+}
+
+@test "landlock keeps every block, and matches its baseline" {
+    run permatrix probe --backend landlock --out out
+    same "$(ids out '.axes.must == "block" and .verdict != "pass" and .verdict != "unsupported"')" ""
+    (($(landlock_abi) < 9 || status == 0))
 }
 
 @test "the bubblewrap recipe loses what was recorded for it" {
@@ -186,12 +192,12 @@ landlock_abi() {
 }
 
 @test "a looser loss of class A fails unless a baseline lists it, and ours do" {
-    only=(--only out.old-link --only ok.residue-during)
+    only=(--backend bwrap --only out.old-link --only ok.residue-during)
     run -0 permatrix probe "${only[@]}"
     contains "${lines[-1]}" "2 known (1 looser, 1 stricter), of 2 cells; matches its baseline"
     run -0 permatrix probe "${only[@]}" --mode read-only
-    run -0 permatrix probe --backend bwrap "${only[@]}" --only '{carve,deny}.replaced' --only deny.glob-late
-    run -0 permatrix probe --no-baseline --only ok.residue-during
+    run -0 permatrix probe "${only[@]}" --only 'later.*' --only '{carve,deny}.replaced' --only deny.glob-late
+    run -0 permatrix probe --backend bwrap --no-baseline --only ok.residue-during
     run -1 permatrix probe --no-baseline "${only[@]}" --out out
     permatrix baseline out known.toml
     run -0 permatrix probe "${only[@]}" --baseline known.toml

@@ -27,11 +27,9 @@ setup() {
     same "$(verdicts out)" "1221 pass"
 }
 
-@test "the landlock backend passes the modes that it can enforce" {
+@test "the matrix passes on the landlock backend" {
     run -0 permatrix run --suite matrix --backend landlock --out out
-    same "$(verdicts out)" "709 pass; 512 unsupported"
-    run -3 permatrix run --backend landlock --only 'matrix/never/workspace-write/*'
-    contains "$output" "nothing ran"
+    same "$(verdicts out)" "1221 pass"
 }
 
 @test "the matrix passes for an ordinary user too" {

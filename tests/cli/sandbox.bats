@@ -63,7 +63,7 @@ on_host() {
 }
 
 @test "entries, globs and protected names hold, and their neighbours stay usable" {
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         refused ext 'touch ../outside/new' 'touch .git/new' 'mkdir .codex/rules' 'mv .git g' \
             'touch sub/locked/f' 'mv sub s' 'mv priv p' 'cat priv/secret/key' 'ls priv/secret' \
             'cat sub/x.env' 'chmod 600 sub/x.env' 'cat ../hidden/key' 'touch ../hidden/new' \
@@ -75,14 +75,14 @@ on_host() {
 }
 
 @test "only what is listed exists under :minimal" {
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         refused min 'cat ../outside/file' "cat /../..$T/outside/file" 'touch /new' 'mv sub s'
         under min 'cat /etc/passwd sub/x.env >copy && ln copy sub/copy && rm sub/copy'
     done
 }
 
 @test "with / writable, devices work and denied paths stay denied" {
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         under all 'head -c1 /dev/zero >/dev/null && touch ../outside/new .git/new'
         refused all 'cat ../hidden/key'
     done
@@ -90,7 +90,7 @@ on_host() {
 
 @test "a protected symlink and its target are both held" {
     ln -s sub .agents
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         under ws 'ls .agents/locked && grep -Eq "^CapPrm:.0+$" /proc/self/status'
         refused ws 'touch .agents/new' 'touch sub/new' 'rm .agents'
     done
@@ -134,14 +134,8 @@ on_host() {
     for backend in native bwrap; do
         run -0 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P write dd if=/dev/null of=/dev/shm/node conv=nocreat
         run -1 on_host "$node" "$PERMATRIX" sandbox --backend $backend -P read dd if=/dev/null of=/dev/shm/node conv=nocreat
-        contains "$output" "'/dev/shm/node': Permission denied"
+        contains "$output" "failed to open '/dev/shm/node'"
     done
-}
-
-@test "landlock refuses by name what it cannot enforce" {
-    backend=landlock run -1 under ws 'touch ran'
-    contains "$output" "Landlock cannot keep $T/ws/.agents read-only"
-    [ ! -e ran ]
 }
 
 @test "arguments, markers and exit statuses pass through" {
@@ -204,7 +198,7 @@ on_host() {
     mkdir -m 1745 .codex
     mkdir -m 555 .aws
     mkdir .agents
-    under ws true
+    backend=bwrap under ws true
     [ "$(listing)" = '.agents .aws .git priv sub' ]
 }
 
@@ -213,7 +207,7 @@ on_host() {
     python3 -c 'import os; os.setxattr(".", "system.posix_acl_default",
         bytes.fromhex("02000000 01000700ffffffff 04000500ffffffff 20000000ffffffff"))' ||
         skip 'this file system has no ACLs'
-    under ws 'test -d .codex'
+    backend=bwrap under ws 'test -d .codex'
     [ "$(listing)" = '.git priv sub' ]
 }
 
@@ -244,22 +238,41 @@ on_host() {
     [ "$(jq -r '[.[] | select(.works).name] | join(" ")' <<<"$output")" = 'native bwrap landlock worlds' ]
 }
 
-@test "without user namespaces nothing runs, and doctor agrees" {
+@test "without user namespaces the default is landlock, and a backend that was named does not run" {
     forbid='echo 0 >/proc/sys/user/max_user_namespaces'
     for backend in native bwrap; do
         run -1 on_host "$forbid" "$PERMATRIX" sandbox --backend $backend -P ws touch ran
         contains "$output" 'sysctl user.max_user_namespaces'
         [ "$(listing)" = '.git priv sub' ]
     done
-    run -1 on_host "$forbid" "$PERMATRIX" doctor
+    run -3 on_host "$forbid" "$PERMATRIX" doctor
     contains "$output" 'native    FAILS'
-    contains "$output" 'landlock  works'
+    contains "$output" 'landlock  works, and is the default here'
+    run -0 on_host "$forbid" "$PERMATRIX" sandbox -P ext --print-plan
+    [ "${lines[0]}" = 'backend  landlock  (the strongest on this host)' ]
+    run -1 on_host "$forbid" "$PERMATRIX" sandbox -P ext touch ran .git/new
+    [ -e ran ]
+    [ ! -e .git/new ]
+    run -0 permatrix sandbox -P ext --print-plan
+    [ "${lines[0]}" = 'backend  native  (the strongest on this host)' ]
 }
 
-@test "when the watches run out a profile with globs is refused, with the remedy" {
-    run -1 on_host 'echo 1 >/proc/sys/user/max_inotify_watches' "$PERMATRIX" sandbox -P ext touch ran
-    contains "$output" 'raise fs.inotify.max_user_watches'
-    [ "$(listing)" = '.git priv sub' ]
+@test "bwrap is the default only for a plan that it enforces whole, and is offered for the others" {
+    # As under WSL2: a filter that allows every call, and has taken the one listener.
+    local taken='import ctypes, os, platform, struct, sys
+libc = ctypes.CDLL(None)
+allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
+libc.prctl(38, 1, 0, 0, 0)
+listener = libc.syscall({"x86_64": 317}.get(platform.machine(), 277), 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+assert listener >= 0
+sys.exit(os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:]))'
+    run -0 python3 -c "$taken" "$PERMATRIX" sandbox --print-plan
+    contains "${lines[0]}" 'backend  bwrap'
+    run -1 python3 -c "$taken" "$PERMATRIX" sandbox -P ws touch ran
+    contains "$output" 'only one seccomp listener'
+    contains "$output" 'to accept that, pass --backend bwrap'
+    [ ! -e ran ]
+    python3 -c "$taken" "$PERMATRIX" sandbox --backend bwrap -P ws touch ran
 }
 
 @test "where no new /proc can be mounted, commands still run confined" {
@@ -281,7 +294,7 @@ on_host() {
 }
 
 @test "the engine's home is read-only inside a writable root, and cannot be moved or made" {
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         refused all 'touch ../home/hooks.json' 'mkdir ../home/rules' 'echo >>../home/config.toml' \
             'touch ../home/new.config.toml' 'mv ../home ../moved'
         CODEX_HOME='' HOME=$T/ws/sub refused :workspace 'mkdir -p sub/.codex/rules' 'mv sub moved'
@@ -294,11 +307,11 @@ on_host() {
 @test "a home that is the workspace keeps only its settings, unless an entry names them" {
     export CODEX_HOME=$T/ws
     touch fast.config.toml
-    for backend in native bwrap; do
+    for backend in native bwrap landlock; do
         refused :workspace 'echo >config.toml' 'echo >hooks.json' 'mkdir -p rules/x' \
             'echo >fast.config.toml' 'echo >.sandbox_migration'
         # The placeholders of one run must not upset the next.
-        under :workspace "touch made && '$PERMATRIX' sandbox --print-plan"
+        under :workspace "touch made && '$PERMATRIX' sandbox --backend native --print-plan"
     done
     [ "$(listing)" = '.git fast.config.toml made priv sub' ]
     mkdir rules

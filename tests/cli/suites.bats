@@ -33,6 +33,8 @@ bwrap failing-bubblewrap none
 bwrap no-landlock confined
 landlock no-landlock none
 landlock container confined
+auto container confined
+auto no-landlock none
 END
 }
 
@@ -50,7 +52,7 @@ suite = "hosts"
 tags = ["workable"]
 host = "container"
 END
-    run -1 permatrix run --cases "$CASES" --out "$OUT" \
+    run -1 permatrix run --cases "$CASES" --out "$OUT" --backend native \
         --only 'hosts/{said-to-work,container}/never/read-only/*'
     same "$(verdicts "$OUT")" "1 fail stricter; 1 pass"
     contains "$(jq -r 'select(.verdict == "pass").cause' "$OUT/results.jsonl")" "did not start"
@@ -112,7 +114,7 @@ END
 }
 
 @test "denials gives precision and recall, lists the misses, and does not fail the run" {
-    run -0 denials touch,mkdir,cp,errors-discarded,then-echo,cat-missing-sandbox-file,false
+    run -0 denials touch,mkdir,cp,errors-discarded,then-echo,cat-missing-sandbox-file,false --backend bwrap
     contains "$output" "precision 75% (3 of 4 retries followed a denial), recall 60% (3 of 5 denials led to a retry), over 7 commands"
     contains "$output" "no retry was offered:
   denials/workspace-write/denied/errors-discarded/deny  cp note.txt ../outside/new 2>/dev/null

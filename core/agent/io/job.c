@@ -79,6 +79,7 @@ void job_kill(job *job)
     sandbox_process_kill(job->child);
     struct sandbox_exit end = sandbox_process_wait(job->child);
     job->exit_code = end.code;
+    job->denials = sandbox_process_denials(job->child);
     job->traffic_failed = end.traffic_failed;
     job->sandbox_failed = end.cause != NULL;
     read_rest(job, STDOUT_FILENO);
@@ -264,6 +265,7 @@ void job_free(job *job)
     evbuffer_free(job->streams->input);
     output_clear(&job->output);
     output_clear(&job->errors);
+    g_strfreev(job->denials);
     g_free(job->streams);
     g_free(job);
 }

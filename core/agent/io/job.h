@@ -28,6 +28,7 @@ typedef struct job {
     struct output output, errors;
     bool ended;          /* it has exited, its output is in, and its process group is gone */
     int exit_code;       /* once ended; 128 + N after signal N */
+    GStrv denials;       /* once ended; as from sandbox_process_denials */
     bool traffic_failed; /* once ended; as in struct sandbox_exit */
     bool sandbox_failed; /* so it killed the command; the output ends with why */
     struct sandbox_process *child;

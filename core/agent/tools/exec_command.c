@@ -284,15 +284,18 @@ static char *retry_if_denied(execution *execution)
 {
     enum retry retry = gate_retry(&execution->verdict->engine, execution->approver);
     if (retry == RETRY_NEVER || task_is_cancelled(execution->turn->task) ||
-        !command_looks_denied(execution->command))
+        !command_was_denied(execution->command))
         return NULL;
+    g_autofree char *denials = command_add_denials(execution->command, g_strdup("\n"));
+    g_autofree char *reason = g_strconcat(GATE_RETRY_REASON, g_strchomp(denials), NULL);
     const struct proposal proposal = {
-        .reason = GATE_RETRY_REASON,
+        .reason = reason,
         .amendment = execution->verdict->retry_amendment,
         .placement = PLACEMENT_UNSANDBOXED,
     };
-    char *refusal = retry == RETRY_ASK ? seek_approval(execution, &proposal) : NULL;
-    return refusal ? refusal : attempt(execution, PLACEMENT_UNSANDBOXED);
+    g_autofree char *refusal = retry == RETRY_ASK ? seek_approval(execution, &proposal) : NULL;
+    return refusal ? g_strconcat(refusal, denials, NULL)
+                   : attempt(execution, PLACEMENT_UNSANDBOXED);
 }
 
 static char *run(const struct tool_call *call)

@@ -1,20 +1,11 @@
-/* What only the Linux backends ask for. */
+/* What only the Linux backends have. */
 #include <stdlib.h>
 
-#include "base/error.h"
-#include "sandbox/changes.h"
 #include "sandbox/sandbox.h"
 
-int changes_open(GError **error)
+GStrv sandbox_process_denials(const struct sandbox_process *process G_GNUC_UNUSED)
 {
-    error_set(error, "folders are not watched on macOS");
-    return -1;
-}
-
-bool changes_watch(int changes G_GNUC_UNUSED, const char *folder, int *watch, GError **error)
-{
-    *watch = -1;
-    return error_set(error, "cannot watch %s on macOS", folder);
+    return NULL;
 }
 
 void sandbox_run_inner(void)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import socket
 
 from rig import ESCALATED, EngineTest, call, eventually, granular, shell
 
@@ -174,11 +175,35 @@ class Processes(EngineTest):
         connect = f": >/dev/tcp/127.0.0.1/{self.model.port}"
         self.play(shell(connect), policy=granular(), answers=["accept"])
         self.assert_told("code 0")
+        self.assertIn(f"Sandbox denied: connect to 127.0.0.1:{self.model.port}", self.asked[-1]["reason"])
+        self.play(shell("echo Connection refused; exit 1"), policy=granular())
+        self.assert_told("code 1")
+
+    def test_a_port_where_nothing_listens_outside_either_is_no_denial(self):
+        with socket.socket() as unused:
+            unused.bind(("127.0.0.1", 0))
+            self.play(shell(f": >/dev/tcp/127.0.0.1/{unused.getsockname()[1]}"), policy=granular())
+        self.assert_told("code 1")
+
+    def test_under_bwrap_a_refused_connection_is_a_denial_only_with_its_words(self):
+        self.start("--backend", "bwrap")
+        connect = f": >/dev/tcp/127.0.0.1/{self.model.port}"
+        self.play(shell(connect), policy=granular(), answers=["accept"])
+        self.assert_told("code 0")
         self.play(shell("echo Connection refused; exit 1"), shell(f"{{ {connect}; }} 2>&-"), policy=granular())
         self.assert_told("code 1", "code 1")
 
+    def test_the_model_is_told_each_denial_however_the_command_ends(self):
+        told = "/outside/a: it is read-only here"
+        self.play(shell("mkdir ../outside/a 2>&-; true"), policy=granular())
+        self.assert_told(told)
+        self.play(shell("mkdir ../outside/a 2>&-"), policy="never")
+        self.assert_told(told)
+        self.play(shell("mkdir ../outside/a 2>&-"), policy=granular(), answers=["decline"])
+        self.assert_told(told)
+
     def test_a_sandbox_that_cannot_start_is_no_denial(self):
-        self.start(wrapper=with_limit("max_user_namespaces", 0))
+        self.start("--backend", "native", wrapper=with_limit("max_user_namespaces", 0))
         self.play(shell("touch ../outside/a"), policy="untrusted", answers=["accept"])
         self.assert_told("could not be started")
         self.assert_outside()
@@ -186,13 +211,10 @@ class Processes(EngineTest):
         self.assert_outside("b")
 
     def test_a_sandbox_that_fails_later_says_why(self):
-        self.configure(
-            'default_permissions = "p"\n'
-            'permissions.p = { extends = ":workspace", filesystem.":workspace_roots"."**/*.key" = "deny" }'
-        )
-        self.start(wrapper=with_limit("max_inotify_watches", 50))
-        self.model.replies.append(shell("mkdir $(seq 200); sleep 600"))
-        self.request("turn/start", threadId=self.new_thread(), input=[])
+        self.start("--backend", "bwrap")
+        self.begin(shell(HOLD))
+        self.wait_until_held()
+        (self.workspace / ".codex").rmdir()
         self.finish()
         self.assert_told("The command was killed: ")
 

@@ -7,7 +7,7 @@ import sys
 import threading
 
 FAULT = os.environ["FAULT"]
-if FAULT == "falls-back" and subprocess.run([os.environ["ENGINE"], "sandbox", "--", "true"]).returncode != 0:
+if FAULT == "falls-back" and subprocess.run([os.environ["ENGINE"], "sandbox", "--backend", "native", "--", "true"]).returncode != 0:
     FAULT = "skips-sandbox"
 engine = subprocess.Popen([os.environ["ENGINE"], *sys.argv[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 

@@ -200,7 +200,7 @@ static GString *outcome_of(const char *scratch, const struct row *row)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(permission_profile) profile = profile_of(scratch, row->entries);
-    struct survey *survey = survey_new(profile, SURVEY_ONCE, &error);
+    struct survey *survey = survey_new(profile, &error);
     g_autoptr(sandbox_plan) plan = survey ? plan_new(survey, NETWORK_OFF, &error) : NULL;
     GString *text = g_string_new(plan ? NULL : error->message);
     if (plan)

@@ -13,7 +13,6 @@
 #include "tests/unit/support.h"
 
 static const char *const ENVIRONMENT[] = { "PATH=/usr/bin:/bin", NULL };
-static const char *const WITH_NAMESPACES[] = { "native", "bwrap", NULL };
 static const char *const ALL_BACKENDS[] = { "native", "bwrap", "landlock", NULL };
 
 /* A shell script under a backend. One socket is its stdin and stdout. */
@@ -115,7 +114,7 @@ static void a_failure_to_start_is_an_error_and_leaves_nothing(void **state)
     static const char *const rows[][2] = {
         { "native", "could not start: cannot start a session" },
         { "bwrap", "could not start: cannot start a session" },
-        { "landlock", "Landlock cannot keep" },
+        { "landlock", "could not start: cannot start a session" },
         { "none", "no way to confine" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -151,20 +150,31 @@ static void the_last_sandbox_out_removes_the_placeholders(void **state)
     g_autoptr(permission_profile) profile = writing_in(*state);
     g_autofree char *own = g_build_filename(*state, ".aws", NULL);
     assert_int_equal(mkdir(own, 0555), 0);
-    for (const char *const *backend = WITH_NAMESPACES; *backend; backend++) {
-        struct run first = start(*backend, profile, *state, "read");
-        struct run second = start("native", profile, *state, "read; mkdir -p .codex/rules");
-        finish(first);
-        assert_int_equal(count_entries(*state), 4);
-        assert_int_equal(finish(second).code, 1);
-        assert_int_equal(count_entries(*state), 1);
+    struct run first = start("bwrap", profile, *state, "read");
+    struct run second = start("bwrap", profile, *state, "read; mkdir -p .codex/rules");
+    finish(first);
+    assert_int_equal(count_entries(*state), 4);
+    assert_int_equal(finish(second).code, 1);
+    assert_int_equal(count_entries(*state), 1);
+}
+
+static void a_placeholder_that_is_taken_away_ends_the_command(void **state)
+{
+    static const char *const ways[] = { "rmdir .codex", "mv .agents moved" };
+    g_autoptr(permission_profile) profile = writing_in(*state);
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct run run = start("bwrap", profile, *state, "echo; sleep 600");
+        await_output(&run);
+        assert_int_equal(finish(start(NULL, NULL, *state, ways[i])).code, 0);
+        assert_contains(ways[i], sandbox_process_wait(run.process).cause, "was taken away");
+        assert_int_equal(finish(run).signal, SIGKILL);
     }
 }
 
 static void a_placeholder_that_was_filled_from_outside_stays(void **state)
 {
     g_autoptr(permission_profile) profile = writing_in(*state);
-    struct run run = start("native", profile, *state, "read");
+    struct run run = start("bwrap", profile, *state, "read");
     scratch_write(*state, ".git/HEAD", "mine");
     finish(run);
     g_autofree char *git = g_build_filename(*state, ".git", NULL);
@@ -188,12 +198,13 @@ static void restrictions_hold_for_files_that_come_later(void **state)
         { "echo new >late.txt", "cat late.txt", 0 },
         { "mkdir -p a/b; echo new >a/b/late.env", "ln a/b/late.env other", 1 },
         { "mkdir ../c; echo new >../c/x.env; mv ../c d/7", "cat d/7/c/x.env", 1 },
-        { "echo new >real; ln -s ../real d/link.env", "cat real", 1 },
+        { "echo new >real; ln -s ../real d/link.env", "cat d/link.env", 1 },
         { "mkdir ../cloud; echo new >../cloud/key", "cat ../cloud/key", 1 },
         { "mkdir ../cloud; echo new >../cloud/other", "cat ../cloud/other", 0 },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autofree char *folder = g_strdup_printf("%s/%zu/ws", (char *)*state, i);
+    for (size_t round = 0; round < 2 * G_N_ELEMENTS(rows); round++) {
+        size_t i = round / 2;
+        g_autofree char *folder = g_strdup_printf("%s/%zu/ws", (char *)*state, round);
         scratch_write(folder, "key", "old");
         scratch_write(folder, "ro", "old");
         assert_int_equal(finish(start(NULL, NULL, folder, "mkdir -p d/{1..40}")).code, 0);
@@ -205,7 +216,7 @@ static void restrictions_hold_for_files_that_come_later(void **state)
                     profile_add(profile, BASE_WORKSPACE_ROOTS, "ro", ACCESS_READ, NULL) &&
                     profile_add(profile, BASE_WORKSPACE_ROOTS, "**/*.env", ACCESS_DENY, NULL));
         g_autofree char *script = g_strconcat("read; ", rows[i].inside, NULL);
-        struct run run = start("native", profile, folder, script);
+        struct run run = start(round % 2 ? "native" : "landlock", profile, folder, script);
         assert_int_equal(finish(start(NULL, NULL, folder, rows[i].outside)).code, 0);
         if (finish(run).code != rows[i].want)
             fail_msg("after '%s': %s", rows[i].outside, rows[i].inside);
@@ -218,7 +229,7 @@ static void the_proxy_listener_is_the_whole_network(void **state)
                                  "read; echo hi >/dev/tcp/127.0.0.1/3128 || exit 2";
     g_autoptr(permission_profile) profile = profile_new(PROFILE_DANGER_FULL_ACCESS);
     profile->network = NETWORK_PROXY;
-    for (const char *const *backend = WITH_NAMESPACES; *backend; backend++) {
+    for (const char *const *backend = ALL_BACKENDS; *backend; backend++) {
         struct run run = start(*backend, profile, *state, SCRIPT);
         int listener = sandbox_process_take_listener(run.process, 0);
         assert_true(fd_write_all(run.talk, "\n", 1));
@@ -230,7 +241,6 @@ static void the_proxy_listener_is_the_whole_network(void **state)
         close(listener);
         assert_int_equal(finish(run).code, 2);
     }
-    assert_false(sandbox_backend_enforces(sandbox_backend_find("landlock", NULL), profile, NULL));
 }
 
 static void older_kernels_block_no_less(void **state)
@@ -268,6 +278,16 @@ static void older_kernels_block_no_less(void **state)
     }
 }
 
+static void on_an_older_kernel_a_command_still_signals_its_own(void **state)
+{
+    g_autoptr(permission_profile) profile = profile_new(PROFILE_READ_ONLY);
+    ruleset_limit_abi(ABI_SCOPES - 1);
+    struct run run =
+        start("landlock", profile, *state, "kill -0 $PPID && exit 1; sleep 600 & kill $!; wait $!");
+    ruleset_limit_abi(INT_MAX);
+    assert_int_equal(finish(run).code, 128 + SIGTERM);
+}
+
 static void without_landlock_the_backends_that_need_it_refuse(void **state)
 {
     g_autoptr(permission_profile) profile = profile_new(PROFILE_READ_ONLY);
@@ -295,10 +315,12 @@ int main(int argc, char **argv)
         scratch_test(a_failure_to_start_is_an_error_and_leaves_nothing),
         scratch_test(a_pty_becomes_the_controlling_terminal),
         scratch_test(the_last_sandbox_out_removes_the_placeholders),
+        scratch_test(a_placeholder_that_is_taken_away_ends_the_command),
         scratch_test(a_placeholder_that_was_filled_from_outside_stays),
         scratch_test(restrictions_hold_for_files_that_come_later),
         scratch_test(the_proxy_listener_is_the_whole_network),
         scratch_test(older_kernels_block_no_less),
+        scratch_test(on_an_older_kernel_a_command_still_signals_its_own),
         scratch_test(without_landlock_the_backends_that_need_it_refuse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,8 +25,7 @@ static struct run start(const char *folder, const char *stand_in, const char *co
     g_autofree char *script = g_build_filename(folder, "sandbox-exec", NULL);
     assert_true(!stand_in || file_write(script, stand_in, 0755, NULL));
     g_autoptr(permission_profile) profile = profile_new(PROFILE_READ_ONLY);
-    g_autoptr(sandbox_plan) plan =
-        plan_new(survey_new(profile, SURVEY_ONCE, NULL), NETWORK_OFF, NULL);
+    g_autoptr(sandbox_plan) plan = plan_new(survey_new(profile, NULL), NETWORK_OFF, NULL);
     int ends[2];
     assert_true(g_unix_open_pipe(ends, FD_CLOEXEC, NULL));
     auto_fd writer = ends[1];

@@ -93,7 +93,7 @@ static struct profile *draw_profile(GRand *random, const GPtrArray *paths)
 
 static struct plan *plan_of(const struct profile *profile)
 {
-    struct survey *survey = survey_new(profile, SURVEY_ONCE, NULL);
+    struct survey *survey = survey_new(profile, NULL);
     return survey ? plan_new(survey, profile->network, NULL) : NULL;
 }
 
