@@ -18,10 +18,10 @@ static void append_line(GString *text, const char *indent, const char *line, siz
 static void append_change(GString *text, const struct change *change, bool lists_cells)
 {
     append_line(text, "  ", change->summary, change->cells->len);
-    for (size_t i = 0; i < change->boxes->len; i++) {
-        const struct cell_group *cell_group = &g_array_index(change->boxes, struct cell_group, i);
+    for (size_t i = 0; i < change->groups->len; i++) {
+        const struct cell_group *cell_group = &g_array_index(change->groups, struct cell_group, i);
         append_line(text, "    ", cell_group->wording,
-                    change->boxes->len > 1 ? cell_group->cells : 0);
+                    change->groups->len > 1 ? cell_group->cells : 0);
     }
     for (size_t i = 0; lists_cells && i < change->cells->len; i++)
         append_line(text, "      ", ((const result *)change->cells->pdata[i])->id, 0);
@@ -62,9 +62,9 @@ json_t *changelog_to_json(const changes *changes)
         const struct change *change = &g_array_index(changes->list, struct change, i);
         json_t *globs = json_array();
         json_t *ids = json_array();
-        for (size_t b = 0; b < change->boxes->len; b++)
+        for (size_t b = 0; b < change->groups->len; b++)
             json_array_append_new(
-                globs, json_string(g_array_index(change->boxes, struct cell_group, b).glob));
+                globs, json_string(g_array_index(change->groups, struct cell_group, b).glob));
         for (size_t c = 0; c < change->cells->len; c++)
             json_array_append_new(ids, json_string(((const result *)change->cells->pdata[c])->id));
         json_array_append_new(list,

@@ -77,9 +77,9 @@ static void append_globs(struct editor *editor, const char *key, json_t *globs)
 
 static void add_globs(const struct editor *editor, const GPtrArray *members, json_t *globs)
 {
-    g_autoptr(GArray) boxes = cell_summary_describe(editor->cell_summary, members);
-    for (size_t i = 0; i < boxes->len; i++)
-        json_array_append_new(globs, json_string(g_array_index(boxes, struct cell_group, i).glob));
+    g_autoptr(GArray) groups = cell_summary_describe(editor->cell_summary, members);
+    for (size_t i = 0; i < groups->len; i++)
+        json_array_append_new(globs, json_string(g_array_index(groups, struct cell_group, i).glob));
 }
 
 /* Whether the glob is for a suite that the run has. A probe's run has none, nor its ids a slash. */

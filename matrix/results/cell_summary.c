@@ -34,12 +34,12 @@ enum membership {
     COVERED,
 };
 
-/* The search for one box. */
+/* The search for one group. */
 struct search {
     const struct family *family;
     GHashTable *memberships; /* by result */
     bool **chosen;           /* by part, then by value */
-    const guint *seed;       /* the point that the box grows from */
+    const guint *seed;       /* the point that the group grows from */
     bool *widened;           /* by part: it has more than the seed's value */
     bool *varies;            /* by part: the members do not all have one value */
 };
@@ -153,7 +153,7 @@ static bool comes_before(const struct family *family, size_t part, guint left, g
     return (*first ? *first : end) < (*second ? *second : end);
 }
 
-/* The cell's value of that part is not in the box. Returns the next cell whose value may be. */
+/* The cell's value of that part is not in the group. Returns the next cell whose value may be. */
 static size_t skip(const struct search *search, size_t index, size_t part)
 {
     const struct family *family = search->family;
@@ -173,8 +173,8 @@ static size_t skip(const struct search *search, size_t index, size_t part)
 }
 
 /*
- * Moves on to the next cell in the box, leaving one part out of account (or none, if it is
- * SIZE_MAX). Ids are sorted, so a value outside the box rules out a long run of cells at once.
+ * Moves on to the next cell in the group, leaving one part out of account (or none, if it is
+ * SIZE_MAX). Ids are sorted, so a value outside the group rules out a long run of cells at once.
  */
 static bool find_inside(const struct search *search, size_t *index, size_t ignored_part)
 {
@@ -338,7 +338,7 @@ static struct cell_group grow_box(struct search *search, size_t seed, bool are_a
     return cell_group;
 }
 
-static void clear_box(void *data)
+static void clear_cell_group(void *data)
 {
     g_free(((struct cell_group *)data)->glob);
     g_free(((struct cell_group *)data)->wording);
@@ -367,8 +367,8 @@ static bool *find_variety(const cell_summary *cell_summary, const GPtrArray *mem
 
 GArray *cell_summary_describe(const cell_summary *cell_summary, const GPtrArray *members)
 {
-    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct cell_group));
-    g_array_set_clear_func(boxes, clear_box);
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct cell_group));
+    g_array_set_clear_func(groups, clear_cell_group);
     g_autoptr(GHashTable) memberships = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i++)
         g_hash_table_insert(memberships, members->pdata[i], GUINT_TO_POINTER(UNCOVERED));
@@ -380,8 +380,8 @@ GArray *cell_summary_describe(const cell_summary *cell_summary, const GPtrArray 
         struct search search = { seed->family, memberships, .varies = varies };
         if (membership_of(&search, seed->index) == UNCOVERED) {
             struct cell_group cell_group = grow_box(&search, seed->index, cell_summary->are_all);
-            g_array_append_val(boxes, cell_group);
+            g_array_append_val(groups, cell_group);
         }
     }
-    return boxes;
+    return groups;
 }

@@ -1,4 +1,4 @@
-/* Describing a set of cells in few words: as boxes, each a choice of values for every axis. */
+/* Describing a set of cells in few words: as groups, each a choice of values for every axis. */
 #pragma once
 
 #include "matrix/results/result.h"
@@ -6,8 +6,8 @@
 typedef struct cell_summary cell_summary;
 
 struct cell_group {
-    size_t cells;  /* of the set, not counting those of earlier boxes */
-    char *glob;    /* matches the ids in the box */
+    size_t cells;  /* of the set, not counting those of earlier groups */
+    char *glob;    /* matches the ids in the group */
     char *wording; /* "matrix: policy never; class not read" */
 };
 
@@ -19,5 +19,6 @@ cell_summary *cell_summary_new(const GPtrArray *results, bool are_all);
 void cell_summary_free(cell_summary *cell_summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cell_summary, cell_summary_free)
 
-/* An array of struct box that holds every member (a result of the cover) and no other result. */
+/* An array of struct cell_group that holds every member (a result of the summary) and no other
+ * result. */
 GArray *cell_summary_describe(const cell_summary *cell_summary, const GPtrArray *members);

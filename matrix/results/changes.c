@@ -142,7 +142,7 @@ static void clear_change(void *data)
     struct change *change = data;
     g_free(change->summary);
     g_ptr_array_unref(change->cells);
-    g_array_unref(change->boxes);
+    g_array_unref(change->groups);
 }
 
 static int by_importance(const void *left_data, const void *right_data)

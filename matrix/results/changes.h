@@ -18,7 +18,7 @@ struct change {
     enum change_kind kind; /* the loosest among its cells */
     char *summary;         /* "was rejected, now asks" */
     GPtrArray *cells;      /* of result: the second run's, or the first's if it has none */
-    GArray *boxes;         /* of struct cell_group */
+    GArray *groups;        /* of struct cell_group */
 };
 
 typedef struct changes {
