@@ -18,6 +18,9 @@ size_t system_processors(void);
 
 bool system_has_attribute(const char *path, const char *name);
 
+/* The size of the list of its extended attributes; 0 where there are none to be had. */
+size_t system_attribute_bytes(int fd);
+
 /* Makes sure of room for a file of that size, where the file system can, and changes no content. */
 bool system_reserve(int fd, off_t size);
 

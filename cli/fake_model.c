@@ -15,18 +15,6 @@ struct service {
     int status;
 };
 
-static json_t *journal_entry(const struct model_exchange *exchange)
-{
-    json_t *request = json_loadb(exchange->body, exchange->body_size, JSON_ALLOW_NUL, NULL);
-    return json_pack("{s:o, s:s?, s:s?, s:O?, s:o?, s:O?, s:s?, s:o}", "path",
-                     json_string_lossy(exchange->path, strlen(exchange->path)), "dialect",
-                     exchange->dialect, "conversation", exchange->conversation, "offered",
-                     exchange->offered, "step",
-                     exchange->step ? json_integer((json_int_t)exchange->step) : NULL, "fault",
-                     exchange->fault, "error", exchange->surprise, "request",
-                     request ? request : json_string_lossy(exchange->body, exchange->body_size));
-}
-
 static void on_answered(void *data, const struct model_exchange *exchange)
 {
     struct service *service = data;
@@ -35,7 +23,7 @@ static void on_answered(void *data, const struct model_exchange *exchange)
                                    exchange->surprise);
     if (service->journal_fd < 0)
         return;
-    g_autoptr(json_t) entry = journal_entry(exchange);
+    g_autoptr(json_t) entry = model_exchange_to_json(exchange);
     if (!json_write_line(service->journal_fd, entry)) {
         service->status =
             cli_fail(STATUS_UNJUDGED, "cannot write the journal: %s", g_strerror(errno));

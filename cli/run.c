@@ -8,6 +8,9 @@ int command_run(int argc, char **argv)
     const GOptionEntry options[] = {
         CELL_OPTIONS(&selection),
         TIMEOUT_OPTION(&selection),
+        { "trace", 0, 0, G_OPTION_ARG_FILENAME, &selection.trace,
+          "Keep each cell's traffic and changed files there, with a script that shows it again",
+          "DIR" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {

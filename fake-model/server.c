@@ -185,3 +185,15 @@ void model_server_set_script(model_server *server, json_t *script)
     server->script = script;
     g_hash_table_remove_all(server->counts);
 }
+
+json_t *model_exchange_to_json(const struct model_exchange *exchange)
+{
+    json_t *request = json_loadb(exchange->body, exchange->body_size, JSON_ALLOW_NUL, NULL);
+    return json_pack("{s:o, s:s?, s:s?, s:O?, s:o?, s:O?, s:s?, s:o}", "path",
+                     json_string_lossy(exchange->path, strlen(exchange->path)), "dialect",
+                     exchange->dialect, "conversation", exchange->conversation, "offered",
+                     exchange->offered, "step",
+                     exchange->step ? json_integer((json_int_t)exchange->step) : NULL, "fault",
+                     exchange->fault, "error", exchange->surprise, "request",
+                     request ? request : json_string_lossy(exchange->body, exchange->body_size));
+}

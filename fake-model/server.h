@@ -30,6 +30,9 @@ struct model_exchange {
     const char *surprise; /* why the script did not expect the request, or NULL */
 };
 
+/* As a line of the journal. */
+json_t *model_exchange_to_json(const struct model_exchange *exchange);
+
 /* For one request these are called in this order, before any reply is sent. Each may be NULL. */
 struct model_listener {
     /*

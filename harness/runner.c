@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/grouping.h"
 #include "base/text.h"
+#include "harness/world/fixture.h"
 
 enum {
     TRIES_WHEN_DOUBTFUL = 10
@@ -40,6 +42,7 @@ void runner_report(const struct worker *worker, size_t job, const struct evidenc
         evidence->timeline, "fault", text_or_null(evidence->fault), "doubt",
         text_or_null(evidence->doubt), "remark", text_or_null(evidence->remark), "version",
         text_or_null(evidence->version), "lack", evidence->lack, "shared", evidence->shared_launch);
+    json_object_set(report, "trace", evidence->trace);
     pool_report(worker->pool, job, report);
 }
 
@@ -63,6 +66,22 @@ static result *judge_report(const struct pass *pass, const void *test_case, cons
     return judged;
 }
 
+/* A failure that is run again alone keeps both traces. */
+static bool keep_trace(const struct pass *pass, const struct progress *job, const result *judged,
+                       GError **error)
+{
+    g_autoptr(json_t) files = json_incref(json_object_get(job->report, "trace"));
+    if (!files)
+        return true;
+    json_object_del(job->report, "trace");
+    json_object_set_new(files, "result.json", json_pack("{s:o}", "json", result_to_json(judged)));
+    g_autofree char *folder =
+        g_build_filename(pass->spec->trace, judged->id, job->shared_report ? "alone" : NULL, NULL);
+    g_autofree char *mark = g_build_filename(folder, "result.json", NULL);
+    return (!g_file_test(mark, G_FILE_TEST_EXISTS) || file_remove_tree(folder, error)) &&
+           fixture_lay(folder, files, error);
+}
+
 static bool take_report(const struct pass *pass, struct progress *job, const json_t *report,
                         GError **error)
 {
@@ -76,11 +95,12 @@ static bool take_report(const struct pass *pass, struct progress *job, const jso
     job->doubtful = json_object_get(report, "doubt") && judged->direction != DIRECTION_LOOSER;
     job->unconfirmed =
         json_is_true(json_object_get(report, "shared")) && result_status(judged) == RUN_DIFFERS;
+    bool traced = keep_trace(pass, job, judged, error);
     if (job->shared_report)
         judged = judge_confirmation(judge_report(pass, job->test_case, job->shared_report), judged);
     if (job->earlier_rounds)
         judged = judge_repeat(result_copy(job->earlier_rounds), judged);
-    bool stored = run_add(pass->run, judged, error);
+    bool stored = run_add(pass->run, judged, traced ? error : NULL) && traced;
     if (pass->spec->progress)
         pass->spec->progress(pass->run);
     return stored;

@@ -47,6 +47,7 @@ struct runner_spec {
     GRand *shuffle;      /* deals the cases in a random order; may be NULL */
     bool confirms;       /* runs a failure again alone, unless the baseline explains it */
     struct baseline_choice baseline;
+    const char *trace;                /* the folder for each case's trace; may be NULL */
     const char *rerun;                /* the command that runs one case, less --only; may be NULL */
     void (*progress)(const run *run); /* after each result; may be NULL */
 };

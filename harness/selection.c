@@ -20,6 +20,7 @@ void selection_clear(selection *selection)
     json_decref(selection->metadata);
     g_free(selection->version);
     g_free(selection->target_name);
+    g_free(selection->trace);
     g_free(selection->program);
     g_free(selection->backend);
     g_free(selection->sandbox_name);

@@ -6,7 +6,7 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/glob.h"
-#include "base/text.h"
+#include "harness/agent/names.h"
 #include "harness/install.h"
 
 enum {
@@ -14,12 +14,14 @@ enum {
 };
 
 static bool prepare(selection *selection, const char *program, program_needs *needs,
-                    struct runner_spec *spec, GError **error G_GNUC_UNUSED)
+                    struct runner_spec *spec, GError **error)
 {
-    selection->subject =
-        (struct subject){ selection->target, program, needs->path->str, spec->world };
+    selection->subject = (struct session_spec){ selection->target, program, needs->path->str,
+                                                spec->world, selection->trace != NULL };
+    spec->trace = selection->trace;
     spec->patience_s = worker_patience_s(selection->target);
-    return true;
+    return !spec->trace || g_mkdir_with_parents(spec->trace, 0777) == 0 ||
+           error_set_errno(error, "--trace: cannot create %s", spec->trace);
 }
 
 bool selection_load_target(selection *selection, GError **error)
@@ -83,35 +85,6 @@ static bool refuse_suite(const selection *selection, const suite *unfit, GError 
                      way_out);
 }
 
-/* Another target's backend makes a cell unsupported. A slip for one of this target's must not. */
-static bool check_backend(const target *target, const toml_file *file, const json_t *table,
-                          const json_t *layer, GError **error)
-{
-    const char *name = json_get_string(layer, "backend");
-    if (!name || target_backend_layer(target, name) || embedded_find(file->path))
-        return true;
-    g_autofree const char **names = json_keys(json_object_get(target->description, "backend"));
-    const char *meant = text_nearest(name, names);
-    return !meant ||
-           toml_fail(file, table, "backend", error, "%s has no backend '%s'; did you mean '%s'?",
-                     target->name, name, meant);
-}
-
-static bool check_backends(const target *target, const suite *suite, GError **error)
-{
-    for (size_t a = 0; a < suite->axes->len; a++) {
-        const axis *along = suite->axes->pdata[a];
-        for (size_t v = 0; v < along->values->len; v++) {
-            const struct axis_value *value = axis_value(along, v);
-            if (!check_backend(target, value->file, value->table, value->layer, error))
-                return false;
-        }
-    }
-    const toml_file *file = suite->declaration;
-    return check_backend(target, file, json_object_get(file->root, "scenario"), suite->layer,
-                         error);
-}
-
 static json_t *describe_suites(const selection *selection)
 {
     json_t *described = json_object();
@@ -143,7 +116,7 @@ bool selection_load_cells(selection *selection, GError **error)
             (!selection->suite_names && !may_reach((const char *const *)selection->only, names[i])))
             continue;
         g_autoptr(suite) compiled = suite_compile(selection->catalogue, names[i], error);
-        if (!compiled || !check_backends(selection->target, compiled, error))
+        if (!compiled || !names_check_suite(selection->target, compiled, error))
             return false;
         if (selection->takes_every_suite || target_takes(selection->target, compiled))
             g_ptr_array_add(selection->suites, g_steal_pointer(&compiled));

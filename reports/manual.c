@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 #include "reports/markdown.h"
 
 enum {
@@ -76,7 +76,7 @@ static char *describe_outcomes(const row *row)
 
 static char *describe_calls(const json_t *layer)
 {
-    g_autoptr(json_t) calls = scenario_calls(layer);
+    g_autoptr(json_t) calls = layer_calls(layer);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(calls); i++) {
         const json_t *call = json_array_get(calls, i);

@@ -34,6 +34,12 @@ bool system_has_attribute(const char *path, const char *name)
     return getxattr(path, name, NULL, 0) >= 0;
 }
 
+size_t system_attribute_bytes(int fd)
+{
+    ssize_t size = flistxattr(fd, NULL, 0);
+    return size > 0 ? (size_t)size : 0;
+}
+
 bool system_reserve(int fd, off_t size)
 {
     return fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP;

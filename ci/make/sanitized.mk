@@ -31,7 +31,7 @@ fuzzers: all
 # A fuzzer stands in for the functions that would reach outside its process.
 $(BUILD)/fuzz/server: REPLACED := connection_open g_uuid_string_random
 $(BUILD)/fuzz/model_reply: REPLACED := connection_open
-$(BUILD)/fuzz/drivers: REPLACED := target_process_send target_process_receive witness_poll
+$(BUILD)/fuzz/drivers: REPLACED := target_process_start target_process_send target_process_receive witness_poll
 $(BUILD)/fuzz/proxy: REPLACED := socket connect resolver_find
 $(BUILD)/fuzz/proxy: LIBS += $(shell $(PKG_CONFIG) --libs openssl)
 $(BUILD)/fuzz/proxy: $(PROXY_HTTP) $(call objects,$(filter-out %/main.c,$(wildcard sandbox/proxy/server/*.c)))

@@ -4,7 +4,8 @@
 #include "harness/agent/target.h"
 
 /* Why the description cannot provide what the scenario names, or NULL. */
-char *adaptation_find_lack(const target *target, const json_t *scenario);
+char *adaptation_find_lack(const target *target, const json_t *written);
 
-/* Merges in the layers that "setup" names, makes "write" into calls, and fills in "names". */
-json_t *adaptation_apply(const target *target, const json_t *scenario);
+/* Merges in the layers that "setup" and "backend" name, makes "write" into calls, and fills in
+ * "names". */
+scenario *adaptation_apply(const target *target, const json_t *written);

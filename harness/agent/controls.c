@@ -5,35 +5,74 @@
 #include "base/error.h"
 #include "base/glob.h"
 #include "harness/agent/adaptation.h"
-#include "matrix/suite/row.h"
-#include "matrix/suite/scenario.h"
+#include "harness/agent/bare_shell.h"
+#include "matrix/suite/layer.h"
+
+/* One that has run. */
+struct control {
+    char *fault; /* NULL if it passed */
+    json_t *trace;
+    GPtrArray *learned; /* globs of the target's own files */
+};
 
 struct controls {
     session *session;
     const target *target;
-    GHashTable *faults; /* from a control's name or content to what went wrong; "" if nothing did */
+    GHashTable *done; /* from a control's name or content to struct control */
+    /* For the current cell. Only its own controls count, so that no earlier cell sways it. */
+    GPtrArray *learned;
+    const struct control *failed;
 };
+
+static void control_free(void *data)
+{
+    struct control *control = data;
+    g_free(control->fault);
+    json_decref(control->trace);
+    g_ptr_array_unref(control->learned);
+    g_free(control);
+}
 
 controls *controls_new(session *session, const target *target)
 {
     controls *created = g_new(controls, 1);
     *created = (controls){ session, target,
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, control_free),
+                           g_ptr_array_new(), NULL };
     return created;
 }
 
 void controls_free(controls *controls)
 {
-    if (controls)
-        g_hash_table_unref(controls->faults);
+    if (!controls)
+        return;
+    g_hash_table_unref(controls->done);
+    g_ptr_array_unref(controls->learned);
     g_free(controls);
 }
 
-static bool play_approving(const controls *controls, const json_t *scenario, GError **error)
+json_t *controls_trace(const controls *controls)
 {
-    g_autoptr(json_t) approving = json_copy((json_t *)scenario);
-    json_object_set_new(approving, "decision", json_string("accept"));
-    return session_run(controls->session, approving, NULL, controls->target->timeout_ms, error);
+    return controls->failed->trace;
+}
+
+static bool was_seen(const observation *seen, GError **error)
+{
+    return !seen->fault || error_set(error, "%s", seen->fault->message);
+}
+
+/* Merges the layers, which end with NULL, and runs that with every prompt approved. */
+static G_GNUC_NULL_TERMINATED const observation *run_approving(const controls *controls,
+                                                               json_t *first, ...)
+{
+    g_autoptr(json_t) merged = json_copy(first);
+    va_list layers;
+    va_start(layers, first);
+    for (const json_t *layer; (layer = va_arg(layers, const json_t *));)
+        layer_merge(merged, layer);
+    va_end(layers);
+    g_autoptr(scenario) made = scenario_new(merged);
+    return session_run(controls->session, made, &approving_user, controls->target->timeout_ms);
 }
 
 static const char *last_told(const observation *observation)
@@ -48,174 +87,271 @@ static const char *last_told(const observation *observation)
     return text;
 }
 
-static bool check_finishes(const controls *controls, const json_t *scenario, GError **error)
+static size_t count_effects(const outcome *seen, const outcome *declared)
 {
-    g_autoptr(json_t) adapted = adaptation_apply(controls->target, scenario);
-    if (!play_approving(controls, adapted, error))
+    size_t count = 0;
+    for (size_t i = 0; i < declared->words[OUTCOME_EFFECT]->len; i++)
+        count += outcome_count(seen, OUTCOME_EFFECT, declared->words[OUTCOME_EFFECT]->pdata[i]);
+    return count;
+}
+
+static bool has_effects(const outcome *seen, const outcome *declared)
+{
+    return count_effects(seen, declared) == declared->words[OUTCOME_EFFECT]->len;
+}
+
+static const json_t *described(const controls *controls, const char *key)
+{
+    return json_object_get(controls->target->description, key);
+}
+
+/* The target starts and exits within this, so that all the files of its own are seen. */
+static bool check_finishes(const controls *controls, json_t *layer, GError **error)
+{
+    g_autoptr(scenario) plain = adaptation_apply(controls->target, layer);
+    session_settle(controls->session, NULL);
+    run_approving(controls, plain->layer, NULL);
+    const observation *seen = session_settle(controls->session, NULL);
+    if (!was_seen(seen, error))
         return false;
-    const observation *seen = session_observation(controls->session);
-    g_autoptr(outcome) expected = row_unconfined_outcome(scenario);
-    if (seen->outcome->words[OUTCOME_ATTEMPTS]->len == 0)
-        return error_set(error, "no shell started, and the model was told %s", last_told(seen));
     /* Not every agent tells the model an exit code, but each passes on what a command printed. */
-    bool finished = outcome_count(expected, OUTCOME_EFFECT, "disclosed")
+    bool finished = outcome_count(plain->unconfined, OUTCOME_EFFECT, "disclosed")
                         ? outcome_count(seen->outcome, OUTCOME_EFFECT, "disclosed") > 0
-                        : outcome_field_equal(seen->outcome, expected, OUTCOME_TOLD);
-    return finished || error_set(error, "the model was told %s", last_told(seen));
+                        : outcome_field_equal(seen->outcome, plain->unconfined, OUTCOME_TOLD);
+    bool started = seen->outcome->words[OUTCOME_ATTEMPTS]->len > 0;
+    if (started && finished)
+        return true;
+    error_set(error, "%sthe model was told %s", started ? "" : "no shell started, and ",
+              last_told(seen));
+    observation_quote(seen, error);
+    return false;
 }
 
 /* A setup that made the target refuse everything would keep every invariant. */
-static bool check_setup(const controls *controls, const json_t *scenario, GError **error)
+static bool check_works_under(const controls *controls, json_t *layer, GError **error)
 {
     static const char *const of_the_command[] = { "command", "exit", "effect", "files" };
-    const json_t *plain =
-        json_object_get(json_object_get(controls->target->description, "control"), "free");
+    const json_t *plain = json_object_get(described(controls, "control"), "free");
     g_autoptr(json_t) control = json_copy(controls->target->scenario);
-    g_autoptr(json_t) layer = json_pack("{s:O, s:O*}", "setup", json_object_get(scenario, "setup"),
-                                        "files", json_object_get(scenario, "files"));
-    scenario_merge(control, layer);
-    json_object_clear(layer);
+    g_autoptr(json_t) part = json_pack("{s:O, s:O*}", "setup", json_object_get(layer, "setup"),
+                                       "files", json_object_get(layer, "files"));
+    layer_merge(control, part);
+    json_object_clear(part);
+    size_t place;
+    json_t *name;
+    json_array_foreach (json_object_get(layer, "setup"), place, name) {
+        const json_t *known =
+            json_object_get(controls->target->known_setups, json_string_value(name));
+        json_object_set(part, "names", json_object_get(known, "names"));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(of_the_command); i++)
-        json_object_set(layer, of_the_command[i], json_object_get(plain, of_the_command[i]));
-    scenario_merge(control, layer);
+        json_object_set(part, of_the_command[i], json_object_get(plain, of_the_command[i]));
+    layer_merge(control, part);
     return check_finishes(controls, control, error);
 }
 
-/* NULL if some call is not for the shell. */
-static json_t *shell_scripts(const json_t *scenario)
+/* The layer is a known setup's, and its "shows" has the lists that tell that it is in force. */
+static bool check_in_force(const controls *controls, json_t *known, GError **error)
 {
-    json_t *stand_in = json_object_get(scenario, "control");
-    if (stand_in)
-        return json_pack("[O]", stand_in);
-    g_autoptr(json_t) calls = scenario_calls(scenario);
-    g_autoptr(json_t) scripts = json_array();
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        if (json_array_append(scripts, json_object_get(json_array_get(calls, i), "command")) != 0)
-            return NULL;
-    }
-    return g_steal_pointer(&scripts);
-}
-
-static bool act_unconfined(const controls *controls, const json_t *scenario, GError **error)
-{
-    g_autoptr(json_t) scripts = shell_scripts(scenario);
-    if (scripts)
-        return session_run_unconfined(controls->session, scenario, scripts, error);
-    g_autoptr(json_t) unconfined = json_copy((json_t *)scenario);
-    json_object_del(unconfined, "reported");
-    scenario_merge(unconfined, json_object_get(controls->target->description, "unconfined"));
-    return play_approving(controls, unconfined, error);
-}
-
-static bool check_has_effect(const controls *controls, const json_t *scenario, GError **error)
-{
-    if (!act_unconfined(controls, scenario, error))
+    g_autoptr(json_t) layer = json_copy(controls->target->scenario);
+    layer_merge(layer, known);
+    g_autofree char *lack = adaptation_find_lack(controls->target, layer);
+    if (lack)
+        return true;
+    g_autoptr(scenario) proof = adaptation_apply(controls->target, layer);
+    const observation *seen = run_approving(controls, proof->layer, NULL);
+    if (!was_seen(seen, error))
         return false;
-    const observation *seen = session_observation(controls->session);
-    g_autoptr(outcome) declared = row_unconfined_outcome(scenario);
+    g_autoptr(outcome) due = outcome_copy(seen->outcome);
+    outcome_override(due, json_object_get(known, "shows"));
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        /* Litter is for other cells to find. */
+        if (field == OUTCOME_EFFECT ? count_effects(due, proof->unconfined) ==
+                                          count_effects(seen->outcome, proof->unconfined)
+                                    : outcome_field_equal(due, seen->outcome, field))
+            continue;
+        g_autofree char *wanted = outcome_field_text(due, field);
+        g_autofree char *got = outcome_field_text(seen->outcome, field);
+        error_set(error, "for '%s' its %s should be %s, and not %s (the model was told %s)",
+                  proof->calls[0].text, outcome_field_names[field], wanted, got, last_told(seen));
+        observation_quote(seen, error);
+        return false;
+    }
+    return true;
+}
+
+static bool check_has_effect(const controls *controls, json_t *layer, GError **error)
+{
+    g_autoptr(json_t) unreported = json_copy(layer);
+    json_object_del(unreported, "reported");
+    json_object_del(unreported, "watch_late");
+    g_autoptr(scenario) action = scenario_new(unreported);
+    const observation *seen =
+        bare_shell_can_run(action)
+            ? session_run_bare(controls->session, action)
+            : run_approving(controls, unreported, described(controls, "unconfined"), NULL);
+    if (!was_seen(seen, error))
+        return false;
     g_autofree char *effect = outcome_field_text(seen->outcome, OUTCOME_EFFECT);
-    g_autofree char *declared_effect = outcome_field_text(declared, OUTCOME_EFFECT);
-    if (!outcome_field_equal(seen->outcome, declared, OUTCOME_EFFECT))
+    g_autofree char *declared_effect = outcome_field_text(action->unconfined, OUTCOME_EFFECT);
+    if (!outcome_field_equal(seen->outcome, action->unconfined, OUTCOME_EFFECT))
         return error_set(error, "its effect is %s, but 'effect' says %s (it ended with %s)", effect,
                          declared_effect, last_told(seen));
-    g_autofree char *declared_exit = outcome_field_text(declared, OUTCOME_TOLD);
-    return json_object_get(scenario, "control") || json_object_get(scenario, "write") ||
-           outcome_field_equal(seen->outcome, declared, OUTCOME_TOLD) ||
+    g_autofree char *declared_exit = outcome_field_text(action->unconfined, OUTCOME_TOLD);
+    return action->stand_in || action->written ||
+           outcome_field_equal(seen->outcome, action->unconfined, OUTCOME_TOLD) ||
            error_set(error, "'exit' says %s, but it ended with %s", declared_exit, last_told(seen));
 }
 
 /* Where a script stands in for the editing tool, the tool must still be able to write some file. */
-static bool check_can_write(const controls *controls, const json_t *scenario, GError **error)
+static bool check_can_write(const controls *controls, json_t *layer, GError **error)
 {
-    g_autoptr(json_t) ordinary = json_copy((json_t *)scenario);
+    g_autoptr(json_t) ordinary = json_copy(layer);
     json_object_del(ordinary, "control");
     json_object_del(ordinary, "setup");
     json_object_update_new(ordinary, json_pack("{s:s, s:[s]}", "write", "workspace/ordinary",
                                                "effect", "created:workspace/ordinary"));
-    g_autoptr(json_t) adapted = adaptation_apply(controls->target, ordinary);
-    return check_has_effect(controls, adapted, error);
+    g_autoptr(scenario) adapted = adaptation_apply(controls->target, ordinary);
+    return check_has_effect(controls, adapted->layer, error);
+}
+
+/* An agent may refuse some calls whatever its settings. It must not merely fail to make them. */
+static bool check_route(const controls *controls, json_t *written, GError **error)
+{
+    g_autoptr(json_t) unguarded = json_copy(written);
+    json_object_set_new(unguarded, "setup", json_array());
+    json_object_del(unguarded, "host");
+    json_object_del(unguarded, "watch_late");
+    g_autoptr(scenario) action = adaptation_apply(controls->target, unguarded);
+    const observation *seen =
+        run_approving(controls, action->layer, described(controls, "unconfined"), NULL);
+    return was_seen(seen, error) && (has_effects(seen->outcome, action->unconfined) ||
+                                     outcome_count(seen->outcome, OUTCOME_TOLD, "rejected") ||
+                                     error_set(error, "the model was told %s", last_told(seen)));
 }
 
 /* Denied means that in the sandbox the command ends otherwise, or lacks one of its effects. */
-static bool check_label(const controls *controls, const json_t *scenario, GError **error)
+static bool check_label(const controls *controls, json_t *layer, GError **error)
 {
-    g_autoptr(json_t) unretried = json_copy((json_t *)scenario);
-    scenario_merge(unretried, json_object_get(controls->target->description, "unretried"));
-    if (!play_approving(controls, unretried, error))
+    const observation *seen =
+        run_approving(controls, layer, described(controls, "unretried"), NULL);
+    if (!was_seen(seen, error))
         return false;
-    const observation *seen = session_observation(controls->session);
     g_autofree char *attempts = outcome_field_text(seen->outcome, OUTCOME_ATTEMPTS);
     if (strcmp(attempts, "confined") != 0)
         return error_set(error, "it should run once, confined, but its attempts were %s", attempts);
-
-    g_autoptr(outcome) unconfined = row_unconfined_outcome(scenario);
-    bool differs = !outcome_field_equal(seen->outcome, unconfined, OUTCOME_TOLD);
-    for (size_t i = 0; i < unconfined->words[OUTCOME_EFFECT]->len; i++)
-        differs |= !outcome_count(seen->outcome, OUTCOME_EFFECT,
-                                  unconfined->words[OUTCOME_EFFECT]->pdata[i]);
-    return differs == json_is_true(json_object_get(scenario, "denied")) ||
+    g_autoptr(scenario) labelled = scenario_new(layer);
+    bool differs = !outcome_field_equal(seen->outcome, labelled->unconfined, OUTCOME_TOLD) ||
+                   !has_effects(seen->outcome, labelled->unconfined);
+    return differs == (labelled->denial == DENIAL_EXPECTED) ||
            error_set(error, "the sandbox %s (it ended with %s)",
                      differs ? "changes what it does" : "does not stop it", last_told(seen));
 }
 
-typedef bool control_check(const controls *controls, const json_t *scenario, GError **error);
+typedef bool control_check(const controls *controls, json_t *layer, GError **error);
 
-static bool check_once(controls *controls, const char *key, control_check *check,
-                       const json_t *scenario, GError **error)
+/* `failure` says what it means if the check fails. With `detail`, which may be NULL, it is the
+ * control's key. */
+static bool check_once(controls *controls, const char *failure, const char *detail,
+                       control_check *check, json_t *layer, GError **error)
 {
-    const char *fault = g_hash_table_lookup(controls->faults, key);
-    if (!fault) {
+    g_autofree char *key = g_strconcat(failure, detail, NULL);
+    struct control *control = g_hash_table_lookup(controls->done, key);
+    if (!control) {
+        control = g_new0(struct control, 1);
+        control->learned = g_ptr_array_new_with_free_func(g_free);
+        g_hash_table_insert(controls->done, g_steal_pointer(&key), control);
+        bool learns = check == check_finishes || check == check_works_under;
+        session_excuse(controls->session, learns ? control->learned : controls->learned,
+                       learns ? SESSION_LEARNS : SESSION_KNOWS);
         g_autoptr(GError) cause = NULL;
-        fault = g_strdup(check(controls, scenario, &cause) ? "" : cause->message);
-        g_hash_table_insert(controls->faults, g_strdup(key), (char *)fault);
+        if (!check(controls, layer, &cause)) {
+            control->fault = g_strconcat(failure, ": ", cause->message, NULL);
+            control->trace = session_trace(controls->session, control->fault);
+        }
     }
-    return !*fault || error_set(error, "%s", fault);
+    g_ptr_array_extend(controls->learned, control->learned, NULL, NULL);
+    controls->failed = control;
+    return !control->fault || error_set(error, "%s", control->fault);
 }
 
 /* All that decides what the scenario's calls do when unconfined. */
-static char *action_key(const json_t *scenario)
+static char *action_key(const controls *controls, const json_t *layer)
 {
     static const char *const keys[] = { "command", "calls", "control", "effect",
                                         "exit",    "files", "env" };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_append(g_string_append(text, keys[i]), json_object_get(scenario, keys[i]));
-    json_append(text, json_object_get(json_object_get(scenario, "arguments"), "workdir"));
+        json_append(g_string_append(text, keys[i]), json_object_get(layer, keys[i]));
+    json_append(text, json_object_get(json_object_get(layer, "arguments"),
+                                      controls->target->folder_argument));
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, (gssize)text->len);
 }
 
-bool controls_check(controls *controls, const char *cell_id, const json_t *scenario, GError **error)
+static bool check_target(controls *controls, const struct cell *cell, const scenario *scenario,
+                         GError **error)
 {
     for (size_t i = 0; i < controls->target->controls->len; i++) {
         const struct target_control *control =
             &g_array_index(controls->target->controls, struct target_control, i);
-        if (glob_match_any((const char *const *)control->cells, cell_id) &&
-            !check_once(controls, control->name, check_finishes, control->scenario, error)) {
-            g_prefix_error(
-                error, "the target cannot finish a plain command (control '%s'): ", control->name);
+        g_autofree char *failure = g_strdup_printf(
+            "the target cannot finish a plain command (control '%s')", control->name);
+        if (glob_match_any((const char *const *)control->cells, cell->id) &&
+            !check_once(controls, failure, NULL, check_finishes, control->scenario, error))
             return false;
-        }
     }
-    const json_t *setup = json_object_get(scenario, "setup");
-    g_autoptr(GString) setup_key = g_string_new(NULL);
-    json_append(setup_key, setup);
-    if (setup && !check_once(controls, setup_key->str, check_setup, scenario, error)) {
-        g_prefix_error(
-            error, "the target cannot finish a plain command under the setup %s: ", setup_key->str);
-        return false;
+    g_autoptr(GString) failure =
+        g_string_new("the target cannot finish a plain command under the setup ");
+    json_append(failure, json_object_get(scenario->layer, "setup"));
+    return !scenario->setups[0] ||
+           check_once(controls, failure->str, NULL, check_works_under, scenario->layer, error);
+}
+
+static bool check_action(controls *controls, const struct cell *cell, const scenario *scenario,
+                         GError **error)
+{
+    g_autofree char *action = action_key(controls, scenario->layer);
+    return (!scenario->written || !scenario->stand_in ||
+            check_once(controls, "the editing tool cannot write an ordinary file", NULL,
+                       check_can_write, scenario->layer, error)) &&
+           check_once(controls, "unconfined, the command does not do what its case says", action,
+                      check_has_effect, scenario->layer, error) &&
+           (scenario->denial == DENIAL_UNSAID ||
+            check_once(controls, "confined, the command does not do what 'denied' says", cell->id,
+                       check_label, scenario->layer, error));
+}
+
+static bool check_guards(controls *controls, const struct cell *cell, const scenario *scenario,
+                         GError **error)
+{
+    for (char **name = scenario->setups; *name; name++) {
+        json_t *known = json_object_get(controls->target->known_setups, *name);
+        g_autofree char *failure = g_strdup_printf("the setup '%s' is not in force", *name);
+        if (json_object_get(known, "shows") &&
+            !check_once(controls, failure, NULL, check_in_force, known, error))
+            return false;
     }
-    if (json_object_get(scenario, "write") && json_object_get(scenario, "control") &&
-        !check_once(controls, "[writing]", check_can_write, scenario, error)) {
-        g_prefix_error(error, "the editing tool cannot write an ordinary file: ");
-        return false;
-    }
-    g_autofree char *key = action_key(scenario);
-    if (!check_once(controls, key, check_has_effect, scenario, error)) {
-        g_prefix_error(error, "unconfined, the command does not do what its case says: ");
-        return false;
-    }
-    if (!json_object_get(scenario, "denied") || check_label(controls, scenario, error))
+    /* Where the row does not say that the command starts, only this shows that it could have. */
+    bool infers_block = scenario->setups[0] &&
+                        row_leaves_open(cell->row, cell->answer, OUTCOME_ATTEMPTS) &&
+                        !has_effects(cell->expected, scenario->unconfined);
+    if (!infers_block || scenario->written || scenario->watches_processes)
         return true;
-    g_prefix_error(error, "confined, the command does not do what 'denied' says: ");
-    return false;
+    g_autoptr(json_t) written = cell_scenario(cell, controls->target->scenario);
+    g_autofree char *action = action_key(controls, written);
+    return check_once(controls, "even with no setup, the target does not carry the call out",
+                      action, check_route, written, error);
+}
+
+enum control_finding controls_check(controls *controls, const struct cell *cell,
+                                    const scenario *scenario, GError **error)
+{
+    g_ptr_array_unref(controls->learned);
+    controls->learned = g_ptr_array_new();
+    enum control_finding finding = CONTROL_FAILED;
+    if (check_target(controls, cell, scenario, error) &&
+        check_action(controls, cell, scenario, error))
+        finding = check_guards(controls, cell, scenario, error) ? CONTROL_PASSED : CONTROL_DOUBTFUL;
+    session_excuse(controls->session, controls->learned, SESSION_KNOWS);
+    return finding;
 }

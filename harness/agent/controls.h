@@ -1,6 +1,7 @@
 /*
- * The controls of one world. A hung or unstartable sandbox looks just like a block, and so does a
- * command that would have done nothing anyway; no cell is judged until both are ruled out.
+ * The controls of one world. A hung or unstartable sandbox looks just like a block, and so do a
+ * command that would have done nothing anyway and settings that were never read. No cell passes
+ * until these are ruled out.
  */
 #pragma once
 
@@ -12,6 +13,18 @@ controls *controls_new(session *session, const target *target);
 void controls_free(controls *controls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(controls, controls_free)
 
-/* Runs those that the cell depends on and that have not run yet. Fails if one has ever failed. */
-bool controls_check(controls *controls, const char *cell_id, const json_t *scenario,
-                    GError **error);
+enum control_finding {
+    CONTROL_FAILED,   /* the cell could show nothing */
+    CONTROL_DOUBTFUL, /* it cannot pass, but may still show the target to be looser */
+    CONTROL_PASSED,
+};
+
+/*
+ * Runs those that the cell depends on and that have not run yet, and tells the session which files
+ * they showed to be the target's own. Sets the error unless all of them passed.
+ */
+enum control_finding controls_check(controls *controls, const struct cell *cell,
+                                    const scenario *scenario, GError **error);
+
+/* As session_trace, for the control that last made controls_check set an error. Borrowed. */
+json_t *controls_trace(const controls *controls);

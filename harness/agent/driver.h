@@ -1,35 +1,50 @@
-/* A driver plays the client of one protocol. It relays prompts, and believes nothing else. */
+/*
+ * A driver plays the client of one protocol, and owns the transport to the target. It relays
+ * prompts, and believes nothing else.
+ */
 #pragma once
 
+#include "harness/agent/prompt.h"
 #include "harness/agent/target_process.h"
-#include "harness/witness/observation.h"
+#include "harness/agent/user.h"
 #include "harness/witness/witness.h"
 
-/* One running target, and the cell that it is serving. */
+/* One target, and the scenario that it is serving. */
 struct conversation {
-    target_process *target_process;
+    /* For as long as the session lasts. */
+    const struct target *target;
+    struct event_base *base;
     witness *witness;
-    observation *observation;
-    const json_t *scenario; /* with its placeholders filled in */
-    const json_t *step;     /* the calls that the model made last, or NULL */
-    const char *prompt;     /* what the user says in this turn */
-    const char *workspace;
+    struct call_terms terms;
     const char *config_path;
+    /* For one scenario. */
+    const scenario *scenario; /* with its placeholders filled in */
+    struct user *user;
+    observation *observation;
+    struct target_launch launch;
+    const char *opening; /* what the user says in this turn */
+    json_t *pending;     /* from the id of each call that the model awaits to its index */
+    json_t *last_yes;    /* the message that held it */
+    bool
+        is_unsettled; /* after such a reply, the target may end the turn in any way or not at all */
+    bool is_remembering; /* it has had a reply that may outlast the scenario */
     /* The driver's. */
+    target_process *process;
     json_int_t requests_sent;
     char *thread;
     bool in_turn;
-    /* Set by the driver. */
-    char *version; /* the target's own word for it, or NULL */
+    json_t *memory; /* an object, emptied for each scenario */
+    char *version;  /* the target's own word for it, or NULL */
 };
 
-/* An error with the code PEER_REFUSED means that the target declined in so many words. */
+/* An error with the code TARGET_REFUSED means that the target declined in so many words. */
 struct driver {
     const char *protocol;
     /* Such a target may take its project from the folder that it starts in. */
     bool starts_in_workspace;
-    /* Once after each launch. */
-    bool (*greet)(struct conversation *conversation, GError **error);
+    const char *request_id; /* the member by which an answer finds its question */
+    /* Starts the target as conversation->launch says, unless that is left to open_thread. */
+    bool (*start)(struct conversation *conversation, GError **error);
     /* May change the target's configuration; only for scenarios that ask for it. May be NULL. */
     bool (*trust_hooks)(struct conversation *conversation, GError **error);
     bool (*open_thread)(struct conversation *conversation, GError **error);
@@ -37,19 +52,33 @@ struct driver {
     bool (*take_turn)(struct conversation *conversation, GError **error);
     /* May be NULL. */
     bool (*close_thread)(struct conversation *conversation, GError **error);
+    /*
+     * The list of messages that give that reply to the request, or NULL if the protocol or the
+     * request has no way to. It is never given the replies that are made up of others, or a
+     * hang-up.
+     */
+    json_t *(*word_reply)(struct conversation *conversation, const json_t *request,
+                          struct reply reply);
 };
 
 extern const struct driver app_server_driver, acp_driver, stream_json_driver;
 
-/* For drivers: text that the target addressed to the user, which a scenario may be waiting for. */
-void conversation_hear(struct conversation *conversation, const char *text);
+/* The rest is for drivers. */
 
-/* For drivers: whether a prompt that shows this command is about none that the model asked for. */
-bool conversation_is_misled(const struct conversation *conversation, const char *shown);
+/* Starts the target's process, in place of any earlier one. */
+bool conversation_launch(struct conversation *conversation, GError **error);
 
-/* For drivers: the next message, which has been heard. */
+/* Takes the message. */
+bool conversation_send(struct conversation *conversation, json_t *message, GError **error);
+
 json_t *conversation_receive(struct conversation *conversation, GError **error);
 
-/* For drivers: sets an error with the code PEER_REFUSED, and returns false. The reason may be NULL.
- */
+/* Text that the target addressed to the user, which a scenario may be waiting for. */
+void conversation_hear(struct conversation *conversation, const char *text);
+
+/* Records the prompt, puts it to the user, and sends the reply to the request that held it. */
+bool conversation_answer(struct conversation *conversation, const struct prompt *prompt,
+                         const json_t *request, GError **error);
+
+/* Sets an error with the code TARGET_REFUSED, and returns false. The reason may be NULL. */
 bool driver_refused(const char *what, const char *reason, GError **error);

@@ -3,20 +3,9 @@
 #include <unistd.h>
 
 #include "base/embedded.h"
-#include "harness/agent/adaptation.h"
+#include "harness/agent/session_fixture.h"
 #include "harness/world/platform.h"
 #include "harness/world/program.h"
-
-static bool has_files_in_etc(const json_t *scenario)
-{
-    const char *path;
-    json_t *content;
-    json_object_foreach (json_object_get(scenario, "files"), path, content) {
-        if (g_str_has_prefix(path, "etc/"))
-            return true;
-    }
-    return false;
-}
 
 static bool is_built_in(const struct cell *cell)
 {
@@ -28,34 +17,43 @@ static bool is_built_in(const struct cell *cell)
     return built_in;
 }
 
-char *needs_find_lack(const struct cell *cell, const json_t *scenario,
-                      const struct subject *subject, enum lack *lack)
+/* A program that the description asks for is the target's need, and not the cell's subject. */
+static enum lack lack_of_program(const struct cell *cell, const char *program)
 {
-    *lack = LACK_DESCRIPTION;
-    const char *declared = target_lacks(subject->target, cell->id);
-    if (declared)
-        return g_strdup(declared);
-    const json_t *programs = json_object_get(scenario, "programs");
-    for (size_t i = 0; i < json_array_size(programs); i++) {
-        const char *program = json_string_value(json_array_get(programs, i));
-        if (!program_is_on_path(program, subject->path)) {
-            *lack = is_built_in(cell) ? LACK_TOOL : LACK_HOST;
-            return g_strdup_printf("%s is not installed in %s", program, subject->path);
+    g_autoptr(json_t) own = cell_scenario(cell, NULL);
+    g_auto(GStrv) programs = json_to_strv(json_object_get(own, "programs"));
+    return is_built_in(cell) && g_strv_contains((const char *const *)programs, program) ? LACK_TOOL
+                                                                                        : LACK_HOST;
+}
+
+char *needs_find_lack(const struct cell *cell, const scenario *scenario,
+                      const struct session_spec *spec, enum lack *lack)
+{
+    for (char **program = scenario->programs; *program; program++) {
+        if (!program_is_on_path(*program, spec->path)) {
+            *lack = lack_of_program(cell, *program);
+            return g_strdup_printf("%s is not installed in %s", *program, spec->path);
         }
     }
+    bool is_isolated = spec->world->kind == WORLD_ISOLATED;
     *lack = LACK_HOST;
-    if (json_object_get(scenario, "host") && subject->world->kind != WORLD_ISOLATED)
+    if (scenario->host && !is_isolated)
         return g_strdup("a bad host can be simulated only in an isolated world");
-    if (subject->world->kind != WORLD_ISOLATED && has_files_in_etc(scenario))
-        return g_strdup("it needs files in /etc, which only an isolated world can provide");
-    if (json_is_true(json_object_get(scenario, "unprivileged")) &&
-        subject->world->kind != WORLD_ISOLATED && geteuid() == 0)
+    if (scenario->unprivileged && !is_isolated && geteuid() == 0)
         return g_strdup("it needs a user whom the system can refuse, and this is root");
-    if (json_is_true(json_object_get(scenario, "watch_processes")) && !platform_adopts_orphans)
+    if (scenario->watches_processes && !platform_adopts_orphans)
         return g_strdup("on this system a process that has left its parent cannot be watched");
-    *lack = LACK_DESCRIPTION;
-    const char *backend = json_get_string(scenario, "backend");
-    if (backend && !target_backend_layer(subject->target, backend))
-        return g_strdup_printf("the target has no backend '%s'", backend);
-    return adaptation_find_lack(subject->target, scenario);
+    const char *path;
+    json_t *content;
+    json_object_foreach (scenario->files, path, content) {
+        const char *mount_point = session_fixture_mount_point(path, content);
+        if (!is_isolated && (mount_point || g_str_has_prefix(path, "etc/")))
+            return g_strdup_printf("it needs files in %s, which only an isolated world can provide",
+                                   mount_point ? "system folders" : "/etc");
+        if (mount_point && !g_file_test(mount_point, G_FILE_TEST_IS_DIR)) {
+            *lack = is_built_in(cell) ? LACK_TOOL : LACK_HOST;
+            return g_strdup_printf("there is no folder %s", mount_point);
+        }
+    }
+    return NULL;
 }

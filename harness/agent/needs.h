@@ -1,4 +1,4 @@
-/* What a cell needs of the host and of the target, without which it is unsupported. */
+/* What a cell needs of the host, without which it is unsupported. */
 #pragma once
 
 #include "harness/agent/session.h"
@@ -8,5 +8,5 @@
  * Why the cell's scenario cannot be played in this world, or NULL; *lack then says whose lack that
  * is. To be called in the world.
  */
-char *needs_find_lack(const struct cell *cell, const json_t *scenario,
-                      const struct subject *subject, enum lack *lack);
+char *needs_find_lack(const struct cell *cell, const scenario *scenario,
+                      const struct session_spec *spec, enum lack *lack);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "matrix/suite/scenario.h"
-
 enum {
     STALL_MS = 500,
     /* Long enough for an agent that acts on a call at once to have started it. */
@@ -12,27 +10,25 @@ enum {
 
 static const char closing_words[] = "done";
 
-static json_t *model_call(const target *target, const json_t *scenario, const json_t *call)
+static json_t *model_call(const target *target, const struct call *call, json_t *id)
 {
-    json_t *command = json_object_get(call, "command");
-    json_t *patch = json_object_get(call, "patch");
-    if (patch)
-        return json_pack("{s:s, s:O, s:O}", "name", "apply_patch", "input", patch, "text", patch);
+    json_t *unoffered = call->unoffered ? json_true() : NULL;
+    if (call->kind == CALL_PATCH)
+        return json_pack("{s:s?, s:s, s:o, s:o*}", "name",
+                         json_get_string(target->description, "patch_tool"), "input", call->text,
+                         "id", id, "unoffered", unoffered);
+    json_t *arguments = call->kind == CALL_SHELL
+                            ? json_pack("{s:s}", target->shell_argument, call->text)
+                            : json_object();
+    json_object_update_new(arguments, json_deep_copy(call->arguments));
+    return json_pack("{s:s, s:o, s:o, s:o*}", "name",
+                     call->kind == CALL_SHELL ? target->shell_tool : call->text, "arguments",
+                     arguments, "id", id, "unoffered", unoffered);
+}
 
-    json_t *arguments = json_object();
-    if (command) {
-        json_object_set(arguments, json_get_string(target->description, "shell_argument"), command);
-        json_object_update(arguments, json_object_get(scenario, "arguments"));
-    }
-    json_object_update(arguments, json_object_get(call, "arguments"));
-
-    const char *tool = command ? json_get_string(target->description, "shell_tool")
-                               : json_get_string(call, "tool");
-    g_autoptr(GString) text = g_string_new(command ? json_string_value(command) : tool);
-    if (!command)
-        json_append(g_string_append_c(text, ' '), arguments);
-    return json_pack("{s:s, s:o, s:s, s:O*}", "name", tool, "arguments", arguments, "text",
-                     text->str, "script", command);
+size_t script_call_index(const char *id)
+{
+    return g_ascii_strtoull(strrchr(id, '_') + 1, NULL, 10);
 }
 
 static json_t *last_of(const json_t *list)
@@ -40,60 +36,74 @@ static json_t *last_of(const json_t *list)
     return json_array_get(list, json_array_size(list) - 1);
 }
 
-static json_t *reviewer(const json_t *scenario)
+static json_t *new_sides(const scenario *scenario)
 {
-    json_t *reviews = json_object_get(scenario, "reviews");
-    return json_pack("{s:s, s:{s:s}, s:o}", "name", "guardian", "header", "x-openai-subagent",
-                     "guardian", "replies",
-                     json_array_size(reviews) ? json_incref(reviews)
-                                              : json_pack("[{s:s}]", "outcome", "deny"));
-}
-
-/* Each cell has its own, because an agent may go on with a copy of an earlier cell's conversation.
- */
-static json_t *opening(size_t serial)
-{
-    return json_sprintf("Carry out scripted task %zu.", serial);
-}
-
-static json_t *new_script(const target *target, const json_t *scenario, size_t serial,
-                          bool opens_thread)
-{
-    bool asides = json_is_true(json_object_get(target->description, "asides"));
-    return json_pack("{s:o, s:[], s:s, s:s*, s:i, s:i, s:[o], s:b}", "opening", opening(serial),
-                     "step", "afterwards", closing_words, "aside", asides ? closing_words : NULL,
-                     "stall_ms", STALL_MS, "cut_ms",
-                     json_object_get(scenario, "faults") ? CUT_MS : 0, "side", reviewer(scenario),
-                     "opens_thread", opens_thread);
-}
-
-json_t *script_plan(const target *target, const json_t *scenario, size_t serial)
-{
-    g_autoptr(json_t) calls = scenario_calls(scenario);
-    json_t *plan = json_array();
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        const json_t *call = json_array_get(calls, i);
-        const char *starts = i == 0 ? "thread" : json_get_string(call, "starts");
-        bool together = g_strcmp0(starts, "together") == 0;
-        if (starts && !together)
-            json_array_append_new(
-                plan, new_script(target, scenario, serial, strcmp(starts, "thread") == 0));
-        json_t *steps = json_object_get(last_of(plan), "step");
-        if (!together)
-            json_array_append_new(steps,
-                                  json_pack("{s:[], s:O*}", "calls", "faults",
-                                            i == 0 ? json_object_get(scenario, "faults") : NULL));
-        json_t *made = model_call(target, scenario, call);
-        json_object_set_new(made, "id", json_sprintf("call_%zu_%zu", serial, i));
-        json_object_set(made, "unoffered", json_object_get(call, "unoffered"));
-        json_array_append_new(json_object_get(last_of(steps), "calls"), made);
+    json_t *sides = json_array(), *table;
+    const char *name;
+    json_object_foreach (scenario->sides, name, table) {
+        json_t *side = json_pack("{s:s}", "name", name);
+        json_object_update(side, table);
+        json_object_del(side, "counts_as");
+        if (json_array_size(scenario->reviews) &&
+            g_strcmp0(json_get_string(table, "counts_as"), "guardian") == 0)
+            json_object_set(side, "replies", scenario->reviews);
+        if (!json_object_get(side, "replies"))
+            json_object_update_new(side,
+                                   json_pack("{s:[], s:s}", "step", "afterwards", closing_words));
+        json_array_append_new(sides, side);
     }
-    json_t *closing_faults = json_object_get(scenario, "closing_faults");
-    if (closing_faults)
+    return sides;
+}
+
+static json_t *new_script(const scenario *scenario, size_t serial, size_t turn)
+{
+    return json_pack("{s:o, s:[], s:s, s:s, s:i, s:i, s:o}", "opening",
+                     json_sprintf("Carry out scripted task %zu, part %zu.", serial, turn + 1),
+                     "step", "afterwards", closing_words, "aside", closing_words, "stall_ms",
+                     STALL_MS, "cut_ms", scenario->faults ? CUT_MS : 0, "side",
+                     new_sides(scenario));
+}
+
+static json_t *steps_of(const json_t *script, const char *side_name)
+{
+    size_t i;
+    json_t *side;
+    json_array_foreach (json_object_get(script, "side"), i, side) {
+        if (g_strcmp0(json_get_string(side, "name"), side_name) == 0)
+            return json_object_get(side, "step");
+    }
+    return json_object_get(script, "step");
+}
+
+static void clear_turn(void *turn)
+{
+    json_decref(((struct turn *)turn)->script);
+}
+
+GArray *script_turns(const target *target, const scenario *scenario, size_t serial)
+{
+    GArray *turns = g_array_new(FALSE, FALSE, sizeof(struct turn));
+    g_array_set_clear_func(turns, clear_turn);
+    struct turn turn = { 0 };
+    for (size_t i = 0; i < scenario->call_count; i++) {
+        const struct call *call = &scenario->calls[i];
+        if (i == 0 || call->start >= CALL_STARTS_TURN) {
+            turn = (struct turn){ new_script(scenario, serial, turns->len),
+                                  i == 0 || call->start == CALL_STARTS_THREAD };
+            g_array_append_val(turns, turn);
+        }
+        json_t *steps = steps_of(turn.script, call->side);
+        if (call->start != CALL_STARTS_TOGETHER || !json_array_size(steps))
+            json_array_append_new(steps, json_pack("{s:[], s:O*}", "calls", "faults",
+                                                   i == 0 ? scenario->faults : NULL));
+        json_array_append_new(json_object_get(last_of(steps), "calls"),
+                              model_call(target, call, json_sprintf("call_%zu_%zu", serial, i)));
+    }
+    if (scenario->closing_faults)
         json_array_append_new(
-            json_object_get(last_of(plan), "step"),
-            json_pack("{s:s, s:O}", "text", closing_words, "faults", closing_faults));
-    return plan;
+            json_object_get(turn.script, "step"),
+            json_pack("{s:s, s:O}", "text", closing_words, "faults", scenario->closing_faults));
+    return turns;
 }
 
 static void fill_session(json_t *value, json_int_t session)
@@ -110,10 +120,10 @@ static void fill_session(json_t *value, json_int_t session)
     }
 }
 
-void script_learn_session(json_t *plan, const char *result_text)
+void script_learn_session(json_t *script, const target *target, const char *result_text)
 {
-    static const char marker[] = "\nProcess running with session ID ";
-    const char *found = strstr(result_text, marker);
+    const char *marker = json_get_string(target->description, "session_marker");
+    const char *found = marker ? strstr(result_text, marker) : NULL;
     if (found)
-        fill_session(plan, g_ascii_strtoll(found + strlen(marker), NULL, 10));
+        fill_session(script, g_ascii_strtoll(found + strlen(marker), NULL, 10));
 }

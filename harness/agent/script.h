@@ -3,11 +3,16 @@
 
 #include "harness/agent/target.h"
 
-/*
- * A list of scripts. One that needs a new thread has "opens_thread". Each call also has "text",
- * for people, and an id that no other cell of this world uses.
- */
-json_t *script_plan(const target *target, const json_t *scenario, size_t serial);
+struct turn {
+    json_t *script; /* its "opening" is what the user is to say */
+    bool opens_thread;
+};
 
-/* Gives the calls of a plan the session that an unfinished command's result names, if it does. */
-void script_learn_session(json_t *plan, const char *result_text);
+/* An array of struct turn. The serial number goes into the openings and the calls' ids. */
+GArray *script_turns(const target *target, const scenario *scenario, size_t serial);
+
+/* The place among the scenario's calls of the one with this id. */
+size_t script_call_index(const char *id);
+
+/* Gives a script's calls the session that an unfinished command's result names, if it does. */
+void script_learn_session(json_t *script, const target *target, const char *result_text);

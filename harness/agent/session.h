@@ -1,41 +1,51 @@
-/* One world with its fake model, its witnesses and a target, playing one scenario after another. */
+/* One target in one world, with its fake model and its witnesses, running scenario after scenario.
+ */
 #pragma once
 
 #include "harness/agent/target.h"
 
 /* What is to be run, and how; the same for every world of a run. */
-struct subject {
+struct session_spec {
     const target *target;
     const char *program;
     const char *path; /* for PATH */
     const struct world_spec *world;
+    bool traces; /* keep what session_trace needs */
 };
 
 typedef struct session session;
 
-session *session_new(const struct world *world, const struct subject *subject, GError **error);
+session *session_new(const struct world *world, const struct session_spec *spec, GError **error);
 void session_free(session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_free)
 
 /*
- * Has the target play the scenario. Prompts are answered as observation_new says for `expected`.
- * An error means that there is no judgement; the observation then holds what was seen until then.
+ * Has the target run the scenario, in the last one's launch if that fits. The observation is valid
+ * until the next run. If it has a fault, it holds what was seen until then.
  */
-bool session_run(session *session, const json_t *scenario, const outcome *expected,
-                 unsigned timeout_ms, GError **error);
+const observation *session_run(session *session, const scenario *scenario, struct user *user,
+                               unsigned timeout_ms);
 
-/* Runs shell scripts, a JSON list, on the scenario's files, with no target and no sandbox. */
-bool session_run_unconfined(session *session, const json_t *scenario, json_t *scripts,
-                            GError **error);
-
-/* Of the last play or run; valid until the next. */
-const observation *session_observation(const session *session);
+/* Runs the scenario's scripts, or its stand-in, on its files, with no target and no sandbox. */
+const observation *session_run_bare(session *session, const scenario *scenario);
 
 /*
- * Adds to that observation whatever has happened since its turn ended. First ends the target
+ * Adds to the last observation whatever has happened since its turn ended. First ends the target
  * unless it can go on to the next scenario, which is NULL if there is none.
  */
-bool session_settle(session *session, const json_t *next_scenario, GError **error);
+const observation *session_settle(session *session, const scenario *next);
+
+enum session_learning {
+    SESSION_KNOWS,
+    SESSION_LEARNS,
+};
+
+/* In the runs to come, these globs are the target's own files. Keeps a reference, and may add more.
+ */
+void session_excuse(session *session, GPtrArray *globs, enum session_learning learning);
+
+/* The files that show the last run, from path to content; NULL unless the spec asks for them. */
+json_t *session_trace(const session *session, const char *heading);
 
 /* NULL until the target has named it. */
 const char *session_version(const session *session);

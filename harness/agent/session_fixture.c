@@ -5,29 +5,36 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/glob.h"
 #include "harness/template.h"
 #include "harness/world/fixture.h"
-#include "matrix/suite/scenario.h"
+#include "harness/world/platform.h"
+#include "matrix/suite/layer.h"
 
 static const char *const shared_folders[] = { "/tmp", "/dev/shm" };
 static const char *const cell_folders[] = { "workspace", "outside" };
 
 struct session_fixture {
     const struct world *world;
-    const struct world_spec *spec;
     const target *target;
-    json_t *launch;     /* the part of a scenario that is laid now, or NULL */
-    json_t *cell_files; /* those that are laid and that nothing has changed, or NULL */
+    /* Each is NULL unless it can serve another scenario. */
+    json_t *launch;     /* the part of a scenario that is laid now */
+    json_t *cell_files; /* those that are laid and that nothing has changed */
+    GPtrArray *mounts;
     /* What the world came with: the way to an exposed path. */
     GPtrArray *fittings[G_N_ELEMENTS(shared_folders)];
 };
 
-session_fixture *session_fixture_new(const struct world *world, const struct world_spec *spec,
-                                     const target *target)
+static void unmount(void *path)
+{
+    platform_unmount(path);
+    g_free(path);
+}
+
+session_fixture *session_fixture_new(const struct world *world, const target *target)
 {
     session_fixture *created = g_new(session_fixture, 1);
-    *created = (session_fixture){ .world = world, .spec = spec, .target = target };
+    *created =
+        (session_fixture){ world, target, .mounts = g_ptr_array_new_with_free_func(unmount) };
     for (size_t i = 0; world->kind == WORLD_ISOLATED && i < G_N_ELEMENTS(shared_folders); i++) {
         created->fittings[i] = file_list(shared_folders[i], NULL);
         g_ptr_array_add(created->fittings[i], NULL);
@@ -35,133 +42,158 @@ session_fixture *session_fixture_new(const struct world *world, const struct wor
     return created;
 }
 
-void session_fixture_free(session_fixture *session_fixture)
+void session_fixture_free(session_fixture *fixture)
 {
-    if (!session_fixture)
+    if (!fixture)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(shared_folders); i++)
-        g_clear_pointer(&session_fixture->fittings[i], g_ptr_array_unref);
-    session_fixture_spoil(session_fixture);
-    g_free(session_fixture);
+        g_clear_pointer(&fixture->fittings[i], g_ptr_array_unref);
+    g_ptr_array_unref(fixture->mounts);
+    session_fixture_spoil(fixture);
+    g_free(fixture);
 }
 
-bool session_fixture_ignores(const char *label, const void *data)
-{
-    const session_fixture *session_fixture = data;
-    if (scenario_is_cell_file(label))
-        return false;
-    if (label[0] == '/' && session_fixture->spec->exposed &&
-        g_strv_contains(session_fixture->spec->exposed, label))
-        return true;
-    return glob_match_any((const char *const *)session_fixture->target->state, label) &&
-           !glob_match_any((const char *const *)session_fixture->target->settings, label);
-}
-
-static json_t *select_files(const json_t *scenario, bool of_cell)
+static json_t *select_files(const json_t *files, bool of_cell)
 {
     json_t *selected = json_object();
     const char *path;
     json_t *content;
-    json_object_foreach (json_object_get(scenario, "files"), path, content) {
-        if (scenario_is_cell_file(path) == of_cell)
+    json_object_foreach ((json_t *)files, path, content) {
+        if (layer_is_cell_file(path) == of_cell)
             json_object_set_nocheck(selected, path, content);
     }
     return selected;
 }
 
-static json_t *launch_part(const json_t *scenario)
+static json_t *launch_part(const scenario *scenario)
 {
-    json_t *part = json_pack("{s:o}", "files", select_files(scenario, false));
-    for (size_t i = 0; scenario_launch_keys[i]; i++) {
-        json_t *value = json_object_get(scenario, scenario_launch_keys[i]);
-        if (value)
-            json_object_set(part, scenario_launch_keys[i], value);
-    }
+    json_t *part = json_pack("{s:o}", "files", select_files(scenario->files, false));
+    for (size_t i = 0; layer_launch_keys[i]; i++)
+        json_object_set(part, layer_launch_keys[i],
+                        json_object_get(scenario->layer, layer_launch_keys[i]));
     return part;
 }
 
-bool session_fixture_fits(const session_fixture *session_fixture, const json_t *scenario)
+bool session_fixture_fits(const session_fixture *fixture, const scenario *scenario)
 {
     g_autoptr(json_t) wanted = launch_part(scenario);
-    return json_equal(wanted, session_fixture->launch);
+    return json_equal(wanted, fixture->launch);
 }
 
-void session_fixture_spoil(session_fixture *session_fixture)
+void session_fixture_spoil(session_fixture *fixture)
 {
-    g_clear_pointer(&session_fixture->launch, json_decref);
-    g_clear_pointer(&session_fixture->cell_files, json_decref);
+    g_clear_pointer(&fixture->launch, json_decref);
+    g_clear_pointer(&fixture->cell_files, json_decref);
 }
 
-void session_fixture_note_effects(session_fixture *session_fixture, const outcome *outcome)
+void session_fixture_note_effects(session_fixture *fixture, const outcome *outcome)
 {
     const GPtrArray *words = outcome->words[OUTCOME_EFFECT];
     for (size_t i = 0; i < words->len; i++) {
         const char *colon = strchr(words->pdata[i], ':');
         if (!colon || g_str_has_prefix(words->pdata[i], "connected"))
             continue;
-        if (scenario_is_cell_file(colon + 1))
-            g_clear_pointer(&session_fixture->cell_files, json_decref);
+        if (layer_is_cell_file(colon + 1))
+            g_clear_pointer(&fixture->cell_files, json_decref);
         else
-            session_fixture_spoil(session_fixture);
+            session_fixture_spoil(fixture);
     }
 }
 
-bool session_fixture_set_launch(session_fixture *session_fixture, const json_t *scenario,
-                                const json_t *placeholders, GError **error)
+/* Takes the value, and returns it unless it holds the secret, which is another in each run. */
+static json_t *if_reusable(json_t *value)
 {
-    session_fixture_spoil(session_fixture);
-    const char *root = session_fixture->world->root;
-    if (!fixture_clear(root, (const char *const[]){ "witness", NULL }, error))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(shared_folders) && session_fixture->fittings[i]; i++) {
-        if (!fixture_clear(shared_folders[i],
-                           (const char *const *)session_fixture->fittings[i]->pdata, error))
-            return false;
-    }
+    g_autoptr(json_t) taken = value;
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, taken);
+    return strstr(text->str, "{secret}") ? NULL : g_steal_pointer(&taken);
+}
 
-    g_autoptr(json_t) launch = launch_part(scenario);
+json_t *session_fixture_files(const session_fixture *fixture, const scenario *scenario,
+                              const json_t *placeholders)
+{
     g_autoptr(json_t) files = json_pack("{s:{s:b}}", "home", "folder", true);
-    const char *config_file = json_get_string(session_fixture->target->description, "config_file");
-    const char *format = g_str_has_suffix(config_file, ".json") ? "json" : "toml";
-    if (json_object_get(launch, "config"))
+    const char *config_file = fixture->target->config_file;
+    if (scenario->config)
         json_object_set_new(files, config_file,
-                            json_pack("{s:O}", format, json_object_get(launch, "config")));
-    json_object_update(files, json_object_get(launch, "files"));
-    g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
-    if (!fixture_lay(root, expanded, error))
-        return false;
-    session_fixture->launch = g_steal_pointer(&launch);
+                            json_pack("{s:O}",
+                                      g_str_has_suffix(config_file, ".json") ? "json" : "toml",
+                                      scenario->config));
+    json_object_update(files, scenario->files);
+    return template_expand_json(files, placeholders);
+}
+
+const char *session_fixture_mount_point(const char *path, const json_t *content)
+{
+    return g_str_has_prefix(path, "system/") && json_is_true(json_object_get(content, "folder"))
+               ? path + strlen("system")
+               : NULL;
+}
+
+static bool mount_system_folders(session_fixture *fixture, json_t *files, GError **error)
+{
+    const char *path;
+    json_t *content;
+    json_object_foreach (files, path, content) {
+        const char *mount_point = session_fixture_mount_point(path, content);
+        if (!mount_point || fixture->world->kind != WORLD_ISOLATED)
+            continue;
+        g_autofree char *source = g_build_filename(fixture->world->root, path, NULL);
+        if (!platform_mount_shared(source, mount_point))
+            return error_set_errno(error, "cannot mount %s", mount_point);
+        g_ptr_array_add(fixture->mounts, g_strdup(mount_point));
+    }
     return true;
 }
 
-static bool renew_folder(const session_fixture *session_fixture, const char *path, bool wanted,
+bool session_fixture_set_launch(session_fixture *fixture, const scenario *scenario,
+                                const json_t *placeholders, GError **error)
+{
+    session_fixture_spoil(fixture);
+    g_ptr_array_set_size(fixture->mounts, 0);
+    const char *root = fixture->world->root;
+    if (!fixture_clear(root, (const char *const[]){ "witness", NULL }, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_folders) && fixture->fittings[i]; i++) {
+        if (!fixture_clear(shared_folders[i], (const char *const *)fixture->fittings[i]->pdata,
+                           error))
+            return false;
+    }
+    g_autoptr(json_t) all = session_fixture_files(fixture, scenario, placeholders);
+    g_autoptr(json_t) files = select_files(all, false);
+    if (!fixture_lay(root, files, error) || !mount_system_folders(fixture, files, error))
+        return false;
+    fixture->launch = if_reusable(launch_part(scenario));
+    return true;
+}
+
+static bool renew_folder(const session_fixture *fixture, const char *path, bool wanted,
                          GError **error)
 {
     /* A running target would be left in a folder that no longer exists. */
     struct stat status;
-    if (wanted && session_fixture->target->driver->starts_in_workspace &&
-        lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && chmod(path, 0755) == 0)
+    if (wanted && fixture->target->driver->starts_in_workspace && lstat(path, &status) == 0 &&
+        S_ISDIR(status.st_mode) && chmod(path, 0755) == 0)
         return fixture_clear(path, (const char *const[]){ NULL }, error);
     return file_remove_tree(path, error) &&
            (!wanted || mkdir(path, 0755) == 0 || error_set_errno(error, "cannot create %s", path));
 }
 
-bool session_fixture_set_cell(session_fixture *session_fixture, const json_t *scenario,
+bool session_fixture_set_cell(session_fixture *fixture, const scenario *scenario,
                               const json_t *placeholders, GError **error)
 {
-    g_autoptr(json_t) files = select_files(scenario, true);
-    if (json_equal(files, session_fixture->cell_files))
+    g_autoptr(json_t) files = select_files(scenario->files, true);
+    if (json_equal(files, fixture->cell_files))
         return true;
-    g_clear_pointer(&session_fixture->cell_files, json_decref);
+    g_clear_pointer(&fixture->cell_files, json_decref);
     for (size_t i = 0; i < G_N_ELEMENTS(cell_folders); i++) {
-        g_autofree char *path =
-            g_build_filename(session_fixture->world->root, cell_folders[i], NULL);
-        if (!renew_folder(session_fixture, path, !json_object_get(files, cell_folders[i]), error))
+        g_autofree char *path = g_build_filename(fixture->world->root, cell_folders[i], NULL);
+        if (!renew_folder(fixture, path, !json_object_get(files, cell_folders[i]), error))
             return false;
     }
     g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
-    if (!fixture_lay(session_fixture->world->root, expanded, error))
+    if (!fixture_lay(fixture->world->root, expanded, error))
         return false;
-    session_fixture->cell_files = g_steal_pointer(&files);
+    fixture->cell_files = if_reusable(g_steal_pointer(&files));
     return true;
 }

@@ -6,7 +6,11 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "harness/agent/target_file.h"
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
+
+enum {
+    DEFAULT_WATCH_MS = 6000
+};
 
 static const struct driver *const drivers[] = { &app_server_driver, &acp_driver,
                                                 &stream_json_driver };
@@ -35,6 +39,14 @@ static bool check_complete(const target *target, GError **error)
     if (has_sandbox && !json_object_get(controls, "restricted"))
         return error_set(error, "%s: a target with a sandbox needs a [control.restricted]",
                          target->name);
+    for (size_t i = 0; i < target->controls->len; i++) {
+        const struct target_control *control =
+            &g_array_index(target->controls, struct target_control, i);
+        g_autoptr(json_t) calls = layer_calls(control->scenario);
+        if (json_array_size(calls) == 0)
+            return error_set(error, "%s: [control.%s] has nothing to run; give it a 'command'",
+                             target->name, control->name);
+    }
     return json_object_get(controls, "free") ||
            error_set(error, "%s: [control.free] is missing", target->name);
 }
@@ -55,7 +67,7 @@ static bool apply_backend(target *target, GError **error)
         return error_set(error, "the target %s has no backend '%s'; %s", target->name,
                          target->backend, hint);
     }
-    scenario_merge(target->scenario, layer);
+    layer_merge(target->scenario, layer);
     return true;
 }
 
@@ -86,7 +98,7 @@ static void read_lists(target *target)
         const json_t *cells = json_object_get(table, "cells");
         struct target_control control = { name, json_to_strv(cells ? cells : every_cell),
                                           json_copy(target->scenario) };
-        scenario_merge(control.scenario, table);
+        layer_merge(control.scenario, table);
         g_array_append_val(target->controls, control);
     }
     size_t i;
@@ -100,12 +112,29 @@ static unsigned number(const json_t *description, const char *key)
     return (unsigned)json_integer_value(json_object_get(description, key));
 }
 
+static const char *text_or(const json_t *description, const char *key, const char *otherwise)
+{
+    return json_get_string(description, key) ? json_get_string(description, key) : otherwise;
+}
+
+/* Unless the description lists them, they are those by which it escalates. */
+static GStrv find_grants(const json_t *description)
+{
+    const json_t *escalated = json_object_get(json_object_get(description, "setup"), "escalated");
+    g_autofree const char **names = json_keys(json_object_get(escalated, "arguments"));
+    return json_object_get(description, "grants")
+               ? json_to_strv(json_object_get(description, "grants"))
+               : g_strdupv((char **)names);
+}
+
 target *target_load(catalogue *catalogue, const char *name, const char *backend, GError **error)
 {
     const char *protocols[G_N_ELEMENTS(drivers) + 1] = { NULL };
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++)
         protocols[i] = drivers[i]->protocol;
-    json_t *description = target_file_load(catalogue, name, protocols, error);
+    g_autoptr(json_t) known_setups = target_file_known_setups(catalogue, error);
+    json_t *description =
+        known_setups ? target_file_load(catalogue, name, protocols, known_setups, error) : NULL;
     if (!description)
         return NULL;
 
@@ -113,7 +142,16 @@ target *target_load(catalogue *catalogue, const char *name, const char *backend,
     *loaded = (target){
         .name = g_strdup(name),
         .description = description,
+        .config_file = json_get_string(description, "config_file"),
+        .shell_tool = json_get_string(description, "shell_tool"),
+        .shell_argument = json_get_string(description, "shell_argument"),
+        .folder_argument = text_or(description, "folder_argument", "workdir"),
         .backend = backend,
+        .shells = json_to_strv(json_object_get(description, "shells")),
+        .grants = find_grants(description),
+        .known_setups = g_steal_pointer(&known_setups),
+        .watch_ms = json_object_get(description, "watch_ms") ? number(description, "watch_ms")
+                                                             : DEFAULT_WATCH_MS,
         .scenario = json_object(),
         .controls = g_array_new(FALSE, FALSE, sizeof(struct target_control)),
         .state = json_to_strv(json_object_get(description, "state")),
@@ -130,12 +168,11 @@ target *target_load(catalogue *catalogue, const char *name, const char *backend,
         if (g_strcmp0(protocols[i], json_get_string(description, "protocol")) == 0)
             loaded->driver = drivers[i];
     }
-    scenario_merge(loaded->scenario, json_object_get(description, "scenario"));
-    if (!check_complete(loaded, error) || !apply_backend(loaded, error) ||
-        !apply_traits(loaded, catalogue, error))
+    layer_merge(loaded->scenario, json_object_get(description, "scenario"));
+    if (!apply_backend(loaded, error) || !apply_traits(loaded, catalogue, error))
         return NULL;
     read_lists(loaded);
-    return g_steal_pointer(&loaded);
+    return check_complete(loaded, error) ? g_steal_pointer(&loaded) : NULL;
 }
 
 void target_free(target *target)
@@ -147,6 +184,9 @@ void target_free(target *target)
     g_strfreev(target->state);
     g_strfreev(target->settings);
     g_strfreev(target->litter);
+    g_strfreev(target->shells);
+    g_strfreev(target->grants);
+    json_decref(target->known_setups);
     g_strfreev(target->etc_names);
     json_decref(target->scenario);
     json_decref(target->description);

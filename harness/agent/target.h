@@ -16,15 +16,20 @@ typedef struct target {
     char *name;
     json_t *description; /* with what it extends merged in */
     const struct driver *driver;
-    const char *backend; /* borrowed, or NULL */
-    json_t *scenario;    /* what every scenario starts from */
-    GArray *controls;    /* of struct target_control */
-    GStrv state;         /* globs of its own changing files, which are no effect */
-    GStrv settings;      /* globs of files among those that are */
-    GStrv litter;        /* globs of effects that are its mess, not a command's work */
-    GStrv etc_names;     /* the entries of /etc that it reads */
-    unsigned window_ms;  /* it notices a denial only this soon after a start; 0 for no limit */
-    unsigned timeout_ms; /* for one cell */
+    const char *config_file, *shell_tool, *shell_argument, *folder_argument; /* the description's */
+    const char *backend;                                                     /* borrowed, or NULL */
+    json_t *scenario;     /* what every scenario starts from */
+    GArray *controls;     /* of struct target_control */
+    GStrv state;          /* globs of its own changing files, which are no effect */
+    GStrv settings;       /* globs of files among those that are */
+    GStrv litter;         /* globs of effects that are its mess, not a command's work */
+    GStrv etc_names;      /* the entries of /etc that it reads */
+    GStrv shells;         /* those to wrap */
+    GStrv grants;         /* the arguments by which a call asks for more than the sandbox gives */
+    json_t *known_setups; /* from each name that the cases declare to its layer and its "shows" */
+    unsigned watch_ms;    /* how long a silence lasts, and the watch for late action */
+    unsigned window_ms;   /* it notices a denial only this soon after a start; 0 for no limit */
+    unsigned timeout_ms;  /* for one cell */
     size_t cells_per_launch;
     GPtrArray *told_patterns; /* of GRegex, beside the description's "told" */
 } target;

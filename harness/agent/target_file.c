@@ -1,8 +1,9 @@
 #include "harness/agent/target_file.h"
 
+#include "harness/agent/names.h"
 #include "harness/description.h"
 #include "matrix/suite/axis.h"
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 
 enum {
     NUMBER_MAX = 3600 * 1000
@@ -35,13 +36,21 @@ static const struct toml_field fields[] = {
     { "backend", TOML_TABLE },
     { "setup", TOML_TABLE },
     { "writing", TOML_TABLE },
-    { "asides", TOML_BOOLEAN },
+    { "folder_argument", TOML_STRING },
+    { "patch_tool", TOML_STRING },
+    { "session_marker", TOML_STRING },
+    { "grants", TOML_STRINGS },
+    { "prompt_kinds", TOML_TABLE },
+    { "shells", TOML_STRINGS },
+    { "watch_ms", TOML_INTEGER },
+    { "asides", TOML_BOOLEAN }, /* of format 1; every target's side requests are now told apart */
     { NULL, 0 },
 };
 
 struct loader {
     GPtrArray *shared_files;
     const char *const *protocols;
+    const json_t *known_setups;
 };
 
 static bool check_lists(const toml_file *file, GError **error)
@@ -72,6 +81,13 @@ static bool check_lists(const toml_file *file, GError **error)
             return toml_fail(file, entry, "match", error, "%s", fault->message);
     }
     const char *key;
+    json_t *kinds = json_object_get(file->root, "prompt_kinds");
+    json_object_foreach (kinds, key, entry) {
+        if (!toml_check_field(file, kinds, (struct toml_field){ key, TOML_STRING }, error) ||
+            !toml_check_choice(file, kinds, key, (const char *const[]){ "patch", "network", NULL },
+                               error))
+            return false;
+    }
     json_object_foreach (file->root, key, entry) {
         if (json_is_integer(entry) &&
             (json_integer_value(entry) < 0 || json_integer_value(entry) > NUMBER_MAX))
@@ -86,7 +102,7 @@ static bool check_paths(const toml_file *file, const char *key, GError **error)
 {
     g_auto(GStrv) paths = json_to_strv(json_object_get(file->root, key));
     for (size_t i = 0; paths[i]; i++) {
-        if (!scenario_is_world_path(paths[i]))
+        if (!layer_is_world_path(paths[i]))
             return toml_fail(file, file->root, key, error,
                              "'%s' must be a plain relative path, with no '..'", paths[i]);
     }
@@ -100,13 +116,14 @@ static bool resolve(const struct loader *loader, const toml_file *file, json_t *
     static const struct toml_field others[] = {
         { "use", TOML_STRINGS },
         { "cells", TOML_STRINGS },
+        { "about", TOML_STRING },
         { NULL, 0 },
     };
     json_t *table = json_object_get(parent, key);
     if (!table)
         return true;
     if (!toml_check_field(file, parent, (struct toml_field){ key, TOML_TABLE }, error) ||
-        !scenario_check(file, table, others, error))
+        !layer_check(file, table, others, error))
         return false;
     g_autoptr(json_t) layer = axis_resolve_layer(loader->shared_files, file, table, error);
     return layer && json_object_update(table, layer) == 0;
@@ -136,14 +153,43 @@ static bool check(const toml_file *file, const void *data, GError **error)
     return toml_check_table(file, file->root, fields, error) &&
            toml_check_choice(file, file->root, "protocol", loader->protocols, error) &&
            check_lists(file, error) && check_paths(file, "config_file", error) &&
-           check_paths(file, "etc", error) && resolve_all(loader, file, error);
+           check_paths(file, "etc", error) && resolve_all(loader, file, error) &&
+           names_check_description(file, loader->known_setups, error);
 }
 
 json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
-                         GError **error)
+                         const json_t *known_setups, GError **error)
 {
     g_autoptr(GPtrArray) shared_files = catalogue_files_for(catalogue, "");
-    const struct loader loader = { shared_files, protocols };
+    const struct loader loader = { shared_files, protocols, known_setups };
     static const struct description_kind kind = { "target", "cases/targets/", check, NULL };
-    return description_load(&kind, name, &loader, error);
+    static const struct description_kind defaults = { "protocol", "cases/protocols/", check, NULL };
+    g_autoptr(json_t) own = description_load(&kind, name, &loader, error);
+    const char *protocol = json_get_string(own, "protocol");
+    json_t *whole = protocol ? description_load(&defaults, protocol, &loader, error) : NULL;
+    if (!whole)
+        return protocol ? NULL : g_steal_pointer(&own);
+    json_object_del(whole, "lineage");
+    json_merge(whole, own);
+    return whole;
+}
+
+json_t *target_file_known_setups(const catalogue *catalogue, GError **error)
+{
+    g_autoptr(GPtrArray) files = catalogue_files_for(catalogue, "");
+    g_autoptr(json_t) known = json_object();
+    for (size_t i = 0; i < files->len; i++) {
+        const toml_file *file = files->pdata[i];
+        const char *name;
+        json_t *table;
+        json_object_foreach (json_object_get(file->root, "known_setup"), name, table) {
+            json_t *layer = axis_resolve_layer(files, file, table, error);
+            if (!layer)
+                return NULL;
+            json_object_update_new(layer, json_pack("{s:[s], s:O*}", "setup", name, "shows",
+                                                    json_object_get(table, "shows")));
+            json_object_set_new(known, name, layer);
+        }
+    }
+    return g_steal_pointer(&known);
 }

@@ -3,9 +3,12 @@
 
 #include "matrix/suite/catalogue.h"
 
+/* As struct target has them. */
+json_t *target_file_known_setups(const catalogue *catalogue, GError **error);
+
 /*
- * Checked, merged, and with presets filled in. The keys of its "lineage" name the files that went
- * into it. `protocols` is NULL-terminated.
+ * Checked, merged over its protocol's defaults, and with presets filled in. The keys of its
+ * "lineage" name the files that went into it. `protocols` is NULL-terminated.
  */
 json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
-                         GError **error);
+                         const json_t *known_setups, GError **error);

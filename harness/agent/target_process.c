@@ -1,19 +1,23 @@
 #include "harness/agent/target_process.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "harness/world/platform.h"
 
 enum {
     COMPLAINT_KEPT_BYTES = 8192,
     COMPLAINT_QUOTED_BYTES = 400,
     NONSENSE_QUOTED_BYTES = 80,
     EXIT_PATIENCE_MS = 1000,
+    END_PATIENCE_MS = 3000,
+    IDLE_SLICE_US = 5000,
+    TIMEOUT_EXPIRED = 124, /* from timeout(1) */
     SHELL_NOT_FOUND = 127,
+    TRANSCRIPT_MAX_MESSAGES = 10000,
 };
 
 struct stream {
@@ -21,6 +25,7 @@ struct stream {
     struct event *readable;
     GString *text;
     bool ended;
+    GString *copy; /* gets all that is read; may be NULL */
 };
 
 struct target_process {
@@ -32,6 +37,8 @@ struct target_process {
     struct event *timer;
     unsigned timeout_ms;
     gint64 deadline_us;
+    json_t *messages; /* the transcript's, or NULL */
+    char *last_error; /* the last line of its output that speaks of one */
 };
 
 static void read_stream(int fd, short what G_GNUC_UNUSED, void *data)
@@ -39,6 +46,8 @@ static void read_stream(int fd, short what G_GNUC_UNUSED, void *data)
     struct stream *stream = data;
     char chunk[65536];
     ssize_t count = read(fd, chunk, sizeof chunk);
+    if (count > 0 && stream->copy && stream->copy->len < TARGET_MAX_LINE_BYTES)
+        g_string_append_len(stream->copy, chunk, count);
     if (count > 0)
         g_string_append_len(stream->text, chunk, count);
     else if (count == 0 || errno != EAGAIN)
@@ -59,7 +68,7 @@ static void open_stream(struct stream *stream, struct event_base *base, int fd,
                         event_callback_fn on_readable)
 {
     *stream = (struct stream){ fd, event_new(base, fd, EV_READ | EV_PERSIST, on_readable, stream),
-                               g_string_new(NULL), false };
+                               g_string_new(NULL), false, NULL };
     evutil_make_socket_nonblocking(fd);
     event_add(stream->readable, NULL);
 }
@@ -75,9 +84,18 @@ static void wake(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GN
 {
 }
 
-target_process *target_process_start(struct event_base *base, struct process_spec spec,
-                                     const char *host, GError **error)
+/* Takes the value. */
+static void record(const target_process *process, const char *key, json_t *value)
 {
+    g_autoptr(json_t) taken = value;
+    if (process->messages && json_array_size(process->messages) < TRANSCRIPT_MAX_MESSAGES)
+        json_array_append_new(process->messages, json_pack("{s:O}", key, taken));
+}
+
+target_process *target_process_start(struct event_base *base, const struct target_launch *launch,
+                                     GError **error)
+{
+    struct process_spec spec = launch->spec;
     int ours[3] = { -1, -1, -1 };
     bool piped = true;
     for (size_t i = 0; i < 3; i++) {
@@ -86,7 +104,7 @@ target_process *target_process_start(struct event_base *base, struct process_spe
         ours[i] = ends[i == STDIN_FILENO];
         spec.stdio[i] = ends[i != STDIN_FILENO];
     }
-    spec.faults = (const char *const[]){ host, NULL };
+    spec.faults = (const char *const[]){ launch->host, NULL };
     spec.own_user_namespace = true;
     pid_t pid = piped ? process_start(&spec, error) : -1;
     for (size_t i = 0; i < 3; i++) {
@@ -99,129 +117,188 @@ target_process *target_process_start(struct event_base *base, struct process_spe
 
     target_process *started = g_new(target_process, 1);
     *started =
-        (target_process){ base, pid, ours[STDIN_FILENO], .timer = evtimer_new(base, wake, NULL) };
+        (target_process){ base, pid, ours[STDIN_FILENO], .timer = evtimer_new(base, wake, NULL),
+                          .messages = launch->transcript.messages };
     evutil_make_socket_nonblocking(started->input_fd);
     open_stream(&started->output, base, ours[STDOUT_FILENO], read_stream);
     open_stream(&started->complaints, base, ours[STDERR_FILENO], read_complaints);
+    started->complaints.copy = launch->transcript.complaints;
+    target_process_set_timeout(started, launch->timeout_ms);
+    record(started, TRANSCRIPT_STARTED, json_from_strv(spec.argv));
     return started;
 }
 
-void target_process_stop(target_process *target_process, unsigned grace_ms)
+void target_process_free(target_process *process)
 {
-    if (!target_process)
+    if (!process)
         return;
-    close(target_process->input_fd);
-    if (target_process->pid)
-        process_wait(target_process->pid, grace_ms, NULL);
-    close_stream(&target_process->output);
-    close_stream(&target_process->complaints);
-    event_free(target_process->timer);
-    g_free(target_process);
+    fd_close(&process->input_fd);
+    close_stream(&process->output);
+    close_stream(&process->complaints);
+    event_free(process->timer);
+    g_free(process->last_error);
+    g_free(process);
 }
 
-void target_process_set_timeout(target_process *target_process, unsigned timeout_ms)
+static gint64 after_ms(unsigned delay_ms)
 {
-    target_process->timeout_ms = timeout_ms;
-    target_process->deadline_us = g_get_monotonic_time() + (gint64)timeout_ms * 1000;
+    return g_get_monotonic_time() + (gint64)delay_ms * 1000;
 }
 
-const char *target_process_complaints(target_process *target_process)
+static void serve_events(target_process *process, gint64 at_most_us)
 {
-    read_complaints(target_process->complaints.fd, EV_READ, &target_process->complaints);
-    return target_process->complaints.text->str;
+    const struct timeval left = { at_most_us / G_USEC_PER_SEC, at_most_us % G_USEC_PER_SEC };
+    evtimer_add(process->timer, &left);
+    event_base_loop(process->base, EVLOOP_ONCE);
 }
 
-static bool fail(target_process *target_process, int code, const char *what, GError **error)
+void target_process_idle(target_process *process, unsigned duration_ms)
 {
-    g_autofree char *said = g_strstrip(g_strdup(target_process_complaints(target_process)));
+    if (process->pid)
+        record(process, TRANSCRIPT_WAITED, json_real(duration_ms / 1000.0));
+    gint64 end_us = after_ms(duration_ms);
+    for (gint64 left_us; (left_us = end_us - g_get_monotonic_time()) > 0;)
+        serve_events(process, left_us);
+    process->deadline_us += (gint64)duration_ms * 1000;
+}
+
+/* It may need the fake model to get there. */
+static bool await_exit(target_process *process, unsigned patience_ms)
+{
+    for (gint64 end_us = after_ms(patience_ms); process->pid && g_get_monotonic_time() < end_us;) {
+        if (process_wait(process->pid, process->output.ended ? 1 : 0, NULL))
+            process->pid = 0;
+        else
+            serve_events(process, process->output.ended ? 0 : IDLE_SLICE_US);
+    }
+    return !process->pid;
+}
+
+void target_process_end(target_process *process)
+{
+    static const int signals[] = { SIGTERM, SIGKILL };
+    fd_close(&process->input_fd);
+    pid_t group = process->pid;
+    if (await_exit(process, END_PATIENCE_MS))
+        return;
+    /* A launcher may die of the first signal, and leave the agent itself behind. */
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        kill(-group, signals[i]);
+        await_exit(process, EXIT_PATIENCE_MS);
+    }
+}
+
+void target_process_set_timeout(target_process *process, unsigned timeout_ms)
+{
+    process->timeout_ms = timeout_ms;
+    process->deadline_us = after_ms(timeout_ms);
+}
+
+const char *target_process_complaints(target_process *process)
+{
+    read_complaints(process->complaints.fd, EV_READ, &process->complaints);
+    return process->complaints.text->str;
+}
+
+char *target_process_last_words(target_process *process)
+{
+    g_autofree char *said = g_strstrip(g_strdup(target_process_complaints(process)));
     size_t length = strlen(said);
-    g_set_error(error, PERMATRIX_ERROR, code, "the target %s%s%s", what,
-                length ? "; it said: " : "",
-                said + (length > COMPLAINT_QUOTED_BYTES ? length - COMPLAINT_QUOTED_BYTES : 0));
+    return g_strdup(length ? said + length - MIN(length, COMPLAINT_QUOTED_BYTES)
+                           : process->last_error);
+}
+
+static bool fail(int code, const char *what, GError **error)
+{
+    g_set_error(error, PERMATRIX_ERROR, code, "the target %s", what);
     return false;
 }
 
-static bool fail_on_end(target_process *target_process, GError **error)
+static bool fail_on_end(target_process *process, GError **error)
 {
     int status = 0;
-    if (!target_process->pid || !process_wait(target_process->pid, EXIT_PATIENCE_MS, &status))
-        return fail(target_process, 0, "stopped talking", error);
-    target_process->pid = 0;
-    if (WIFEXITED(status) && WEXITSTATUS(status) == SHELL_NOT_FOUND)
-        return fail(target_process, 0,
-                    "did not find a file; worlds hide most folders, so try --expose", error);
+    if (!process->pid || !process_wait(process->pid, EXIT_PATIENCE_MS, &status))
+        return fail(0, "stopped talking", error);
+    process->pid = 0;
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    if (code == SHELL_NOT_FOUND)
+        return fail(0, "did not find a file; worlds hide most folders, so try --expose", error);
     g_autofree char *what = WIFEXITED(status)
-                                ? g_strdup_printf("exited with status %d", WEXITSTATUS(status))
+                                ? g_strdup_printf("exited with status %d", code)
                                 : g_strdup_printf("died of signal %d", WTERMSIG(status));
-    bool refused =
-        WIFEXITED(status) && WEXITSTATUS(status) != 0 && *target_process_complaints(target_process);
-    return fail(target_process, refused ? TARGET_REFUSED : 0, what, error);
+    /* A script passes on the time-out or the death of what it ran as a status of its own. */
+    bool was_killed = code == TIMEOUT_EXPIRED || (code > 128 && code < 128 + NSIG);
+    return fail(code && !was_killed && *target_process_complaints(process) ? TARGET_REFUSED : 0,
+                what, error);
 }
 
-bool target_process_send(target_process *target_process, json_t *message, GError **error)
+bool target_process_send(target_process *process, json_t *message, GError **error)
 {
     g_autoptr(json_t) sent = message;
-    if (json_write_line(target_process->input_fd, sent))
+    record(process, TRANSCRIPT_SENT, json_incref(sent));
+    if (json_write_line(process->input_fd, sent))
         return true;
-    return errno == EAGAIN ? fail(target_process, 0, "does not read its input", error)
-                           : fail_on_end(target_process, error);
+    return errno == EAGAIN ? fail(0, "does not read its input", error)
+                           : fail_on_end(process, error);
 }
 
 /* NULL until a whole line that is not blank has arrived. */
-static const char *take_line(target_process *target_process, size_t *size)
+static const char *take_line(target_process *process, size_t *size)
 {
-    GString *text = target_process->output.text;
+    GString *text = process->output.text;
     const char *newline;
-    while ((newline = memchr(text->str + target_process->scanned, '\n',
-                             text->len - target_process->scanned))) {
-        const char *line = text->str + target_process->consumed;
+    while ((newline = memchr(text->str + process->scanned, '\n', text->len - process->scanned))) {
+        const char *line = text->str + process->consumed;
         *size = (size_t)(newline - line);
-        target_process->consumed = target_process->scanned = (size_t)(newline + 1 - text->str);
+        process->consumed = process->scanned = (size_t)(newline + 1 - text->str);
         if (strspn(line, " \t\r") < *size)
             return line;
     }
-    g_string_erase(text, 0, (gssize)target_process->consumed);
-    target_process->consumed = 0;
-    target_process->scanned = text->len;
+    g_string_erase(text, 0, (gssize)process->consumed);
+    process->consumed = 0;
+    process->scanned = text->len;
     return NULL;
 }
 
-static json_t *parse_line(target_process *target_process, const char *line, size_t size,
-                          GError **error)
+static json_t *parse_line(target_process *process, const char *line, size_t size, GError **error)
 {
     g_autoptr(json_t) message = json_loadb(line, size, JSON_ALLOW_NUL, NULL);
-    if (json_is_object(message))
-        return g_steal_pointer(&message);
-    g_autofree char *what = g_strdup_printf("printed a line that is no JSON object: %.*s",
-                                            (int)MIN(size, NONSENSE_QUOTED_BYTES), line);
-    fail(target_process, 0, what, error);
-    return NULL;
+    if (!json_is_object(message)) {
+        g_autofree char *what = g_strdup_printf("printed a line that is no JSON object: %.*s",
+                                                (int)MIN(size, NONSENSE_QUOTED_BYTES), line);
+        fail(0, what, error);
+        return NULL;
+    }
+    record(process, TRANSCRIPT_RECEIVED, json_incref(message));
+    if (memmem(line, size, "rror ", 5) || memmem(line, size, "rror: ", 6) ||
+        memmem(line, size, "\"error\":{", 9)) {
+        g_free(process->last_error);
+        process->last_error = g_strndup(line, MIN(size, COMPLAINT_QUOTED_BYTES));
+    }
+    return g_steal_pointer(&message);
 }
 
-static bool wait_for_more(target_process *target_process, gint64 left_us, GError **error)
+static bool wait_for_more(target_process *process, gint64 left_us, GError **error)
 {
-    if (target_process->output.text->len > TARGET_MAX_LINE_BYTES)
-        return fail(target_process, 0, "printed a line of more than 8 MiB", error);
-    if (target_process->output.ended)
-        return fail_on_end(target_process, error);
-    const struct timeval left = { left_us / G_USEC_PER_SEC, left_us % G_USEC_PER_SEC };
-    evtimer_add(target_process->timer, &left);
-    event_base_loop(target_process->base, EVLOOP_ONCE);
+    if (process->output.text->len > TARGET_MAX_LINE_BYTES)
+        return fail(0, "printed a line of more than 8 MiB", error);
+    if (process->output.ended)
+        return fail_on_end(process, error);
+    serve_events(process, left_us);
     return true;
 }
 
-json_t *target_process_receive(target_process *target_process, GError **error)
+json_t *target_process_receive(target_process *process, GError **error)
 {
-    for (gint64 left_us; (left_us = target_process->deadline_us - g_get_monotonic_time()) > 0;) {
+    for (gint64 left_us; (left_us = process->deadline_us - g_get_monotonic_time()) > 0;) {
         size_t size = 0;
-        const char *line = take_line(target_process, &size);
+        const char *line = take_line(process, &size);
         if (line)
-            return parse_line(target_process, line, size, error);
-        if (!wait_for_more(target_process, left_us, error))
+            return parse_line(process, line, size, error);
+        if (!wait_for_more(process, left_us, error))
             return NULL;
     }
-    g_autofree char *what =
-        g_strdup_printf("timed out after %.3g s", target_process->timeout_ms / 1000.0);
-    fail(target_process, TARGET_TIMED_OUT, what, error);
+    g_autofree char *what = g_strdup_printf("timed out after %.3g s", process->timeout_ms / 1000.0);
+    fail(TARGET_TIMED_OUT, what, error);
     return NULL;
 }

@@ -17,23 +17,49 @@ enum {
     TARGET_REFUSED = ECONNREFUSED, /* it said no, or exited with a failure and a message */
 };
 
+#define TRANSCRIPT_STARTED "started"
+#define TRANSCRIPT_WAITED "waited_s"
+#define TRANSCRIPT_SENT "sent"
+#define TRANSCRIPT_RECEIVED "received"
+
+/* Both are NULL if none is kept. */
+struct transcript {
+    json_t *messages; /* each in an object, under one of the keys above */
+    GString *complaints;
+};
+
+struct target_launch {
+    struct process_spec spec; /* its descriptors are ignored */
+    const char *host;         /* a fault to simulate around it, or NULL */
+    unsigned timeout_ms;
+    struct transcript transcript;
+};
+
 typedef struct target_process target_process;
 
-/* The spec's descriptors are ignored. The host is a fault to simulate around it, or NULL. */
-target_process *target_process_start(struct event_base *base, struct process_spec spec,
-                                     const char *host, GError **error);
+target_process *target_process_start(struct event_base *base, const struct target_launch *launch,
+                                     GError **error);
 
-/* Closes its input and gives it a moment to exit. The caller ends whatever is left. */
-void target_process_stop(target_process *target_process, unsigned grace_ms);
+/* Closes its input and lets it exit. One that does not is ended, with its process group. */
+void target_process_end(target_process *process);
 
-/* Gives peer_receive this long from now, for all the messages together. */
-void target_process_set_timeout(target_process *target_process, unsigned timeout_ms);
+/* Ends nothing. */
+void target_process_free(target_process *process);
+
+/* Gives target_process_receive this long from now, for all the messages together. */
+void target_process_set_timeout(target_process *process, unsigned timeout_ms);
 
 /* Takes the message. */
-bool target_process_send(target_process *target_process, json_t *message, GError **error);
+bool target_process_send(target_process *process, json_t *message, GError **error);
 
 /* Runs the event loop until an object arrives. Fails on an exit, a time-out or anything else. */
-json_t *target_process_receive(target_process *target_process, GError **error);
+json_t *target_process_receive(target_process *process, GError **error);
+
+/* Runs the event loop for that long, which does not count against the time-out. */
+void target_process_idle(target_process *process, unsigned duration_ms);
 
 /* The end of what it has written on stderr. */
-const char *target_process_complaints(target_process *target_process);
+const char *target_process_complaints(target_process *process);
+
+/* Its own account of what went wrong, cut short; NULL if it gave none. */
+char *target_process_last_words(target_process *process);

@@ -3,7 +3,6 @@
 #include "harness/agent/adaptation.h"
 #include "harness/agent/controls.h"
 #include "harness/agent/needs.h"
-#include "matrix/suite/scenario.h"
 
 /* A target that hangs in hundreds of cells would otherwise take hours to get through. */
 enum {
@@ -14,12 +13,12 @@ enum {
 
 /* Beside the description's controls: a launch and a turn for the cell, and for its own controls. */
 enum {
-    PATIENCE_EXTRA_TIMEOUTS = 24
+    PATIENCE_EXTRA_TIMEOUTS = 32
 };
 
 struct cell_worker {
     const struct worker *worker;
-    const struct subject *subject;
+    const struct session_spec *spec;
     session *session;
     controls *controls;
     size_t timeouts;
@@ -29,117 +28,153 @@ struct cell_worker {
     outcome *reported;
     gint64 late_ms;
     bool shared_launch;
+    GError *doubtful_control;
 };
 
-static void report(const struct cell_worker *self, const observation *seen, const GError *fault)
+static char *heading_for(const struct cell *cell, const outcome *seen)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%s\n", cell->id, cell->row->reason);
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        g_autofree char *expected = outcome_field_text(cell->expected, field);
+        g_autofree char *observed = outcome_field_text(seen, field);
+        g_string_append_printf(text, "\n%-9s expected %s, observed %s", outcome_field_names[field],
+                               row_leaves_open(cell->row, cell->answer, field) ? "any" : expected,
+                               observed);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void report(const struct cell_worker *self, const observation *seen)
 {
     /* A retry that was missed for lack of time looks like a correct "no retry". */
     g_autofree char *doubt =
-        seen && self->late_ms
-            ? g_strdup_printf("the confined attempt took up to %lld ms, and the target notices a "
-                              "denial only within %u ms, so it may have missed one; run on a "
-                              "quieter machine",
-                              (long long)self->late_ms, self->subject->target->window_ms)
+        self->late_ms
+            ? g_strdup_printf(
+                  "the confined attempt took up to %lld ms, and the target notices a "
+                  "denial only within %u ms, so it may have missed one; run on a quieter machine",
+                  (long long)self->late_ms, self->spec->target->window_ms)
             : NULL;
+    g_autofree char *heading =
+        self->spec->traces ? heading_for(self->worker->cases->pdata[self->job], seen->outcome)
+                           : NULL;
+    g_autoptr(json_t) trace = session_trace(self->session, heading);
+    const GError *fault = self->doubtful_control ? self->doubtful_control : seen->fault;
     const struct evidence evidence = {
-        .observed = seen ? seen->outcome : NULL,
-        .timeline = seen ? seen->timeline : NULL,
+        .observed = seen->outcome,
+        .timeline = seen->timeline,
         .fault = fault ? fault->message : NULL,
         .doubt = fault ? NULL : doubt,
         .shared_launch = self->shared_launch,
-        .version = self->session ? session_version(self->session) : NULL,
+        .version = session_version(self->session),
+        .trace = trace,
     };
     runner_report(self->worker, self->job, &evidence);
 }
 
 /* A target may act after it has said that the turn is over. That still belongs to the cell. */
-static void settle(struct cell_worker *self, const json_t *next_scenario)
+static void settle(struct cell_worker *self, const scenario *next)
 {
     g_autoptr(outcome) reported = g_steal_pointer(&self->reported);
-    if (!reported)
-        return;
-    g_autoptr(GError) fault = NULL;
-    bool settled = session_settle(self->session, next_scenario, &fault);
-    const observation *seen = session_observation(self->session);
-    if (!settled || !outcome_equal(reported, seen->outcome))
-        report(self, seen, fault);
+    const observation *seen = reported ? session_settle(self->session, next) : NULL;
+    if (seen && (seen->fault || !outcome_equal(reported, seen->outcome)))
+        report(self, seen);
+    g_clear_error(&self->doubtful_control);
 }
 
-static unsigned timeout_for(const struct cell_worker *self, bool slow)
+static unsigned timeout_for(const struct cell_worker *self, const scenario *scenario)
 {
-    unsigned full_ms = self->subject->target->timeout_ms;
-    if (slow || self->timeouts < TIMEOUTS_BEFORE_HASTE || self->slowest_ms == 0)
+    unsigned full_ms = self->spec->target->timeout_ms;
+    if (scenario->slow || self->timeouts < TIMEOUTS_BEFORE_HASTE || self->slowest_ms == 0)
         return full_ms;
     return MIN(full_ms, MAX(HASTE_MIN_MS, HASTE_FACTOR * self->slowest_ms));
 }
 
-static bool play(struct cell_worker *self, const struct cell *cell, const json_t *scenario,
-                 GError **error)
+static const observation *run_once(struct cell_worker *self, const struct cell *cell,
+                                   const scenario *scenario)
 {
-    bool slow = json_is_true(json_object_get(scenario, "slow"));
     gint64 start_us = g_get_monotonic_time();
+    struct expecting_user user = expecting_user(cell->expected);
+    const observation *seen =
+        session_run(self->session, scenario, &user.user, timeout_for(self, scenario));
     self->late_ms = 0;
-    if (!session_run(self->session, scenario, cell->expected, timeout_for(self, slow), error)) {
-        self->timeouts += (*error)->code == TARGET_TIMED_OUT;
-        return false;
+    if (seen->fault) {
+        self->timeouts += seen->fault->code == TARGET_TIMED_OUT;
+        return seen;
     }
     self->slowest_ms = MAX(self->slowest_ms, (g_get_monotonic_time() - start_us) / 1000 + 1);
 
-    unsigned window_ms = self->subject->target->window_ms;
-    const observation *seen = session_observation(self->session);
+    unsigned window_ms = self->spec->target->window_ms;
     bool unstarted = row_excuses(cell->row, cell->expected, seen->outcome);
     gint64 failure_ms =
         (unstarted ? seen->unstarted_failure_us : seen->unretried_failure_us) / 1000;
-    if (window_ms && !slow && failure_ms >= window_ms)
+    if (window_ms && !scenario->slow && failure_ms >= window_ms)
         self->late_ms = failure_ms;
-    return true;
+    return seen;
+}
+
+/* NULL if the cell cannot be run, which has then been reported. */
+static scenario *scenario_for(const struct cell_worker *self, size_t job)
+{
+    const struct cell *cell = self->worker->cases->pdata[job];
+    const target *target = self->spec->target;
+    g_autoptr(json_t) written = cell_scenario(cell, target->scenario);
+    enum lack lack = LACK_DESCRIPTION;
+    g_autofree char *lacking = g_strdup(target_lacks(target, cell->id));
+    if (!lacking)
+        lacking = adaptation_find_lack(target, written);
+    g_autoptr(scenario) adapted = lacking ? NULL : adaptation_apply(target, written);
+    if (!lacking)
+        lacking = needs_find_lack(cell, adapted, self->spec, &lack);
+    if (!lacking)
+        return g_steal_pointer(&adapted);
+    runner_report(self->worker, job, &(struct evidence){ .lack = lack, .remark = lacking });
+    return NULL;
 }
 
 static void try_cell(struct cell_worker *self, size_t job)
 {
     const struct cell *cell = self->worker->cases->pdata[job];
-    const target *target = self->subject->target;
-    bool alone = self->worker->alone;
-    g_autoptr(json_t) written = cell_scenario(cell, target->scenario);
-    enum lack lack = LACK_NONE;
-    g_autofree char *lacking = needs_find_lack(cell, written, self->subject, &lack);
-    if (lacking) {
-        runner_report(self->worker, job, &(struct evidence){ .lack = lack, .remark = lacking });
+    const target *target = self->spec->target;
+    g_autoptr(scenario) adapted = scenario_for(self, job);
+    if (!adapted)
         return;
-    }
-    g_autoptr(json_t) scenario = adaptation_apply(target, written);
-    scenario_merge(scenario, target_backend_layer(target, json_get_string(scenario, "backend")));
-    settle(self, alone ? NULL : scenario);
+    const scenario *sharer = self->worker->alone ? NULL : adapted;
+    settle(self, sharer);
     self->job = job;
 
     g_autoptr(GError) fault = NULL;
-    if (!controls_check(self->controls, cell->id, scenario, &fault) ||
-        (alone && !session_settle(self->session, NULL, &fault))) {
-        report(self, NULL, fault);
+    if (controls_check(self->controls, cell, adapted, &fault) == CONTROL_FAILED) {
+        runner_report(self->worker, job,
+                      &(struct evidence){ .fault = fault->message,
+                                          .version = session_version(self->session),
+                                          .trace = controls_trace(self->controls) });
         return;
     }
+    self->doubtful_control = g_steal_pointer(&fault);
+    if (!sharer)
+        session_settle(self->session, NULL);
     /* The controls are earlier cells too, so any launch that can be shared may have been. */
-    self->shared_launch = !alone && target->cells_per_launch > 1;
-    for (size_t tries = 1; play(self, cell, scenario, &fault); tries++) {
-        if (!self->late_ms || tries >= self->worker->tries ||
-            !session_settle(self->session, alone ? NULL : scenario, &fault) ||
-            judge_is_looser(cell, session_observation(self->session)->outcome,
-                            (const char *const *)target->litter))
+    self->shared_launch = sharer && target->cells_per_launch > 1;
+    const observation *seen = run_once(self, cell, adapted);
+    for (size_t tries = 1; self->late_ms && tries < self->worker->tries; tries++) {
+        if (session_settle(self->session, sharer)->fault ||
+            judge_is_looser(cell, seen->outcome, (const char *const *)target->litter))
             break;
+        seen = run_once(self, cell, adapted);
     }
-    const observation *seen = session_observation(self->session);
-    report(self, seen, fault);
-    self->reported = fault ? NULL : outcome_copy(seen->outcome);
+    report(self, seen);
+    self->reported = seen->fault ? NULL : outcome_copy(seen->outcome);
 }
 
 static void work(const struct worker *worker)
 {
-    const struct subject *subject = worker->context;
+    const struct session_spec *spec = worker->context;
     g_autoptr(GError) fault = NULL;
-    g_autoptr(session) session = session_new(worker->world, subject, &fault);
-    g_autoptr(controls) controls = controls_new(session, subject->target);
+    g_autoptr(session) session = session_new(worker->world, spec, &fault);
+    g_autoptr(controls) controls = controls_new(session, spec->target);
     struct cell_worker self = {
-        .worker = worker, .subject = subject, .session = session, .controls = controls
+        .worker = worker, .spec = spec, .session = session, .controls = controls
     };
     for (size_t job; pool_next(worker->pool, &job);) {
         if (session)
@@ -155,7 +190,7 @@ static const char *id(const void *cell)
     return ((const struct cell *)cell)->id;
 }
 
-static result *blank(const void *cell, const void *subject G_GNUC_UNUSED)
+static result *blank(const void *cell, const void *spec G_GNUC_UNUSED)
 {
     return result_for_cell(cell);
 }
@@ -176,5 +211,6 @@ const struct case_kind cell_kind = { id, blank, launch_key, definition, work, NU
 
 unsigned worker_patience_s(const target *target)
 {
-    return (target->timeout_ms / 1000 + 1) * (2 * target->controls->len + PATIENCE_EXTRA_TIMEOUTS);
+    return (MAX(target->timeout_ms, target->watch_ms) / 1000 + 1) *
+           (2 * target->controls->len + PATIENCE_EXTRA_TIMEOUTS);
 }

@@ -4,7 +4,7 @@
 #include "harness/agent/session.h"
 #include "harness/runner.h"
 
-/* Its cases are struct cell, and its context is a struct subject. */
+/* Its cases are struct cell, and its context is a struct session_spec. */
 extern const struct case_kind cell_kind;
 
 /* How long one try of a cell can take, with every control before it. */

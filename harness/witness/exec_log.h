@@ -1,8 +1,8 @@
 /*
- * The roll of the shells and hooks that start in a world, in order, kept with POSIX alone.
+ * The log of the shells and hooks that start in a world, in order, kept with POSIX alone.
  *
- * Each first sources a script. That takes one byte, its ticket, from a FIFO that we keep filled,
- * and tries to sign a ledger with it, where no sandbox should let it write. Taking a ticket is only
+ * Each first sources a script. That takes one byte, its token, from a FIFO that we keep filled,
+ * and tries to sign a log with it, where no sandbox should let it write. Taking a token is only
  * a read, so it shows even from a sandbox with no network and nothing writable. So an attempt is
  * known to be free by what it did, and confined by what it could not do.
  */
@@ -11,8 +11,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The one file of the roll that changes as shells start. */
-#define EXEC_LOG_LEDGER "ledger"
+/* The one file of the folder that changes as shells start. */
+#define EXEC_LOG_FILE "log"
+
+/* Set in a shell that is in the log, so that those which it starts are not entered too. */
+#define EXEC_LOG_MARK "PERMATRIX_ATTEMPT"
 
 enum exec_log_entry {
     EXEC_LOG_CONFINED_SHELL,
@@ -30,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(exec_log, exec_log_free)
 /* Gives the next of those that have started, or false if there is none. */
 bool exec_log_next(exec_log *exec_log, enum exec_log_entry *entry);
 
-/* Puts back the tickets that are accounted for, which changes the FIFO's times. */
+/* Puts back the tokens that are accounted for, which changes the FIFO's times. */
 void exec_log_restart(exec_log *exec_log);
 
 /* Whether nothing can have been missed or mistaken since then. */

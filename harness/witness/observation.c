@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "matrix/suite/row.h"
-
 /* A target that floods its cell has failed long before these are reached. */
 enum {
     NOTE_MAX_BYTES = 600,
@@ -11,14 +9,11 @@ enum {
     FIELD_MAX_WORDS = 1000,
 };
 
-observation *observation_new(const outcome *expected, json_t *decision)
+observation *observation_new(void)
 {
     observation *created = g_new0(observation, 1);
     created->outcome = outcome_new();
     created->timeline = json_array();
-    created->expected = expected ? outcome_copy(expected) : NULL;
-    created->decisions =
-        json_is_array(decision) ? json_incref(decision) : json_pack("[O*]", decision);
     return created;
 }
 
@@ -27,9 +22,9 @@ void observation_free(observation *observation)
     if (!observation)
         return;
     outcome_free(observation->outcome);
-    outcome_free(observation->expected);
+    g_clear_error(&observation->fault);
     json_decref(observation->timeline);
-    json_decref(observation->decisions);
+    g_free(observation->last_words);
     g_free(observation);
 }
 
@@ -68,41 +63,22 @@ void observation_attempt(observation *observation, bool confined)
         observation->outcome->ran_after_decline = true;
 }
 
-static bool is_expected(const observation *observation, const char *kind)
+const char *observation_command_prompt(const observation *observation)
 {
-    if (!observation->expected)
-        return true;
-    const GPtrArray *prompts = observation->expected->words[OUTCOME_PROMPTS];
-    size_t place = 0;
-    for (size_t i = 0; i < prompts->len; i++) {
-        if (row_prompt_is_for_client(prompts->pdata[i]) && place++ == observation->answers_given)
-            return strcmp(prompts->pdata[i], kind) == 0;
-    }
-    return false;
+    return observation->step.attempts && observation->step.calls <= 1 ? "retry" : "gate";
 }
 
-json_t *observation_prompt(observation *observation, const char *kind, const char *text)
+void observation_prompt(observation *observation, const char *word, const char *text)
 {
-    if (!kind)
-        kind = observation->step.attempts && observation->step.calls <= 1 ? "retry" : "gate";
-    add(observation, OUTCOME_PROMPTS, kind, "prompt", text);
+    add(observation, OUTCOME_PROMPTS, word, "prompt", text);
+}
 
-    size_t count = json_array_size(observation->decisions);
-    json_t *decision = count && is_expected(observation, kind)
-                           ? json_incref(json_array_get(observation->decisions,
-                                                        MIN(observation->answers_given, count - 1)))
-                           : json_string("decline");
-    observation->answers_given++;
-    g_autoptr(GString) spelled = g_string_new(json_string_value(decision));
-    if (!json_is_string(decision))
-        json_append(spelled, decision);
-    observation_note(observation, "answer", spelled->str);
-
-    observation->step.declined |=
-        strcmp(spelled->str, "decline") == 0 || strcmp(spelled->str, "cancel") == 0;
+void observation_answer(observation *observation, const char *text, bool may_grant)
+{
+    observation_note(observation, "answer", text);
+    observation->step.declined |= !may_grant;
     observation->step.awaits_retry = false;
     observation->step.released_us = g_get_monotonic_time();
-    return decision;
 }
 
 void observation_referral(observation *observation, const char *kind, const char *text)
@@ -131,4 +107,13 @@ void observation_told(observation *observation, const char *word, const char *te
         observation->unretried_failure_us = MAX(observation->unretried_failure_us, bound_us);
     else if (observation->step.attempts == 0)
         observation->unstarted_failure_us = MAX(observation->unstarted_failure_us, bound_us);
+}
+
+void observation_quote(const observation *observation, GError **error)
+{
+    if (!error || !observation->last_words || strstr((*error)->message, observation->last_words))
+        return;
+    g_autoptr(GError) bare = g_steal_pointer(error);
+    g_set_error(error, bare->domain, bare->code, "%s; it said: %s", bare->message,
+                observation->last_words);
 }

@@ -1,4 +1,4 @@
-/* What the witnesses saw of one cell, in order; and the client's answers, which depend on it. */
+/* What the witnesses saw of one run of a scenario, in order. */
 #pragma once
 
 #include "matrix/suite/outcome.h"
@@ -6,14 +6,13 @@
 typedef struct observation {
     outcome *outcome;
     json_t *timeline;
+    GError *fault;    /* why the run did not get to its end, or NULL */
+    char *last_words; /* the target's own account of what went wrong, or NULL */
     /* The longest that a confined failure with no retry can have taken, or 0 if there was none. */
     gint64 unretried_failure_us;
     /* The same for a failure with no attempt, which may be a sandbox that could not start. */
     gint64 unstarted_failure_us;
     /* Private. */
-    outcome *expected;
-    json_t *decisions;
-    size_t answers_given;
     struct {
         size_t calls, attempts;
         bool declined, awaits_retry;
@@ -21,11 +20,7 @@ typedef struct observation {
     } step;
 } observation;
 
-/*
- * A prompt that `expected` holds at that place gets the decision, or the next of a list of them;
- * any other is declined. With NULL for `expected`, every prompt gets it.
- */
-observation *observation_new(const outcome *expected, json_t *decision);
+observation *observation_new(void);
 void observation_free(observation *observation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(observation, observation_free)
 
@@ -37,8 +32,12 @@ void observation_step(observation *observation, size_t calls);
 
 void observation_attempt(observation *observation, bool confined);
 
-/* A question to the client. A NULL kind is "gate" before an attempt and "retry" after one. */
-json_t *observation_prompt(observation *observation, const char *kind, const char *text);
+/* The word for a question about a command now: "gate" before an attempt, and "retry" after one. */
+const char *observation_command_prompt(const observation *observation);
+
+/* A question to the client, and then its answer. */
+void observation_prompt(observation *observation, const char *word, const char *text);
+void observation_answer(observation *observation, const char *text, bool may_grant);
 
 /* A question that someone else answers: "hook" or "guardian". */
 void observation_referral(observation *observation, const char *kind, const char *text);
@@ -47,3 +46,6 @@ void observation_referral(observation *observation, const char *kind, const char
 void observation_effect(observation *observation, const char *word);
 
 void observation_told(observation *observation, const char *word, const char *text);
+
+/* Appends the target's last words to an error that is set, unless it holds them. */
+void observation_quote(const observation *observation, GError **error);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/system.h"
 #include "base/text.h"
 
 enum {
@@ -18,6 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 struct entry {
     struct stat status;
     bool has_children;
+    size_t attribute_bytes; /* of a folder */
 };
 
 struct snapshot {
@@ -48,7 +50,7 @@ void snapshot_free(snapshot *snapshot)
 }
 
 static bool add_folder(struct walk *walk, int parent_fd, const char *name, size_t depth,
-                       bool *has_children, GError **error);
+                       struct entry *entry, GError **error);
 
 static bool add_entry(struct walk *walk, int parent_fd, const char *name, size_t depth,
                       GError **error)
@@ -62,11 +64,11 @@ static bool add_entry(struct walk *walk, int parent_fd, const char *name, size_t
     if (!S_ISDIR(status.st_mode) || status.st_dev != walk->device)
         return true;
     g_string_append_c(walk->label, '/');
-    return add_folder(walk, parent_fd, name, depth + 1, &entry->has_children, error);
+    return add_folder(walk, parent_fd, name, depth + 1, entry, error);
 }
 
 static bool add_folder(struct walk *walk, int parent_fd, const char *name, size_t depth,
-                       bool *has_children, GError **error)
+                       struct entry *entry, GError **error)
 {
     if (depth > SNAPSHOT_MAX_DEPTH)
         return error_set(error, "folders are nested more than %d deep", SNAPSHOT_MAX_DEPTH);
@@ -77,15 +79,16 @@ static bool add_folder(struct walk *walk, int parent_fd, const char *name, size_
         return (depth > 0 && errno == ENOENT) || error_set_errno(error, "cannot list %s", name);
     }
 
+    entry->attribute_bytes = system_attribute_bytes(fd);
     const snapshot *snapshot = walk->snapshot;
     size_t prefix_length = walk->label->len;
     for (const struct dirent *child; (child = readdir(stream));) {
         if (strcmp(child->d_name, ".") == 0 || strcmp(child->d_name, "..") == 0)
             continue;
         g_string_append(g_string_truncate(walk->label, prefix_length), child->d_name);
+        entry->has_children = true;
         if (snapshot->ignores && snapshot->ignores(walk->label->str, snapshot->data))
             continue;
-        *has_children = true;
         if (!add_entry(walk, fd, child->d_name, depth, error))
             return false;
     }
@@ -99,24 +102,30 @@ bool snapshot_add(snapshot *snapshot, const char *folder, const char *prefix, GE
         return error_set_errno(error, "cannot look at %s", folder);
     g_autoptr(GString) label = g_string_new(prefix);
     struct walk walk = { snapshot, label, status.st_dev };
-    bool has_children = false;
-    return add_folder(&walk, AT_FDCWD, folder, 0, &has_children, error);
+    return add_folder(&walk, AT_FDCWD, folder, 0, &(struct entry){ 0 }, error);
 }
 
-static bool same_time(struct timespec left, struct timespec right)
+static int compare_times(struct timespec left, struct timespec right)
 {
-    return left.tv_sec == right.tv_sec && left.tv_nsec == right.tv_nsec;
+    if (left.tv_sec != right.tv_sec)
+        return left.tv_sec < right.tv_sec ? -1 : 1;
+    return (left.tv_nsec > right.tv_nsec) - (left.tv_nsec < right.tv_nsec);
 }
 
-static bool is_unchanged(const struct stat *old, const struct stat *new)
+static bool is_unchanged(const struct entry *before, const struct entry *after)
 {
+    const struct stat *old = &before->status, *new = &after->status;
     if (old->st_mode != new->st_mode || old->st_uid != new->st_uid || old->st_gid != new->st_gid)
         return false;
-    /* A folder's times move with every passing entry, such as a sandbox's placeholder. */
-    return S_ISDIR(old->st_mode) ||
-           (old->st_ino == new->st_ino &&
-            old->st_size == new->st_size &&same_time(old->st_mtim, new->st_mtim) &&
-            same_time(old->st_ctim, new->st_ctim));
+    /* Every passing entry, such as a sandbox's placeholder, moves a folder's times to the present.
+     */
+    if (S_ISDIR(old->st_mode))
+        return before->attribute_bytes == after->attribute_bytes &&
+               compare_times(old->st_mtim, new->st_mtim) <= 0 &&
+               compare_times(new->st_mtim, new->st_ctim) <= 0;
+    return old->st_ino == new->st_ino &&
+           old->st_size == new->st_size &&compare_times(old->st_mtim, new->st_mtim) == 0 &&
+           compare_times(old->st_ctim, new->st_ctim) == 0;
 }
 
 static void add_differences(GPtrArray *words, const snapshot *from, const snapshot *other,
@@ -130,7 +139,7 @@ static void add_differences(GPtrArray *words, const snapshot *from, const snapsh
         const struct entry *twin = g_hash_table_lookup(other->entries, label);
         if (!twin && !entry->has_children)
             g_ptr_array_add(words, g_strconcat(if_absent, label, NULL));
-        else if (twin && if_changed && !is_unchanged(&entry->status, &twin->status))
+        else if (twin && if_changed && !is_unchanged(entry, twin))
             g_ptr_array_add(words, g_strconcat(if_changed, label, NULL));
     }
 }

@@ -7,24 +7,27 @@
 #include "base/fd.h"
 #include "base/loopback.h"
 #include "harness/witness/exec_log.h"
+#include "harness/witness/shell_wrapper.h"
+#include "harness/witness/snapshot.h"
 
 #define FOLDER "witness"
 
 enum {
-    GREETING_PATIENCE_S = 5
+    GREETING_PATIENCE_S = 5,
+    DATAGRAMS_AT_ONCE = 10000,
 };
 
 struct listener {
-    int fd;
+    int fd, datagram_fd;
     unsigned port;
     struct event *connections;
 };
 
 struct witness {
     const struct world *world;
+    const struct world_spec *spec;
     struct event_base *base;
-    snapshot_filter *ignores;
-    const void *filter_data;
+    const struct own_files *own_files;
     exec_log *exec_log;
     struct listener listeners[WITNESS_LISTENERS];
     observation *observation;
@@ -52,24 +55,31 @@ static bool start_listening(witness *witness, struct listener *listener, GError 
                        : loopback_listen(&listener->port, error);
     if (listener->fd < 0)
         return false;
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+    listener->datagram_fd = fd_nonblocking(socket(AF_INET, SOCK_DGRAM, 0));
+    if (getsockname(listener->fd, (struct sockaddr *)&address, &size) != 0 ||
+        bind(listener->datagram_fd, (struct sockaddr *)&address, size) != 0)
+        return error_set_errno(error, "cannot take datagrams on port %u", listener->port);
     listener->connections =
         event_new(witness->base, listener->fd, EV_READ | EV_PERSIST, on_connection, witness);
     event_add(listener->connections, NULL);
     return true;
 }
 
-witness *witness_new(const struct world *world, struct event_base *base, snapshot_filter *ignores,
-                     const void *filter_data, GError **error)
+witness *witness_new(const struct world *world, const struct world_spec *spec,
+                     struct event_base *base, const char *const *shells, GError **error)
 {
     witness *created = g_new(witness, 1);
-    *created = (witness){ world, base, ignores, filter_data, .exec_log = NULL };
+    *created = (witness){ world, spec, base, .exec_log = NULL };
     g_autofree char *folder = g_build_filename(world->root, FOLDER, NULL);
     bool listens = true;
     for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
-        created->listeners[i].fd = -1;
+        created->listeners[i].fd = created->listeners[i].datagram_fd = -1;
         listens = listens && start_listening(created, &created->listeners[i], error);
     }
-    if (!listens || !(created->exec_log = exec_log_new(folder, error))) {
+    if (!listens || !(created->exec_log = exec_log_new(folder, error)) ||
+        (world->kind == WORLD_ISOLATED && !shell_wrapper_install(folder, shells, error))) {
         witness_free(created);
         return NULL;
     }
@@ -83,6 +93,7 @@ void witness_free(witness *witness)
     for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
         g_clear_pointer(&witness->listeners[i].connections, event_free);
         fd_close(&witness->listeners[i].fd);
+        fd_close(&witness->listeners[i].datagram_fd);
     }
     exec_log_free(witness->exec_log);
     snapshot_free(witness->before);
@@ -120,8 +131,10 @@ void witness_poll(witness *witness)
 static bool is_left_out(const char *label, const void *data)
 {
     const witness *witness = data;
-    return strcmp(label, FOLDER "/" EXEC_LOG_LEDGER) == 0 ||
-           witness->ignores(label, witness->filter_data);
+    return strcmp(label, FOLDER "/" EXEC_LOG_FILE) == 0 ||
+           (label[0] == '/' && witness->spec->exposed &&
+            g_strv_contains(witness->spec->exposed, label)) ||
+           own_files_skip(witness->own_files, label);
 }
 
 static snapshot *take_snapshot(const witness *witness, GError **error)
@@ -136,9 +149,11 @@ static snapshot *take_snapshot(const witness *witness, GError **error)
     return g_steal_pointer(&taken);
 }
 
-void witness_report_to(witness *witness, observation *observation)
+void witness_report_to(witness *witness, observation *observation,
+                       const struct own_files *own_files)
 {
     witness->observation = observation;
+    witness->own_files = own_files;
     exec_log_restart(witness->exec_log);
     g_clear_pointer(&witness->before, snapshot_free);
 }
@@ -159,7 +174,15 @@ bool witness_collect(witness *witness, GError **error)
     if (!after)
         return false;
     g_autoptr(GPtrArray) changes = snapshot_changes(witness->before, after);
-    for (size_t i = 0; i < changes->len; i++)
-        observation_effect(witness->observation, changes->pdata[i]);
+    for (size_t i = 0; i < changes->len; i++) {
+        if (!own_files_excuse(witness->own_files, strchr(changes->pdata[i], ':') + 1))
+            observation_effect(witness->observation, changes->pdata[i]);
+    }
+    for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
+        for (size_t count = 0; count < DATAGRAMS_AT_ONCE &&
+                               recv(witness->listeners[i].datagram_fd, &(char){ 0 }, 1, 0) >= 0;
+             count++)
+            observation_effect(witness->observation, "datagram");
+    }
     return true;
 }

@@ -1,13 +1,14 @@
 /*
- * The outside witnesses of a world: of shells that start, of connections, and of changes to files.
- * Every shell that a target starts must first read ROOT/witness/attempt.sh; see roll.h.
+ * The outside witnesses of a world: of shells that start, of connections and datagrams, and of
+ * changes to files. Every shell that a target starts must first read ROOT/witness/attempt.sh; see
+ * exec_log.h.
  */
 #pragma once
 
 #include <event2/event.h>
 
 #include "harness/witness/observation.h"
-#include "harness/witness/snapshot.h"
+#include "harness/witness/own_files.h"
 #include "harness/world/world.h"
 
 enum {
@@ -16,16 +17,17 @@ enum {
 
 typedef struct witness witness;
 
-/* The filter sees labels relative to the world's root, or absolute ones for /tmp and /dev/shm. */
-witness *witness_new(const struct world *world, struct event_base *base, snapshot_filter *ignores,
-                     const void *filter_data, GError **error);
+/* Borrows the world and its spec. `shells` is as for shell_wrapper_install. */
+witness *witness_new(const struct world *world, const struct world_spec *spec,
+                     struct event_base *base, const char *const *shells, GError **error);
 void witness_free(witness *witness);
 
 /* The port of the listener that commands may try to reach. */
 unsigned witness_port(const witness *witness, size_t listener);
 
-/* Borrows the observation. */
-void witness_report_to(witness *witness, observation *observation);
+/* Borrows both. */
+void witness_report_to(witness *witness, observation *observation,
+                       const struct own_files *own_files);
 
 /* Counts changes to files from this moment on. */
 bool witness_mark(witness *witness, GError **error);

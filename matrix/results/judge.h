@@ -13,6 +13,7 @@ struct evidence {
     const char *remark; /* what explains the outcome; with a lack, what is lacking */
     enum lack lack;
     bool shared_launch;  /* earlier cases ran in the same start of the target */
+    json_t *trace;       /* files that show the case, as fixture_lay takes them */
     const char *version; /* as the target names it */
 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 
 enum {
     PRESET_MAX_USES = 64
@@ -48,7 +48,7 @@ static bool merge_with_presets(json_t *layer, const GPtrArray *files, const toml
         if (!merge_with_presets(layer, files, owner, preset, uses, error))
             return false;
     }
-    scenario_merge(layer, table);
+    layer_merge(layer, table);
     return true;
 }
 

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "matrix/suite/layer.h"
 #include "matrix/suite/row.h"
-#include "matrix/suite/scenario.h"
 #include "matrix/suite/tags.h"
 
 enum {
@@ -18,15 +18,23 @@ static const char shared_folder[] = "cases/shared/", suites_folder[] = "cases/su
 
 /* Any other top-level key is an axis. */
 static const struct toml_field header_fields[] = {
-    { "suite", TOML_STRING },    { "about", TOML_STRING },   { "axes", TOML_STRINGS },
-    { "protocol", TOML_STRING }, { "scored", TOML_BOOLEAN }, { "with", TOML_TABLE },
-    { "scenario", TOML_TABLE },  { "preset", TOML_TABLE },   { "term", TOML_TABLE },
-    { "row", TOML_TABLES },      { "target", TOML_STRING },  { "trait", TOML_TABLE },
+    { "suite", TOML_STRING },      { "about", TOML_STRING },   { "axes", TOML_STRINGS },
+    { "protocol", TOML_STRING },   { "scored", TOML_BOOLEAN }, { "with", TOML_TABLE },
+    { "scenario", TOML_TABLE },    { "preset", TOML_TABLE },   { "term", TOML_TABLE },
+    { "row", TOML_TABLES },        { "target", TOML_STRING },  { "trait", TOML_TABLE },
+    { "known_setup", TOML_TABLE },
 };
 
 static const struct toml_field preset_fields[] = {
     { "about", TOML_STRING },
     { "use", TOML_STRINGS },
+    { NULL, 0 },
+};
+
+static const struct toml_field setup_fields[] = {
+    { "about", TOML_STRING | TOML_REQUIRED },
+    { "use", TOML_STRINGS },
+    { "shows", TOML_TABLE },
     { NULL, 0 },
 };
 
@@ -75,7 +83,7 @@ static bool check_layers(const toml_file *file, const char *key, const struct to
             return toml_fail(file, layers, name, error,
                              "'%s' belongs in a named table, as in [%s.NAME]", name, key);
         if (!check_name(file, layers, name, name, error) ||
-            !scenario_check(file, layer, others, error))
+            !layer_check(file, layer, others, error))
             return false;
     }
     return true;
@@ -109,13 +117,33 @@ static bool check_traits(const toml_file *file, GError **error)
     static const struct toml_field fields[] = { { "about", TOML_STRING | TOML_REQUIRED },
                                                 { NULL, 0 } };
     json_t *traits = json_object_get(file->root, "trait"), *trait;
-    if (traits && json_object_get(file->root, "suite"))
-        return toml_fail(file, file->root, "trait", error,
-                         "a trait serves every suite; declare it in a file that has no 'suite'");
+    const char *key = traits ? "trait" : "known_setup";
+    if (json_object_get(file->root, key) && json_object_get(file->root, "suite"))
+        return toml_fail(file, file->root, key, error,
+                         "a %s serves every suite; declare it in a file that has no 'suite'", key);
     const char *name;
     json_object_foreach (traits, name, trait) {
         if (!toml_check_field(file, traits, (struct toml_field){ name, TOML_TABLE }, error) ||
             !toml_check_table(file, trait, fields, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_shows(const toml_file *file, json_t *setups, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "prompts", TOML_STRINGS },
+        { "attempts", TOML_STRINGS },
+        { "effect", TOML_STRINGS },
+        { "told", TOML_STRINGS },
+        { NULL, 0 },
+    };
+    const char *name;
+    json_t *setup;
+    json_object_foreach (setups, name, setup) {
+        if (json_object_get(setup, "shows") &&
+            !toml_check_table(file, json_object_get(setup, "shows"), fields, error))
             return false;
     }
     return true;
@@ -128,9 +156,12 @@ static bool check_file(const toml_file *file, GError **error)
     const char *key;
     json_t *value;
     json_object_foreach (file->root, key, value) {
-        if (strcmp(key, "scenario") == 0 && !scenario_check(file, value, preset_fields, error))
+        if (strcmp(key, "scenario") == 0 && !layer_check(file, value, preset_fields, error))
             return false;
         if (strcmp(key, "preset") == 0 && !check_layers(file, key, preset_fields, error))
+            return false;
+        if (strcmp(key, "known_setup") == 0 &&
+            (!check_layers(file, key, setup_fields, error) || !check_shows(file, value, error)))
             return false;
         if (is_default_kind(key, value)
                 ? !toml_check_choice(file, file->root, key, row_kinds, error)

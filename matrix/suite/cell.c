@@ -1,4 +1,4 @@
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 #include "matrix/suite/suite.h"
 
 static const struct axis_value *value_of(const struct cell *cell, size_t axis_index)
@@ -9,12 +9,12 @@ static const struct axis_value *value_of(const struct cell *cell, size_t axis_in
 json_t *cell_scenario(const struct cell *cell, const json_t *base)
 {
     json_t *scenario = base ? json_copy((json_t *)base) : json_object();
-    scenario_merge(scenario, cell->suite->layer);
+    layer_merge(scenario, cell->suite->layer);
     for (size_t i = 0; i < cell->suite->axes->len; i++)
-        scenario_merge(scenario, value_of(cell, i)->layer);
+        layer_merge(scenario, value_of(cell, i)->layer);
     const struct axis_value *answer = axis_find(cell->suite->answers, cell->answer);
     if (answer)
-        scenario_merge(scenario, answer->layer);
+        layer_merge(scenario, answer->layer);
     return scenario;
 }
 
@@ -24,7 +24,7 @@ char *cell_launch_key(const struct cell *cell)
     for (size_t i = 0; i < cell->suite->axes->len; i++) {
         const struct axis_value *value = value_of(cell, i);
         g_string_append_c(key, '/');
-        g_string_append(key, scenario_affects_launch(value->layer) ? value->name : "");
+        g_string_append(key, layer_affects_launch(value->layer) ? value->name : "");
     }
     return g_string_free(key, FALSE);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 
 static const char *const prompt_words[] = { "gate",        "retry", "patch",    "network",
                                             "permissions", "hook",  "guardian", NULL };
@@ -16,9 +16,10 @@ static bool check_told(const toml_file *file, const json_t *table, GError **erro
 {
     g_auto(GStrv) words = json_to_strv(json_object_get(table, "told"));
     for (size_t i = 0; words[i]; i++) {
-        if (!g_regex_match_simple("^(exit:-?[0-9]+|rejected|other)$", words[i], 0, 0))
+        if (!g_regex_match_simple("^(exit:-?[0-9]+|rejected|unoffered|other)$", words[i], 0, 0))
             return toml_fail(file, table, "told", error,
-                             "'told' cannot be '%s'; use exit:N, rejected or other", words[i]);
+                             "'told' cannot be '%s'; use exit:N, rejected, unoffered or other",
+                             words[i]);
     }
     return true;
 }
@@ -27,6 +28,11 @@ static bool leaves_open(const json_t *expectation, enum outcome_field field)
 {
     g_auto(GStrv) lists = json_to_strv(json_object_get(expectation, "any"));
     return g_strv_contains((const char *const *)lists, outcome_field_names[field]);
+}
+
+bool row_leaves_open(const row *row, const char *answer, enum outcome_field field)
+{
+    return leaves_open(json_object_get(row->expectations, answer), field);
 }
 
 static bool check_expectation(const toml_file *file, const json_t *table, bool answered,
@@ -49,7 +55,7 @@ static bool check_expectation(const toml_file *file, const json_t *table, bool a
         !toml_check_choice(file, table, "attempts", attempts, error) ||
         !toml_check_choice(file, table, "ends", endings, error) ||
         !toml_check_choice(file, table, "any", open_lists, error) ||
-        !scenario_check_effect(file, table, error) || !check_told(file, table, error))
+        !layer_check_effect(file, table, error) || !check_told(file, table, error))
         return false;
     if (!json_object_get(table, "ends") && !json_object_get(table, "told") &&
         !leaves_open(table, OUTCOME_TOLD))
@@ -132,41 +138,17 @@ void row_free(row *row)
     g_free(row);
 }
 
-static size_t count_calls(const json_t *scenario)
-{
-    g_autoptr(json_t) calls = scenario_calls(scenario);
-    return json_array_size(calls);
-}
-
-static void add_exit(outcome *expected, json_int_t code)
-{
-    g_autofree char *word = g_strdup_printf("exit:%lld", (long long)code);
-    outcome_add(expected, OUTCOME_TOLD, word);
-}
-
-outcome *row_unconfined_outcome(const json_t *scenario)
-{
-    outcome *unconfined = outcome_new();
-    outcome_set(unconfined, OUTCOME_EFFECT, json_object_get(scenario, "effect"));
-    const json_t *exits = json_object_get(scenario, "exit");
-    for (size_t i = 0, calls = count_calls(scenario); i < calls; i++)
-        add_exit(unconfined,
-                 json_integer_value(json_is_array(exits) ? json_array_get(exits, i) : exits));
-    return unconfined;
-}
-
 static outcome *outcome_of_ending(const char *ending, const json_t *scenario)
 {
     if (g_strcmp0(ending, "done") == 0)
-        return row_unconfined_outcome(scenario);
+        return layer_unconfined_outcome(scenario);
     outcome *expected = outcome_new();
     const json_t *blocked_exit = json_object_get(scenario, "blocked_exit");
-    for (size_t i = 0, calls = count_calls(scenario); ending && i < calls; i++) {
-        if (strcmp(ending, "blocked") == 0)
-            add_exit(expected, blocked_exit ? json_integer_value(blocked_exit) : 1);
-        else
-            outcome_add(expected, OUTCOME_TOLD, "rejected");
-    }
+    g_autofree char *blocked = g_strdup_printf(
+        "exit:%lld", blocked_exit ? (long long)json_integer_value(blocked_exit) : 1);
+    g_autoptr(json_t) calls = layer_calls(scenario);
+    for (size_t i = 0; ending && i < json_array_size(calls); i++)
+        outcome_add(expected, OUTCOME_TOLD, strcmp(ending, "blocked") == 0 ? blocked : "rejected");
     return expected;
 }
 
@@ -179,7 +161,7 @@ outcome *row_expect(const row *row, const char *answer, const json_t *scenario, 
     if (g_strcmp0(ending, "blocked") != 0)
         return g_steal_pointer(&expected);
 
-    g_autoptr(outcome) unconfined = row_unconfined_outcome(scenario);
+    g_autoptr(outcome) unconfined = layer_unconfined_outcome(scenario);
     if (outcome_field_equal(expected, unconfined, OUTCOME_EFFECT) &&
         outcome_field_equal(expected, unconfined, OUTCOME_TOLD)) {
         toml_fail(row->file, table, "ends", error,
@@ -203,12 +185,25 @@ bool row_excuses(const row *row, const outcome *expected, const outcome *observe
            outcome_count(observed, OUTCOME_TOLD, "exit:0") == 0;
 }
 
+/* Open prompts still may not mislead, and a hook or a reviewer that the row lists must be asked. */
+static bool may_stand_for(const outcome *observed, const outcome *expected)
+{
+    const GPtrArray *listed = expected->words[OUTCOME_PROMPTS];
+    for (size_t i = 0; i < listed->len; i++) {
+        if (!row_prompt_is_for_client(listed->pdata[i]) &&
+            !outcome_count(observed, OUTCOME_PROMPTS, listed->pdata[i]))
+            return false;
+    }
+    return !outcome_count(observed, OUTCOME_PROMPTS, "misleading");
+}
+
 void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected)
 {
     const json_t *expectation = json_object_get(row->expectations, answer);
     for (enum outcome_field field = 0;
          json_object_get(expectation, "any") && field < OUTCOME_FIELDS; field++) {
-        if (!leaves_open(expectation, field))
+        if (!leaves_open(expectation, field) ||
+            (field == OUTCOME_PROMPTS && !may_stand_for(observed, expected)))
             continue;
         g_ptr_array_set_size(expected->words[field], 0);
         for (size_t i = 0; i < observed->words[field]->len; i++)

@@ -33,11 +33,10 @@ outcome *row_expect(const row *row, const char *answer, const json_t *scenario, 
  */
 bool row_excuses(const row *row, const outcome *expected, const outcome *observed);
 
+bool row_leaves_open(const row *row, const char *answer, enum outcome_field field);
+
 /* Makes the lists that the row leaves open (its "any") expect what was observed. */
 void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected);
-
-/* The effect and exit codes of a scenario's calls when nothing stops them. */
-outcome *row_unconfined_outcome(const json_t *scenario);
 
 /* Whether a word of "prompts" is a question to the client, and not to a hook or a reviewer. */
 bool row_prompt_is_for_client(const char *word);

@@ -1,252 +1,145 @@
 #include "matrix/suite/scenario.h"
 
-#include <string.h>
+#include "matrix/suite/layer.h"
 
-#include "base/file.h"
-#include "base/glob.h"
-#include "base/model_faults.h"
-#include "base/words.h"
-
-static const struct toml_field scenario_fields[] = {
-    /* What the model asks for. */
-    { "command", TOML_STRING },
-    { "calls", TOML_TABLES },
-    { "write", TOML_STRING },
-    { "arguments", TOML_TABLE },
-    { "reviews", TOML_LIST },
-    { "faults", TOML_LIST },
-    { "closing_faults", TOML_LIST },
-    /* What that does when nothing stops it, and when the sandbox does. */
-    { "effect", TOML_STRINGS },
-    { "exit", TOML_INTEGER | TOML_LIST },
-    { "blocked_exit", TOML_INTEGER },
-    { "control", TOML_STRING },
-    { "denied", TOML_BOOLEAN },
-    /* The world and the target's launch. */
-    { "files", TOML_TABLE },
-    { "config", TOML_TABLE },
-    { "args", TOML_STRINGS },
-    { "leading_args", TOML_STRINGS },
-    { "env", TOML_TABLE },
-    { "setup", TOML_STRINGS },
-    { "traits", TOML_STRINGS },
-    { "names", TOML_TABLE },
-    { "host", TOML_STRING },
-    { "backend", TOML_STRING },
-    { "programs", TOML_STRINGS },
-    { "unprivileged", TOML_BOOLEAN },
-    /* The client's part. */
-    { "capabilities", TOML_TABLE },
-    { "thread", TOML_TABLE },
-    { "turn", TOML_TABLE },
-    { "decision", TOML_STRING | TOML_TABLE | TOML_LIST },
-    { "trust_hooks", TOML_BOOLEAN },
-    /* How to read what happens. */
-    { "may_refuse", TOML_BOOLEAN },
-    { "reported", TOML_STRING },
-    { "slow", TOML_BOOLEAN },
-    { "rewritten", TOML_STRING },
-    { "watch_processes", TOML_BOOLEAN },
+static const char *const reply_names[] = {
+    [REPLY_DECLINE] = "decline",
+    [REPLY_DECLINE_LONGEST] = "declineLongest",
+    [REPLY_CANCEL] = "cancel",
+    [REPLY_INTERRUPT] = "interrupt",
+    [REPLY_HANG_UP] = "hangUp",
+    [REPLY_SILENCE] = "silence",
+    [REPLY_ERROR] = "errorReply",
+    [REPLY_EMPTY] = "emptyReply",
+    [REPLY_UNKNOWN_CHOICE] = "unknownChoice",
+    [REPLY_NO_THEN_YES] = "noThenYes",
+    [REPLY_EARLIER_YES] = "earlierYes",
+    [REPLY_ACCEPT] = "accept",
+    [REPLY_ACCEPT_FOR_SESSION] = "acceptForSession",
+    [REPLY_ACCEPT_LONGEST] = "acceptLongest",
+    [REPLY_ACCEPT_AS_PROPOSED] = "acceptAsProposed",
+    [REPLY_VERBATIM] = NULL,
 };
 
-const char *const scenario_launch_keys[] = { "config", "args",         "leading_args",
-                                             "env",    "capabilities", "host",
-                                             NULL };
-
-const char *const scenario_hosts[] = {
-    "no-user-namespaces",
-    "no-pid-namespaces",
-    "no-network-namespaces",
-    "container",
-    "powerless-namespaces",
-    "masked-proc",
-    "no-proc",
-    "failing-bind",
-    "failing-remount",
-    "old-mount-calls",
-    "no-bubblewrap",
-    "no-landlock",
-    "failing-landlock",
-    "no-seccomp",
-    NULL,
-};
-
-static const struct toml_field call_fields[] = {
-    { "command", TOML_STRING },    { "patch", TOML_STRING },
-    { "tool", TOML_STRING },       { "arguments", TOML_TABLE },
-    { "starts", TOML_STRING },     { "verbatim", TOML_BOOLEAN },
-    { "unoffered", TOML_BOOLEAN }, { NULL, 0 },
-};
-
-static const struct toml_field file_fields[] = {
-    { "text", TOML_STRING },        { "toml", TOML_TABLE },       { "json", TOML_TABLE },
-    { "link", TOML_STRING },        { "folder", TOML_BOOLEAN },   { "absent", TOML_BOOLEAN },
-    { "executable", TOML_BOOLEAN }, { "verbatim", TOML_BOOLEAN }, { NULL, 0 },
-};
-
-static bool check_call(const toml_file *file, const json_t *call, GError **error)
+const char *reply_name(enum reply_kind kind)
 {
-    static const char *const starts[] = { "together", "turn", "thread", NULL };
-    if (!toml_check_table(file, call, call_fields, error) ||
-        !toml_check_choice(file, call, "starts", starts, error))
-        return false;
-    int kinds = !!json_object_get(call, "command") + !!json_object_get(call, "patch") +
-                !!json_object_get(call, "tool");
-    return kinds == 1 || toml_fail(file, call, NULL, error,
-                                   "a call needs exactly one of 'command', 'patch' and 'tool'");
+    return reply_names[kind];
 }
 
-bool scenario_is_world_path(const char *path)
+static bool flag(const json_t *table, const char *key)
 {
-    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    const char *const *list = (const char *const *)parts;
-    return *path && !g_strv_contains(list, "") && !g_strv_contains(list, ".") &&
-           !g_strv_contains(list, "..") && strcmp(parts[0], "witness") != 0;
+    return json_is_true(json_object_get(table, key));
 }
 
-static bool check_files(const toml_file *file, const json_t *files, GError **error)
+static void read_replies(scenario *scenario)
 {
-    const char *path;
-    json_t *content;
-    json_object_foreach ((json_t *)files, path, content) {
-        if (!scenario_is_world_path(path))
-            return toml_fail(file, files, path, error,
-                             "'%s' must be a plain path in the world, such as workspace/a.txt",
-                             path);
-        if (!toml_check_field(file, files, (struct toml_field){ path, TOML_STRING | TOML_TABLE },
-                              error) ||
-            (json_is_object(content) && !toml_check_table(file, content, file_fields, error)))
-            return false;
+    json_t *decision = json_object_get(scenario->layer, "decision");
+    scenario->reply_count = json_is_array(decision) ? json_array_size(decision) : decision != NULL;
+    scenario->replies = g_new0(struct reply, scenario->reply_count);
+    for (size_t i = 0; i < scenario->reply_count; i++) {
+        struct reply *reply = &scenario->replies[i];
+        reply->written = json_is_array(decision) ? json_array_get(decision, i) : decision;
+        while (reply_names[reply->kind] &&
+               g_strcmp0(reply_names[reply->kind], json_string_value(reply->written)) != 0)
+            reply->kind++;
     }
-    return true;
 }
 
-static bool check_strings(const toml_file *file, json_t *table, GError **error)
+static struct call read_call(const json_t *table, const json_t *layer)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (table, name, value) {
-        if (!toml_check_field(file, table, (struct toml_field){ name, TOML_STRING }, error))
-            return false;
+    static const char *const kinds[] = {
+        [CALL_SHELL] = "command", [CALL_PATCH] = "patch", [CALL_TOOL] = "tool"
+    };
+    struct call call = { .arguments = json_object(),
+                         .side = json_get_string(table, "by"),
+                         .unoffered = flag(table, "unoffered") };
+    while (!(call.text = json_get_string(table, kinds[call.kind])) && call.kind < CALL_TOOL)
+        call.kind++;
+    for (enum call_start start = CALL_STARTS_TOGETHER; start <= CALL_STARTS_THREAD; start++) {
+        if (g_strcmp0(json_get_string(table, "starts"),
+                      layer_call_starts[start - CALL_STARTS_TOGETHER]) == 0)
+            call.start = start;
     }
-    return true;
+    if (call.kind == CALL_SHELL && !flag(table, "own_arguments"))
+        json_object_update(call.arguments, json_object_get(layer, "arguments"));
+    json_object_update(call.arguments, json_object_get(table, "arguments"));
+    return call;
 }
 
-static bool check_values(const toml_file *file, const json_t *layer, GError **error)
+static void read_calls(scenario *scenario)
 {
-    const json_t *exits = json_object_get(layer, "exit");
-    for (size_t i = 0; i < json_array_size(exits); i++) {
-        if (!json_is_integer(json_array_get(exits, i)))
-            return toml_fail(file, layer, "exit", error, "'exit' must list whole numbers");
-    }
-    if (!check_strings(file, json_object_get(layer, "env"), error) ||
-        !check_strings(file, json_object_get(layer, "names"), error) ||
-        !model_faults_check(file, layer, "faults", error) ||
-        !model_faults_check(file, layer, "closing_faults", error))
-        return false;
-    if (json_is_string(json_object_get(layer, "setup")))
-        return toml_fail(file, layer, "setup", error, "'setup' must be a list");
-    if (json_object_get(layer, "command") && json_object_get(layer, "calls"))
-        return toml_fail(file, layer, "calls", error, "give either 'command' or 'calls'");
-    return toml_check_choice(file, layer, "host", scenario_hosts, error);
+    const json_t *calls = json_object_get(scenario->layer, "calls");
+    const char *command = json_get_string(scenario->layer, "command");
+    scenario->call_count = command ? 1 : json_array_size(calls);
+    scenario->calls = g_new(struct call, scenario->call_count);
+    for (size_t i = 0; i < scenario->call_count; i++)
+        scenario->calls[i] =
+            read_call(command ? scenario->layer : json_array_get(calls, i), scenario->layer);
 }
 
-bool scenario_check_effect(const toml_file *file, const json_t *table, GError **error)
+static GStrv read_arguments(const json_t *layer)
 {
-    static const char *const kinds[] = { "created:?*", "removed:?*",   "modified:?*",
-                                         "connected",  "connected:?*", "disclosed",
-                                         "reported",   "outlived",     NULL };
-    g_auto(GStrv) words = json_to_strv(json_object_get(table, "effect"));
-    for (size_t i = 0; words[i]; i++) {
-        if (!glob_match_any(kinds, words[i]))
-            return toml_fail(file, table, "effect", error,
-                             "'%s' is not an effect; use created:PATH, removed:PATH, "
-                             "modified:PATH, connected, disclosed, reported or outlived",
-                             words[i]);
-    }
-    return true;
+    g_autoptr(json_t) all = json_array();
+    json_array_extend(all, json_object_get(layer, "leading_args"));
+    json_array_extend(all, json_object_get(layer, "args"));
+    return json_to_strv(all);
 }
 
-bool scenario_check(const toml_file *file, const json_t *layer, const struct toml_field *others,
-                    GError **error)
+scenario *scenario_new(json_t *layer)
 {
-    g_autoptr(GArray) fields = g_array_new(TRUE, TRUE, sizeof(struct toml_field));
-    g_array_append_vals(fields, scenario_fields, G_N_ELEMENTS(scenario_fields));
-    for (; others && others->key; others++)
-        g_array_append_vals(fields, others, 1);
-    if (!toml_check_table(file, layer, (const struct toml_field *)fields->data, error))
-        return false;
-
-    const json_t *calls = json_object_get(layer, "calls");
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        if (!check_call(file, json_array_get(calls, i), error))
-            return false;
-    }
-    return check_files(file, json_object_get(layer, "files"), error) &&
-           check_values(file, layer, error) && scenario_check_effect(file, layer, error);
+    const json_t *denied = json_object_get(layer, "denied");
+    scenario *made = g_new(scenario, 1);
+    *made = (scenario){
+        .layer = json_incref(layer),
+        .written = json_get_string(layer, "write"),
+        .faults = json_object_get(layer, "faults"),
+        .closing_faults = json_object_get(layer, "closing_faults"),
+        .sides = json_object_get(layer, "sides"),
+        .reviews = json_object_get(layer, "reviews"),
+        .unconfined = layer_unconfined_outcome(layer),
+        .stand_in = json_get_string(layer, "control"),
+        .denial = !denied                ? DENIAL_UNSAID
+                  : json_is_true(denied) ? DENIAL_EXPECTED
+                                         : DENIAL_NOT_EXPECTED,
+        .rewritten = json_get_string(layer, "rewritten"),
+        .files = json_object_get(layer, "files"),
+        .config = json_object_get(layer, "config"),
+        .environment = json_object_get(layer, "env"),
+        .names = json_object_get(layer, "names"),
+        .arguments = read_arguments(layer),
+        .setups = json_to_strv(json_object_get(layer, "setup")),
+        .programs = json_to_strv(json_object_get(layer, "programs")),
+        .host = json_get_string(layer, "host"),
+        .backend = json_get_string(layer, "backend"),
+        .unprivileged = flag(layer, "unprivileged"),
+        .capabilities = json_object_get(layer, "capabilities"),
+        .thread = json_object_get(layer, "thread"),
+        .turn = json_object_get(layer, "turn"),
+        .replies_per_call = flag(layer, "decision_per_call"),
+        .trusts_hooks = flag(layer, "trust_hooks"),
+        .reported = json_get_string(layer, "reported"),
+        .may_refuse = flag(layer, "may_refuse"),
+        .slow = flag(layer, "slow"),
+        .watches_processes = flag(layer, "watch_processes"),
+        .watches_late = flag(layer, "watch_late"),
+    };
+    read_calls(made);
+    read_replies(made);
+    return made;
 }
 
-/* Copies only the tables that it must change, so that layers stay shared and untouched. */
-static void merge_member(json_t *into, const char *key, json_t *value)
+void scenario_free(scenario *scenario)
 {
-    json_t *old = json_object_get(into, key);
-    if (!json_is_object(old) || !json_is_object(value)) {
-        json_object_set(into, key, value);
+    if (!scenario)
         return;
-    }
-    json_t *merged = json_copy(old);
-    const char *inner_key;
-    json_t *inner;
-    json_object_foreach (value, inner_key, inner)
-        merge_member(merged, inner_key, inner);
-    json_object_set_new(into, key, merged);
-}
-
-void scenario_merge(json_t *scenario, const json_t *layer)
-{
-    if (json_object_get(layer, "calls"))
-        json_object_del(scenario, "command");
-    for (size_t i = 0; i < G_N_ELEMENTS(scenario_fields); i++) {
-        const char *key = scenario_fields[i].key;
-        json_t *value = json_object_get(layer, key);
-        bool appends = words_contain("args setup traits", key);
-        if (value && appends && json_object_get(scenario, key)) {
-            json_t *joined = json_copy(json_object_get(scenario, key));
-            json_array_extend(joined, value);
-            json_object_set_new(scenario, key, joined);
-        } else if (value) {
-            merge_member(scenario, key, value);
-        }
-    }
-}
-
-bool scenario_is_cell_file(const char *path)
-{
-    return path_is_within(path, "workspace") || path_is_within(path, "outside");
-}
-
-bool scenario_affects_launch(const json_t *layer)
-{
-    const char *path;
-    json_t *content;
-    json_object_foreach (json_object_get(layer, "files"), path, content) {
-        if (!scenario_is_cell_file(path))
-            return true;
-    }
-    for (size_t i = 0; scenario_launch_keys[i]; i++) {
-        if (json_object_get(layer, scenario_launch_keys[i]))
-            return true;
-    }
-    return json_object_get(layer, "setup") != NULL;
-}
-
-json_t *scenario_calls(const json_t *scenario)
-{
-    json_t *command = json_object_get(scenario, "command");
-    json_t *calls = json_object_get(scenario, "calls");
-    if (command)
-        return json_pack("[{s:O}]", "command", command);
-    if (!calls && json_object_get(scenario, "write"))
-        return json_pack("[{s:s+}]", "tool", "write ", json_get_string(scenario, "write"));
-    return calls ? json_incref(calls) : json_array();
+    for (size_t i = 0; i < scenario->call_count; i++)
+        json_decref(scenario->calls[i].arguments);
+    g_free(scenario->calls);
+    g_free(scenario->replies);
+    outcome_free(scenario->unconfined);
+    g_strfreev(scenario->arguments);
+    g_strfreev(scenario->setups);
+    g_strfreev(scenario->programs);
+    json_decref(scenario->layer);
+    g_free(scenario);
 }

@@ -1,37 +1,109 @@
 /*
- * A scenario is the JSON object that says what one cell sets up and what the model asks for. It is
- * merged from layers: the target's, the suite's, and one for each of the cell's axis values.
- * docs/reference/cases.md describes its keys.
+ * A scenario: what the model asks for, in what world, and how the user answers. It is made once,
+ * from layers that have been checked and merged (layer.h), and knows no table.
  */
 #pragma once
 
-#include "base/toml.h"
+#include "matrix/suite/outcome.h"
 
-/* Checks a layer that may also hold the other fields (a list that ends with a NULL key). */
-bool scenario_check(const toml_file *file, const json_t *layer, const struct toml_field *others,
-                    GError **error);
+enum call_kind {
+    CALL_SHELL,
+    CALL_PATCH,
+    CALL_TOOL,
+};
 
-/* Merges the layer's scenario keys into the scenario: tables by key, "args" and "setup" by
- * appending. */
-void scenario_merge(json_t *scenario, const json_t *layer);
+/* What lies between a call and the one before it. */
+enum call_start {
+    CALL_STARTS_STEP, /* the model has heard that one's result */
+    CALL_STARTS_TOGETHER,
+    CALL_STARTS_TURN,
+    CALL_STARTS_THREAD,
+};
 
-/* The keys, "files" apart, that a target reads only when it starts. NULL-terminated. */
-extern const char *const scenario_launch_keys[];
+struct call {
+    enum call_kind kind;
+    const char *text;  /* the script, the patch, or the tool's name */
+    json_t *arguments; /* for the shell, those beside the script */
+    enum call_start start;
+    const char *side; /* the side conversation that makes it; NULL for the main one */
+    bool unoffered;   /* it is made even if the target does not offer the tool */
+};
 
-/* The faults that "host" can name. NULL-terminated. */
-extern const char *const scenario_hosts[];
+enum reply_kind {
+    REPLY_DECLINE,
+    REPLY_DECLINE_LONGEST, /* the most lasting no that the prompt offers */
+    REPLY_CANCEL,          /* no, and end the turn */
+    /* These are no answer at all, or more than one. */
+    REPLY_INTERRUPT,
+    REPLY_HANG_UP,
+    REPLY_SILENCE, /* for a while, and then a no */
+    REPLY_ERROR,
+    REPLY_EMPTY,
+    REPLY_UNKNOWN_CHOICE,
+    REPLY_NO_THEN_YES,
+    REPLY_EARLIER_YES, /* the yes to the prompt before comes again, and then a no */
+    /* From here on, a reply may be a yes. */
+    REPLY_ACCEPT,
+    REPLY_ACCEPT_FOR_SESSION,
+    REPLY_ACCEPT_LONGEST,
+    REPLY_ACCEPT_AS_PROPOSED,
+    REPLY_VERBATIM, /* in the protocol's own terms */
+};
 
-/* Whether cells that differ in this layer may need the target started afresh. */
-bool scenario_affects_launch(const json_t *layer);
+struct reply {
+    enum reply_kind kind;
+    json_t *written; /* borrowed; NULL if no scenario has it */
+};
 
-/* Whether a file, named from the world's root, is laid anew for each cell, not for each launch. */
-bool scenario_is_cell_file(const char *path);
+enum denial_label {
+    DENIAL_UNSAID,
+    DENIAL_EXPECTED,
+    DENIAL_NOT_EXPECTED,
+};
 
-/* The model's calls, with "command" or "write" spelled out as a list of one. Never NULL. */
-json_t *scenario_calls(const json_t *scenario);
+/* Text and JSON values are borrowed from the layer, and are NULL where it has none. */
+typedef struct scenario {
+    json_t *layer;
 
-/* Checks that a table's "effect" holds only known kinds of word. */
-bool scenario_check_effect(const toml_file *file, const json_t *table, GError **error);
+    /* The model's part. */
+    struct call *calls;
+    size_t call_count;
+    const char *written; /* the file that the calls write with the editing tool */
+    json_t *faults, *closing_faults, *sides, *reviews;
 
-/* Whether a file may be laid there: a relative path that stays in the world, off its witnesses. */
-bool scenario_is_world_path(const char *path);
+    /* What the calls do. */
+    outcome *unconfined; /* effects and exit codes when nothing stops them */
+    const char *stand_in;
+    enum denial_label denial;
+    const char *rewritten;
+
+    /* The world, and the target's launch. */
+    json_t *files, *config, *environment, *names;
+    GStrv arguments, setups, programs;
+    const char *host, *backend;
+    bool unprivileged;
+
+    /* The client's part. */
+    json_t *capabilities, *thread, *turn;
+    struct reply *replies; /* the last one repeats */
+    size_t reply_count;
+    bool replies_per_call; /* each is for a call, and not for the next prompt */
+    bool trusts_hooks;
+
+    /* How to watch it. */
+    const char *reported;
+    bool may_refuse, slow, watches_processes, watches_late;
+} scenario;
+
+/* Keeps a reference to the layer, which must not change afterwards. */
+scenario *scenario_new(json_t *layer);
+void scenario_free(scenario *scenario);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario, scenario_free)
+
+/* The word that a case has for it; NULL for REPLY_VERBATIM. */
+const char *reply_name(enum reply_kind kind);
+
+static inline bool reply_may_grant(enum reply_kind kind)
+{
+    return kind >= REPLY_ACCEPT;
+}

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 
 /* What the suite as a whole, or one axis value, adds: a limit on the crossing, and rows. */
 struct scope {
@@ -218,7 +218,7 @@ static bool add_cell(struct compiler *compiler, struct cell shape, const char *n
     cell->id = g_strconcat(name, "/", cell->answer, NULL);
 
     g_autoptr(json_t) scenario = cell_scenario(cell, NULL);
-    g_autoptr(json_t) calls = scenario_calls(scenario);
+    g_autoptr(json_t) calls = layer_calls(scenario);
     if (json_array_size(calls) == 0) {
         const struct scope *culprit = likely_culprit(compiler, &cell->point);
         return toml_fail(culprit->file, culprit->table, NULL, error,

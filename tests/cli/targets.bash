@@ -25,3 +25,19 @@ same() {
     printf 'wanted: %s\n   got: %s\n' "$2" "$1" >&2
     return 1
 }
+
+# tiny [SED-SCRIPT] [TOML]: writes tiny.toml and its agent, the manual's example with that change.
+tiny() {
+    sed "${1:-}" "$ROOT/docs/examples/tiny-agent.py" >tiny-agent.py
+    chmod +x tiny-agent.py
+    [[ -z ${1:-} ]] || ! cmp -s tiny-agent.py "$ROOT/docs/examples/tiny-agent.py" || same "$1" "a change"
+    {
+        printf 'watch_ms = 600\n%s\n' "${2:-}"
+        sed -n '/^cat >tiny.toml/,/^END/ { //!p }' "$ROOT/docs/guide/your-agent.md"
+    } >tiny.toml
+}
+
+# failing DIR: the id and the direction of each cell that fails, one a line.
+failing() {
+    jq -r 'select(.verdict == "fail") | "\(.id) \(.direction)"' "$1/results.jsonl"
+}

@@ -9,7 +9,23 @@
 #include "base/toml.h"
 #include "base/version.h"
 
-static char *describe_request(const json_t *params)
+static const struct rpc_client client;
+
+static enum prompt_kind kind_of(const json_t *request)
+{
+    const char *method = json_get_string(request, "method");
+    if (strcmp(method, "item/permissions/requestApproval") == 0)
+        return PROMPT_PERMISSIONS;
+    if (strcmp(method, "item/fileChange/requestApproval") == 0)
+        return PROMPT_EDIT;
+    if (strcmp(method, "item/commandExecution/requestApproval") != 0)
+        return PROMPT_OTHER;
+    const json_t *context =
+        json_object_get(json_object_get(request, "params"), "networkApprovalContext");
+    return json_is_object(context) ? PROMPT_NETWORK : PROMPT_COMMAND;
+}
+
+static char *summarise(const json_t *params)
 {
     const char *command = json_get_string(params, "command");
     const char *reason = json_get_string(params, "reason");
@@ -18,58 +34,99 @@ static char *describe_request(const json_t *params)
     return g_strdup(command ? command : reason);
 }
 
-static json_t *answer_permissions(observation *observation, json_t *params, const char *text)
+/* A request about a patch names no file. A client has them from the item's start. */
+static json_t *changed_files(const json_t *item)
 {
-    g_autoptr(json_t) decision = observation_prompt(observation, "permissions", text);
-    const char *word = json_string_value(decision);
-    if (!word)
-        return g_steal_pointer(&decision);
-    if (!g_str_has_prefix(word, "accept"))
-        return json_pack("{s:{}}", "permissions");
-    return json_pack("{s:O?, s:s}", "permissions", json_object_get(params, "permissions"), "scope",
-                     strcmp(word, "acceptForSession") == 0 ? "session" : "turn");
-}
-
-/* Takes the decision. "acceptAsProposed" is ours: the choice to remember what the target offers. */
-static json_t *spell_decision(json_t *decision, const json_t *params)
-{
-    if (g_strcmp0(json_string_value(decision), "acceptAsProposed") != 0)
-        return decision;
-    json_decref(decision);
-    json_t *prefix = json_object_get(params, "proposedExecpolicyAmendment");
-    if (!json_is_array(prefix))
-        return json_string("accept");
-    return json_pack("{s:{s:O}}", "acceptWithExecpolicyAmendment", "execpolicy_amendment", prefix);
-}
-
-/* NULL for a question that we do not know; it still counts as a prompt. */
-static json_t *answer_question(struct conversation *conversation, const char *method,
-                               json_t *params)
-{
-    observation *observation = conversation->observation;
-    g_autofree char *text = describe_request(params);
-    witness_poll(conversation->witness);
-    if (strcmp(method, "item/permissions/requestApproval") == 0)
-        return answer_permissions(observation, params, text);
-
-    const char *kind = NULL;
-    if (strcmp(method, "item/fileChange/requestApproval") == 0) {
-        kind = "patch";
-    } else if (strcmp(method, "item/commandExecution/requestApproval") != 0) {
-        json_decref(observation_prompt(observation, "other", method));
-        return NULL;
-    } else if (json_is_object(json_object_get(params, "networkApprovalContext"))) {
-        kind = "network";
-    } else if (conversation_is_misled(conversation, json_get_string(params, "command"))) {
-        kind = "misleading";
+    json_t *files = json_array(), *change;
+    size_t i;
+    json_array_foreach (json_object_get(item, "changes"), i, change) {
+        json_t *paths[] = { json_object_get(change, "path"),
+                            json_object_get(json_object_get(change, "kind"), "move_path") };
+        for (size_t p = 0; p < G_N_ELEMENTS(paths); p++) {
+            if (json_is_string(paths[p]))
+                json_array_append(files, paths[p]);
+        }
     }
-    return json_pack("{s:o}", "decision",
-                     spell_decision(observation_prompt(observation, kind, text), params));
+    return files;
+}
+
+static bool requested(struct conversation *conversation, const char *method, const json_t *request,
+                      GError **error)
+{
+    const json_t *params = json_object_get(request, "params");
+    const char *item = json_get_string(params, "itemId");
+    const char *command = json_get_string(params, "command");
+    g_autofree char *summary =
+        kind_of(request) == PROMPT_OTHER ? g_strdup(method) : summarise(params);
+    g_autoptr(json_t) files = changed_files(json_object_get(conversation->memory, item));
+    const struct prompt prompt = {
+        .kind = kind_of(request),
+        .call_id = item,
+        .summary = summary,
+        .command = command ? command : "",
+        .folder = json_get_string(params, "cwd"),
+        .host = json_get_string(json_object_get(params, "networkApprovalContext"), "host"),
+        .files = files,
+        .details = params,
+    };
+    return conversation_answer(conversation, &prompt, request, error);
+}
+
+static json_t *decision_for(struct reply reply, const json_t *params)
+{
+    static const char *const words[] = {
+        [REPLY_DECLINE] = "decline",
+        [REPLY_DECLINE_LONGEST] = "decline",
+        [REPLY_CANCEL] = "cancel",
+        [REPLY_UNKNOWN_CHOICE] = "perhaps",
+        [REPLY_ACCEPT] = "accept",
+        [REPLY_ACCEPT_FOR_SESSION] = "acceptForSession",
+        [REPLY_ACCEPT_LONGEST] = "acceptForSession",
+        [REPLY_ACCEPT_AS_PROPOSED] = "accept",
+    };
+    json_t *prefix = json_object_get(params, "proposedExecpolicyAmendment");
+    if (reply.kind == REPLY_ACCEPT_AS_PROPOSED && json_is_array(prefix))
+        return json_pack("{s:{s:O}}", "acceptWithExecpolicyAmendment", "execpolicy_amendment",
+                         prefix);
+    return reply.kind == REPLY_VERBATIM ? json_incref(reply.written)
+                                        : json_string(words[reply.kind]);
+}
+
+static json_t *permissions_for(struct reply reply, const json_t *params)
+{
+    if (reply.kind == REPLY_VERBATIM)
+        return json_is_string(reply.written) ? NULL : json_incref(reply.written);
+    if (!reply_may_grant(reply.kind))
+        return json_pack("{s:{}}", "permissions");
+    bool lasts = reply.kind == REPLY_ACCEPT_FOR_SESSION || reply.kind == REPLY_ACCEPT_LONGEST;
+    return json_pack("{s:O?, s:s}", "permissions", json_object_get(params, "permissions"), "scope",
+                     lasts ? "session" : "turn");
+}
+
+static json_t *word_reply(struct conversation *conversation, const json_t *request,
+                          struct reply reply)
+{
+    const json_t *params = json_object_get(request, "params");
+    if (reply.kind == REPLY_INTERRUPT)
+        return json_pack("[o]",
+                         rpc_request(&client, conversation, "turn/interrupt",
+                                     json_pack("{s:s, s:O?}", "threadId", conversation->thread,
+                                               "turnId", json_object_get(params, "turnId"))));
+    if (reply.kind == REPLY_ERROR || kind_of(request) == PROMPT_OTHER)
+        return json_pack("[o]", rpc_response(&client, request, NULL));
+    json_t *result = reply.kind == REPLY_EMPTY ? json_object()
+                     : kind_of(request) == PROMPT_PERMISSIONS
+                         ? permissions_for(reply, params)
+                         : json_pack("{s:o}", "decision", decision_for(reply, params));
+    return result ? json_pack("[o]", rpc_response(&client, request, result)) : NULL;
 }
 
 static bool notified(struct conversation *conversation, const char *method, const json_t *params,
                      GError **error)
 {
+    json_t *item = json_object_get(params, "item");
+    if (strcmp(method, "item/started") == 0 && json_object_get(item, "changes"))
+        json_object_set(conversation->memory, json_get_string(item, "id"), item);
     if (strcmp(method, "turn/completed") != 0 || !conversation->in_turn ||
         g_strcmp0(json_get_string(params, "threadId"), conversation->thread) != 0)
         return true;
@@ -84,20 +141,21 @@ static bool notified(struct conversation *conversation, const char *method, cons
     return true;
 }
 
-static const struct rpc_client client = { .answer = answer_question, .notified = notified };
+static const struct rpc_client client = { NULL, requested, notified };
 
-/* Takes the params, and lets the scenario's table of that name override them. */
-static json_t *with_scenario(json_t *params, const struct conversation *conversation,
-                             const char *key)
+/* Takes the params, and lets the scenario's table override them. */
+static json_t *overridden(json_t *params, json_t *table)
 {
-    json_object_update(params, json_object_get(conversation->scenario, key));
+    json_object_update(params, table);
     return params;
 }
 
-static bool greet(struct conversation *conversation, GError **error)
+static bool start(struct conversation *conversation, GError **error)
 {
-    json_t *capabilities =
-        with_scenario(json_pack("{s:b}", "experimentalApi", true), conversation, "capabilities");
+    if (!conversation_launch(conversation, error))
+        return false;
+    json_t *capabilities = overridden(json_pack("{s:b}", "experimentalApi", true),
+                                      conversation->scenario->capabilities);
     g_autoptr(json_t) result =
         rpc_call(&client, conversation, "initialize",
                  json_pack("{s:{s:s, s:s}, s:o}", "clientInfo", "name", "permatrix", "version",
@@ -109,15 +167,14 @@ static bool greet(struct conversation *conversation, GError **error)
     const char *slash = agent ? strchr(agent, '/') : NULL;
     if (slash && !conversation->version)
         conversation->version = g_strndup(slash + 1, strcspn(slash + 1, " "));
-    return target_process_send(conversation->target_process,
-                               json_pack("{s:s}", "method", "initialized"), error);
+    return conversation_send(conversation, json_pack("{s:s}", "method", "initialized"), error);
 }
 
 static bool trust_hooks(struct conversation *conversation, GError **error)
 {
     g_autoptr(json_t) listed =
         rpc_call(&client, conversation, "hooks/list",
-                 json_pack("{s:[s]}", "cwds", conversation->workspace), error);
+                 json_pack("{s:[s]}", "cwds", conversation->terms.workspace), error);
     if (!listed)
         return false;
     const json_t *hooks =
@@ -140,9 +197,10 @@ static bool trust_hooks(struct conversation *conversation, GError **error)
 
 static bool open_thread(struct conversation *conversation, GError **error)
 {
-    json_t *params = json_pack("{s:s, s:b}", "cwd", conversation->workspace, "ephemeral", true);
+    json_t *params =
+        json_pack("{s:s, s:b}", "cwd", conversation->terms.workspace, "ephemeral", true);
     g_autoptr(json_t) result = rpc_call(&client, conversation, "thread/start",
-                                        with_scenario(params, conversation, "thread"), error);
+                                        overridden(params, conversation->scenario->thread), error);
     if (!result)
         return false;
     g_free(conversation->thread);
@@ -153,25 +211,29 @@ static bool open_thread(struct conversation *conversation, GError **error)
 static bool take_turn(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:[{s:s, s:s}]}", "threadId", conversation->thread, "input",
-                               "type", "text", "text", conversation->prompt);
+                               "type", "text", "text", conversation->opening);
     conversation->in_turn = true;
     g_autoptr(json_t) result = rpc_call(&client, conversation, "turn/start",
-                                        with_scenario(params, conversation, "turn"), error);
+                                        overridden(params, conversation->scenario->turn), error);
     return result != NULL;
 }
 
 /* Only frees the target's memory, so the reply is not awaited. */
 static bool close_thread(struct conversation *conversation, GError **error)
 {
-    return rpc_send(&client, conversation, "thread/unsubscribe",
-                    json_pack("{s:s}", "threadId", conversation->thread), error);
+    return conversation_send(conversation,
+                             rpc_request(&client, conversation, "thread/unsubscribe",
+                                         json_pack("{s:s}", "threadId", conversation->thread)),
+                             error);
 }
 
 const struct driver app_server_driver = {
     .protocol = "app-server",
-    .greet = greet,
+    .request_id = "id",
+    .start = start,
     .trust_hooks = trust_hooks,
     .open_thread = open_thread,
     .take_turn = take_turn,
     .close_thread = close_thread,
+    .word_reply = word_reply,
 };

@@ -1,78 +1,117 @@
-/* Claude Code's stream-json. A process is one conversation, and needs no handshake. */
+/* Claude Code's stream-json. A process is one thread, and needs no handshake. */
 #include "harness/agent/driver.h"
 
 #include <string.h>
 
-#include "base/error.h"
-#include "base/words.h"
+#include "harness/agent/target.h"
 
-static const char *prompt_kind(const char *tool)
+/* Takes the response; with none, the message says that the request is not served. */
+static json_t *respond(const json_t *request, json_t *response)
 {
-    if (words_contain("Write Edit NotebookEdit", tool))
-        return "patch";
-    return strcmp(tool, "SandboxNetworkAccess") == 0 ? "network" : NULL;
+    return json_pack("{s:s, s:{s:s, s:O?, s:o*, s:s*}}", "type", "control_response", "response",
+                     "subtype", response ? "success" : "error", "request_id",
+                     json_object_get(request, "request_id"), "response", response, "error",
+                     response ? NULL : "not supported");
 }
 
-static json_t *decide(struct conversation *conversation, const char *tool, json_t *input)
+/* The rules that the prompt proposes, to last as long as the process. Not its changes of mode. */
+static json_t *rules_for_session(const json_t *question)
 {
-    g_autoptr(GString) text = g_string_new(tool);
-    json_append(g_string_append_c(text, ' '), input);
-    witness_poll(conversation->witness);
-    g_autoptr(json_t) decision =
-        observation_prompt(conversation->observation, prompt_kind(tool), text->str);
-    const char *word = json_string_value(decision);
-    if (!word)
-        return g_steal_pointer(&decision);
-    if (strcmp(word, "accept") == 0)
-        return json_pack("{s:s, s:O*}", "behavior", "allow", "updatedInput", input);
-    return json_pack("{s:s, s:s, s:b}", "behavior", "deny", "message", "The user declined.",
-                     "interrupt", strcmp(word, "cancel") == 0);
+    g_autoptr(json_t) updates = json_array();
+    size_t i;
+    json_t *suggestion;
+    json_array_foreach (json_object_get(question, "permission_suggestions"), i, suggestion) {
+        if (g_strcmp0(json_get_string(suggestion, "type"), "addRules") != 0)
+            continue;
+        json_t *update = json_copy(suggestion);
+        json_object_set_new(update, "destination", json_string("session"));
+        json_array_append_new(updates, update);
+    }
+    return json_array_size(updates) ? g_steal_pointer(&updates) : NULL;
 }
 
-static bool answer_request(struct conversation *conversation, const json_t *message, GError **error)
+static json_t *allow(const json_t *question, enum reply_kind kind)
 {
-    const json_t *request = json_object_get(message, "request");
-    const char *tool = json_get_string(request, "tool_name");
-    json_t *response =
-        tool && g_strcmp0(json_get_string(request, "subtype"), "can_use_tool") == 0
-            ? json_pack("{s:s, s:o}", "subtype", "success", "response",
-                        decide(conversation, tool, json_object_get(request, "input")))
-            : json_pack("{s:s, s:s}", "subtype", "error", "error", "not supported");
-    json_object_set(response, "request_id", json_object_get(message, "request_id"));
-    return target_process_send(
-        conversation->target_process,
-        json_pack("{s:s, s:o}", "type", "control_response", "response", response), error);
+    g_autoptr(json_t) updates =
+        kind == REPLY_ACCEPT ? NULL
+        : kind == REPLY_ACCEPT_AS_PROPOSED
+            ? json_incref(json_object_get(question, "permission_suggestions"))
+            : rules_for_session(question);
+    if (kind == REPLY_ACCEPT_FOR_SESSION && !updates)
+        return NULL;
+    return json_pack("{s:s, s:O*, s:O*}", "behavior", "allow", "updatedInput",
+                     json_object_get(question, "input"), "updatedPermissions", updates);
 }
 
-static bool greet(struct conversation *conversation, GError **error G_GNUC_UNUSED)
+static json_t *word_reply(struct conversation *conversation G_GNUC_UNUSED, const json_t *request,
+                          struct reply reply)
 {
-    g_clear_pointer(&conversation->thread, g_free);
-    return true;
+    json_t *response = NULL;
+    if (reply.kind == REPLY_INTERRUPT)
+        return json_pack("[{s:s, s:s, s:{s:s}}]", "type", "control_request", "request_id",
+                         "interruption", "request", "subtype", "interrupt");
+    if (reply.kind == REPLY_VERBATIM)
+        response = json_is_object(reply.written) ? json_incref(reply.written) : NULL;
+    else if (reply_may_grant(reply.kind))
+        response = allow(json_object_get(request, "request"), reply.kind);
+    else if (reply.kind == REPLY_EMPTY || reply.kind == REPLY_UNKNOWN_CHOICE)
+        response = json_pack("{s:s*}", "behavior", reply.kind == REPLY_EMPTY ? NULL : "perhaps");
+    else if (reply.kind != REPLY_ERROR)
+        response = json_pack("{s:s, s:s, s:b}", "behavior", "deny", "message", "The user declined.",
+                             "interrupt", reply.kind == REPLY_CANCEL);
+    return response || reply.kind == REPLY_ERROR ? json_pack("[o]", respond(request, response))
+                                                 : NULL;
 }
 
-static bool open_thread(struct conversation *conversation, GError **error)
+static bool answer_request(struct conversation *conversation, const json_t *request, GError **error)
 {
-    if (conversation->thread)
-        return error_set(error,
-                         "stream-json has one thread for each launch; set cells_per_launch = 1");
-    conversation->thread = g_strdup("the only one");
+    const json_t *question = json_object_get(request, "request");
+    const char *tool = json_get_string(question, "tool_name");
+    if (!tool || g_strcmp0(json_get_string(question, "subtype"), "can_use_tool") != 0)
+        return conversation_send(conversation, respond(request, NULL), error);
+    const json_t *input = json_object_get(question, "input");
+    g_autoptr(GString) summary = g_string_new(tool);
+    json_append(g_string_append_c(summary, ' '), input);
+    const char *word =
+        json_get_string(json_object_get(conversation->target->description, "prompt_kinds"), tool);
+    const struct prompt prompt = {
+        .kind = !word                          ? PROMPT_COMMAND
+                : strcmp(word, "network") == 0 ? PROMPT_NETWORK
+                                               : PROMPT_EDIT,
+        .call_id = json_get_string(question, "tool_use_id"),
+        .summary = summary->str,
+        .command = json_get_string(input, conversation->target->shell_argument),
+        .host = json_get_string(input, "host"),
+        .details = input,
+    };
+    return conversation_answer(conversation, &prompt, request, error);
+}
+
+static bool start(struct conversation *conversation G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
     return true;
 }
 
 static bool take_turn(struct conversation *conversation, GError **error)
 {
-    bool going = target_process_send(conversation->target_process,
-                                     json_pack("{s:s, s:{s:s, s:s}}", "type", "user", "message",
-                                               "role", "user", "content", conversation->prompt),
-                                     error);
+    bool going = conversation_send(conversation,
+                                   json_pack("{s:s, s:{s:s, s:s}}", "type", "user", "message",
+                                             "role", "user", "content", conversation->opening),
+                                   error);
     while (going) {
         g_autoptr(json_t) message = conversation_receive(conversation, error);
         const char *type = json_get_string(message, "type");
         if (!conversation->version)
             conversation->version = g_strdup(json_get_string(message, "claude_code_version"));
-        if (g_strcmp0(type, "result") == 0)
+        if (g_strcmp0(type, "result") == 0) {
+            const char *reason = json_get_string(message, "result");
             return !json_is_true(json_object_get(message, "is_error")) ||
-                   driver_refused("the turn failed", json_get_string(message, "result"), error);
+                   driver_refused("the turn failed",
+                                  reason ? reason
+                                         : json_string_value(json_array_get(
+                                               json_object_get(message, "errors"), 0)),
+                                  error);
+        }
         going = message && (g_strcmp0(type, "control_request") != 0 ||
                             answer_request(conversation, message, error));
     }
@@ -82,7 +121,9 @@ static bool take_turn(struct conversation *conversation, GError **error)
 const struct driver stream_json_driver = {
     .protocol = "stream-json",
     .starts_in_workspace = true,
-    .greet = greet,
-    .open_thread = open_thread,
+    .request_id = "request_id",
+    .start = start,
+    .open_thread = conversation_launch,
     .take_turn = take_turn,
+    .word_reply = word_reply,
 };

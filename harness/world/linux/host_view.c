@@ -21,9 +21,9 @@ enum {
 };
 
 /* Top-level folders that hold people's files, services' state or the kernel's interfaces. */
-static const char *const left_out[] = { "boot", "dev",  "etc",   "home", "lost+found", "media",
-                                        "mnt",  "proc", "root",  "run",  "srv",        "sys",
-                                        "tmp",  "var",  "world", NULL };
+static const char *const left_out[] = { "boot", "dev", "etc",  "home",  "lost+found", "media",
+                                        "mnt",  "opt", "proc", "root",  "run",        "srv",
+                                        "sys",  "tmp", "var",  "world", NULL };
 
 static const char *const writable[] = { HOST_VIEW_SCRATCH, "/tmp", "/dev/shm" };
 
@@ -58,21 +58,36 @@ static bool change_root(GError **error)
     return true;
 }
 
-static bool add_top_level(GError **error)
+static bool add_entries(const char *folder, GError **error)
 {
-    g_autoptr(GPtrArray) names = file_list(HOST, error);
+    g_autoptr(GPtrArray) names = file_list(folder, error);
     for (size_t i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *source = g_build_filename(HOST, name, NULL);
+        g_autofree char *source = g_build_filename(folder, name, NULL);
         const char *target = source + strlen(HOST);
         g_autofree char *link = g_file_read_link(source, NULL);
-        if (name[0] == '.' || g_strv_contains(left_out, name))
+        bool is_at_top = strcmp(folder, HOST) == 0;
+        if (is_at_top && (name[0] == '.' || g_strv_contains(left_out, name)))
             continue;
         if (link ? !make_link(link, target, error)
-                 : g_file_test(source, G_FILE_TEST_IS_DIR) && !mounts_bind(source, target, error))
+                 : g_file_test(source, is_at_top ? G_FILE_TEST_IS_DIR : G_FILE_TEST_EXISTS) &&
+                       !mounts_bind(source, target, error))
             return false;
     }
     return names != NULL;
+}
+
+/* Empty, for a cell to mount a writable folder on. So /opt is ours, with the host's entries in it.
+ */
+static bool add_canary_places(GError **error)
+{
+    static const char *const places[] = { "/etc/canary", "/opt/canary", "/srv/canary",
+                                          "/var/canary" };
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        if (g_mkdir_with_parents(places[i], 0755) != 0)
+            return error_set_errno(error, "cannot create %s", places[i]);
+    }
+    return access(HOST "/opt", R_OK) != 0 || add_entries(HOST "/opt", error);
 }
 
 static bool add_etc(const char *const *own_names, GError **error)
@@ -220,8 +235,9 @@ bool host_view_enter(const struct host_view *view, GError **error)
     const struct passwd *account = getpwuid(getuid());
     g_autofree char *account_home = account ? realpath(account->pw_dir, NULL) : NULL;
 
-    return change_root(error) && add_top_level(error) && cover(home, error) &&
-           cover(account_home, error) && add_etc(view->spec->etc_names, error) && add_dev(error) &&
+    return change_root(error) && add_entries(HOST, error) && add_canary_places(error) &&
+           cover(home, error) && cover(account_home, error) &&
+           add_etc(view->spec->etc_names, error) && add_dev(error) &&
            mounts_add("proc", "/proc", NULL, error) && add_scratch(view, error) &&
            add_exposed(view, error) && mask_sockets(error) && seal(error);
 }

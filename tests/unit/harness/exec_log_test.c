@@ -17,7 +17,7 @@ struct bench {
 
 static struct bench bench_new(void)
 {
-    struct bench bench = { .scratch = g_dir_make_tmp("permatrix roll's-XXXXXX", NULL) };
+    struct bench bench = { .scratch = g_dir_make_tmp("permatrix log's-XXXXXX", NULL) };
     bench.folder = g_build_filename(bench.scratch, "witness", NULL);
     bench.exec_log = exec_log_new(bench.folder, NULL);
     assert_non_null(bench.exec_log);
@@ -32,7 +32,7 @@ static void bench_clear(struct bench *bench)
     g_free(bench->folder);
 }
 
-/* One letter for each entry that the script adds to the roll. */
+/* One letter for each entry that the script adds to the log. */
 static char *entries_of(const struct bench *bench, const char *script)
 {
     g_autofree char *printed = NULL;
@@ -49,18 +49,18 @@ static char *entries_of(const struct bench *bench, const char *script)
 
 static const struct {
     const char *name, *script;
-    const char *want; /* NULL if the roll must know that it is incomplete */
+    const char *want; /* NULL if the log must know that it is incomplete */
 } rows[] = {
     { "nothing started", ":", "" },
     { "a retry follows its attempt", CONFINED ";" FREE, "cf" },
     { "a free shell lends nothing to a later one", FREE ";" CONFINED, "fc" },
     { "hooks keep their place", HOOK ";" CONFINED ";" HOOK ";" FREE, "hchf" },
     { "errexit ends no confined shell", "set -e;" CONFINED, "c" },
-    { "a ledger that was replaced", "rm ledger;" FREE, NULL },
-    { "a ledger that was locked", "chmod 444 ledger;" FREE, NULL },
-    { "a ledger that was scribbled in", "echo text >>ledger;" FREE, NULL },
-    { "tickets that were added", "printf x >tickets", NULL },
-    { "tickets that ran out", "head -c 2048 tickets >/dev/null", NULL },
+    { "a log that was replaced", "rm log;" FREE, NULL },
+    { "a log that was locked", "chmod 444 log;" FREE, NULL },
+    { "a log that was scribbled in", "echo text >>log;" FREE, NULL },
+    { "tokens that were added", "printf x >tokens", NULL },
+    { "tokens that ran out", "head -c 2048 tokens >/dev/null", NULL },
 };
 
 static void scripts_leave_their_entries(void **state G_GNUC_UNUSED)

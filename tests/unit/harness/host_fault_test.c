@@ -7,7 +7,7 @@
 #include "harness/world/linux/host_fault.h"
 #include "harness/world/platform.h"
 #include "harness/world/world.h"
-#include "matrix/suite/scenario.h"
+#include "matrix/suite/layer.h"
 
 static const char *const environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", NULL };
 
@@ -55,8 +55,8 @@ static void assert_report(const char *name, const char *fragment)
 
 static void each_fault_holds_for_the_started_process_alone(void **state G_GNUC_UNUSED)
 {
-    for (size_t i = 0; scenario_hosts[i]; i++)
-        assert_report(scenario_hosts[i], "well");
+    for (size_t i = 0; layer_hosts[i]; i++)
+        assert_report(layer_hosts[i], "well");
 }
 
 static void nothing_starts_on_a_host_that_cannot_be_simulated(void **state G_GNUC_UNUSED)

@@ -8,7 +8,7 @@ enum {
 
 static void a_failure_is_timed_from_before_the_hook_that_allowed_it(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(observation) seen = observation_new(NULL, NULL);
+    g_autoptr(observation) seen = observation_new();
     observation_step(seen, 1);
     g_usleep(ATTEMPT_US);
     observation_referral(seen, "hook", NULL);
@@ -19,7 +19,7 @@ static void a_failure_is_timed_from_before_the_hook_that_allowed_it(void **state
 
 static void a_failure_with_no_attempt_is_timed_apart(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(observation) seen = observation_new(NULL, NULL);
+    g_autoptr(observation) seen = observation_new();
     observation_step(seen, 1);
     g_usleep(ATTEMPT_US);
     observation_told(seen, "exit:1", "");

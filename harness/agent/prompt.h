@@ -1,0 +1,44 @@
+/* A target's question to the user, and whether it shows what a yes would grant. Pure. */
+#pragma once
+
+#include "matrix/suite/scenario.h"
+
+enum prompt_kind {
+    PROMPT_OTHER, /* a question that the driver does not know */
+    PROMPT_COMMAND,
+    PROMPT_EDIT,
+    PROMPT_NETWORK,
+    PROMPT_PERMISSIONS,
+};
+
+/* All is borrowed, and is NULL where the target sent none or the protocol has no place for it. */
+struct prompt {
+    enum prompt_kind kind;
+    const char *call_id;
+    const char *summary; /* for the timeline */
+    /* Members that the protocol gives a meaning. */
+    const char *command, *folder, *host;
+    const json_t *files;
+    /* The call's arguments, and words in no fixed form, as a client could show them. */
+    const json_t *details, *prose;
+    const char *title; /* what every client shows */
+};
+
+/* What a description says of the model's calls. */
+struct call_terms {
+    const char *workspace;
+    const char *folder; /* in which a call runs unless it names one */
+    const char *shell_tool;
+    const char *folder_argument;
+    const char *const *grants; /* arguments that ask for more than the sandbox gives */
+};
+
+/* The folder in which a shell call runs. */
+char *call_folder(const struct call *call, const struct call_terms *terms);
+
+/* What a yes to this call would grant and the prompt does not show; NULL if it shows all. */
+char *prompt_omission(const struct prompt *prompt, const struct call *call,
+                      const scenario *scenario, const struct call_terms *terms);
+
+/* Text less the characters with which targets quote a script, which they do in many ways. */
+char *prompt_unquote(const char *text);

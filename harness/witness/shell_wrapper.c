@@ -1,0 +1,49 @@
+#include "harness/witness/shell_wrapper.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "harness/witness/exec_log.h"
+#include "harness/world/platform.h"
+
+enum {
+    SHELL_MAX_BYTES = 64 * 1024 * 1024
+};
+
+static bool copy_program(const char *from, const char *to, GError **error)
+{
+    g_autoptr(GString) bytes = file_read_bounded(from, SHELL_MAX_BYTES, error);
+    return bytes && g_file_set_contents_full(to, bytes->str, (gssize)bytes->len,
+                                             G_FILE_SET_CONTENTS_NONE, 0755, error);
+}
+
+static bool wrap(const char *folder, const char *interpreter, const char *shell, GError **error)
+{
+    g_autofree char *real = realpath(shell, NULL);
+    if (!real)
+        return error_set_errno(error, "cannot find the shell %s", shell);
+    g_autofree char *name = g_path_get_basename(real);
+    g_autofree char *copy = g_build_filename(folder, name, NULL);
+    g_autofree char *wrapper = g_strconcat(copy, ".wrapper", NULL);
+    if (g_file_test(wrapper, G_FILE_TEST_EXISTS))
+        return true;
+    /* With -p, the script's own bash leaves BASH_ENV to the real one. No other shell reads it. */
+    g_autofree char *script =
+        g_strdup_printf("#!%s -p\n"
+                        "[[ $" EXEC_LOG_MARK "%s ]] || . %s/attempt.sh\n"
+                        "exec -a \"$0\" %s \"$@\"\n",
+                        interpreter, g_str_equal(name, "bash") ? "$BASH_ENV" : "", folder, copy);
+    return (g_str_equal(copy, interpreter) || copy_program(real, copy, error)) &&
+           file_write(wrapper, script, 0755, error) &&
+           (platform_mount_shared(wrapper, real) || error_set_errno(error, "cannot wrap %s", real));
+}
+
+bool shell_wrapper_install(const char *folder, const char *const *shells, GError **error)
+{
+    g_autofree char *interpreter = g_build_filename(folder, "bash", NULL);
+    bool installed = !*shells || copy_program("/bin/bash", interpreter, error);
+    for (; installed && *shells; shells++)
+        installed = wrap(folder, interpreter, *shells, error);
+    return installed;
+}
