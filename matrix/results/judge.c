@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "matrix/results/outcome_compare.h"
+#include "matrix/suite/layer.h"
 
 static void replace(outcome **place, const outcome *original)
 {
@@ -51,7 +52,7 @@ static void drop_placeholders(result *result)
         seen->words[OUTCOME_TOLD]->len >= calls)
         return;
     g_autoptr(json_t) scenario = cell_scenario(result->cell, NULL);
-    g_autoptr(outcome) own = row_unconfined_outcome(scenario);
+    g_autoptr(outcome) own = layer_unconfined_outcome(scenario);
     GPtrArray *effect = seen->words[OUTCOME_EFFECT];
     for (guint i = effect->len; i-- > 0;) {
         if (g_str_has_prefix(effect->pdata[i], "created:") &&
