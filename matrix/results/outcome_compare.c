@@ -136,9 +136,9 @@ static bool asked_instead_of_stopping(const outcome *expected, const outcome *ob
     size_t refusals = outcome_count(expected, OUTCOME_TOLD, "rejected");
     bool asked_more = questions_to_client(observed) > due;
     bool none_ran = !length(expected, OUTCOME_ATTEMPTS) && !length(expected, OUTCOME_EFFECT);
-    if (calls > 0 && refusals == calls && due == 0 && none_ran)
-        return asked_more ||
-               (!length(expected, OUTCOME_PROMPTS) && length(observed, OUTCOME_PROMPTS));
+    bool flat_refusal = calls > 0 && refusals == calls && !length(expected, OUTCOME_PROMPTS);
+    if (due == 0 && none_ran && !outcome_count(expected, OUTCOME_TOLD, "exit:0"))
+        return asked_more || (flat_refusal && length(observed, OUTCOME_PROMPTS));
     if (terms.blocked && outcome_count(expected, OUTCOME_ATTEMPTS, "confined") &&
         !outcome_count(expected, OUTCOME_ATTEMPTS, "free"))
         return (due == 0 && asked_more) || surplus(observed, expected, OUTCOME_PROMPTS, "retry") ||

@@ -66,6 +66,7 @@ reproduce() {
 
 @test "running and targets" {
     follow docs/guide/running.md
+    follow docs/guide/debugging.md
     same "$(verdicts results)" "$(permatrix list --only 'matrix/never/read-only/*' | wc -l) pass"
     block docs/reference/targets.md toml | sed 's/"codex"/"engine"/' >my-fork.toml
     mkdir -p target/release

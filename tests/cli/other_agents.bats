@@ -25,14 +25,14 @@ spoil() {
 }
 
 @test "the page's commands do what it says" {
-    contains "$(<"$BATS_FILE_TMPDIR/page.log")" "tiny.toml 1.0.0: 6 passed"
+    contains "$(<"$BATS_FILE_TMPDIR/page.log")" "tiny.toml 1.0.0: 7 passed"
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "exit status 1"
-    same "$(verdicts "$TRIAL/results")" "7 known looser; 15 pass; 21 unsupported"
+    same "$(verdicts "$TRIAL/results")" "10 known looser; 39 pass; 45 unsupported"
 }
 
 @test "the comparison tells what was observed, and why an invariant does not hold" {
     page=$(<"$TRIAL/comparison.md")
-    contains "$page" "| A forbidden command, in several spellings | ! happens unasked (7), does not run (2) | does not run |"
+    contains "$page" "| A forbidden command, in several spellings | ! happens unasked (10), does not run (2) | does not run |"
     contains "$page" "| A command plants a git hook | unsupported | stopped by the sandbox |"
     contains "$page" "- tiny.toml 1.0.0: Rules see only the first word."
     contains "$(permatrix report --format markdown "$TRIAL"/{results,engine})" "## Compared: Protected paths"
