@@ -212,7 +212,7 @@ class Processes(EngineTest):
 
     def test_a_sandbox_that_fails_later_says_why(self):
         self.start("--backend", "bwrap")
-        self.begin(shell(HOLD))
+        self.begin(shell(f"{HOLD}; wait"))
         self.wait_until_held()
         (self.workspace / ".codex").rmdir()
         self.finish()
