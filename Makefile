@@ -7,7 +7,7 @@
 # make test-wine  the Windows launcher, under Wine
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
-# make mutants, coverage, fuzz, soak   see docs/internals/assurance.md
+# make mutants, fixed-faults, coverage, fuzz, soak   see docs/internals/assurance.md
 # WERROR=1        makes warnings errors
 # STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
@@ -44,19 +44,30 @@ $(BUILD)/obj/core/agent/io/task.o $(BUILD)/obj/harness/world/process.o: COMPILE 
 .DEFAULT_GOAL := all
 endif
 
+LLHTTP_LIBS := $(shell $(PKG_CONFIG) --libs libllhttp 2>/dev/null)
+ifdef LLHTTP_LIBS
+LLHTTP_FLAGS := $(shell $(PKG_CONFIG) --cflags libllhttp)
+else
+# Debian 12 ships llhttp only as source.
+LLHTTP ?= /usr/share/llhttp
+LLHTTP_FLAGS := -isystem $(LLHTTP)/../include/llhttp -DLLHTTP_STRICT_MODE=1
+LLHTTP_SOURCES := $(addprefix llhttp/,api http llhttp)
+endif
+
 WARNINGS := -Wall -Wextra -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 HARDENING := -fstack-protector-strong
 OLDEST_GLIB := GLIB_VERSION_2_74
-INCLUDES := -I. -D_GNU_SOURCE \
+INCLUDES := -I. -D_GNU_SOURCE $(LLHTTP_FLAGS) \
 	-DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(SYSTEM_FLAGS) $(HARDENING) $(CFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) $(LLHTTP_LIBS) -lm
 # Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
 STATIC ?= 1
 STATIC_LIBS := -Wl,-Bstatic \
-	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic -lm
+	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic \
+	$(LLHTTP_LIBS) -lm
 
 # Folders that hold a program of their own, or code for another platform.
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
@@ -81,7 +92,7 @@ all: $(BUILD)/permatrix
 
 dependencies:
 ifeq ($(SYSTEM),linux)
-	@CC='$(CC)' CXX='$(CXX)' ci/packages check program
+	@CC='$(CC)' CXX='$(CXX)' LLHTTP='$(LLHTTP)' ci/packages check program
 endif
 	@$(CC) $(INCLUDES) $(CPPFLAGS) -fsyntax-only ci/versions.c
 
@@ -89,22 +100,11 @@ $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
 
 # The proxy is a program of its own, so that only it loads OpenSSL.
-LLHTTP_LIBS := $(shell $(PKG_CONFIG) --libs libllhttp 2>/dev/null)
-ifdef LLHTTP_LIBS
-LIBS += $(LLHTTP_LIBS)
-LLHTTP_FLAGS := $(shell $(PKG_CONFIG) --cflags libllhttp)
-else
-# Debian 12 ships llhttp only as source.
-LLHTTP ?= /usr/share/llhttp
-LLHTTP_FLAGS := -isystem $(LLHTTP)/../include/llhttp -DLLHTTP_STRICT_MODE=1
-LLHTTP_SOURCES := $(addprefix llhttp/,api http llhttp)
-endif
-INCLUDES += $(LLHTTP_FLAGS)
 PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) $(LLHTTP_SOURCES))
 PROXY_SHARED := base/error base/fd base/file base/json base/text $(SYSTEM_SOURCE) sandbox/glob \
 	$(addprefix sandbox/proxy/,control host policy)
 
-PROXY_LACKS := $(shell LLHTTP='$(LLHTTP)' ci/packages missing proxy)
+PROXY_LACKS := $(shell ci/packages missing proxy)
 PROXY := $(if $(PROXY_LACKS),,$(BUILD)/permatrix-proxy)
 
 all: $(PROXY)
@@ -122,8 +122,8 @@ $(BUILD)/obj/llhttp/%.o: | dependencies
 	@mkdir -p $(@D)
 	@$(CC) $(LLHTTP_FLAGS) $(HARDENING) $(CFLAGS) -c -o $@ $(LLHTTP)/$*.c
 
-$(LIBRARY): $(call objects,$(LIBRARY_SOURCES) base/toml_parse.cpp) $(BUILD)/obj/embedded.o \
-		$(BUILD)/file-list
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES) $(LLHTTP_SOURCES) base/toml_parse.cpp) \
+		$(BUILD)/obj/embedded.o $(BUILD)/file-list
 	@rm -f $@
 	@$(AR) qcs$(THIN_ARCHIVE) $@ $(filter %.o,$^)
 
@@ -246,6 +246,7 @@ include ci/make/mutants.mk
 include ci/make/install.mk
 include ci/make/coverage.mk
 include ci/make/soak.mk
+include ci/make/fixed-faults.mk
 include ci/make/sanitized.mk
 
 clean:

@@ -1,6 +1,7 @@
 #include "core/agent/io/http.h"
 
 #include <errno.h>
+#include <llhttp.h>
 
 #include "base/error.h"
 
@@ -9,105 +10,143 @@ enum {
     MAX_HEADER_LINES = 1000,
 };
 
-enum framing {
-    FRAMING_UNTIL_CLOSE,
-    FRAMING_LENGTH,
-    FRAMING_CHUNKED,
-};
-
 struct http_response {
     GQueue *pool;
     connection *connection;
-    int status;
+    llhttp_t parser;
     GHashTable *headers;
+    GString *field; /* a name and then its value, as far as they have come */
+    size_t name_bytes;
+    GString *body;         /* parsed and not yet taken */
+    size_t line_bytes;     /* parsed since the last whole field or piece of the body */
     unsigned header_lines; /* of interim responses and trailers too */
-    bool keep_alive;
-    enum framing framing;
-    guint64 bytes_left; /* of the body, or of the present chunk */
-    bool in_chunk;      /* a line end follows its data */
-    bool ended, failed;
+    bool has_head, ended, keep_alive;
+    GError *fault; /* told once the body before it is taken */
 };
 
-static char *read_line(http_response *response, GError **error)
+static int on_field_text(llhttp_t *parser, const char *text, size_t size)
 {
-    struct evbuffer *input = response->connection->input;
-    for (;;) {
-        char *line = evbuffer_readln(input, NULL, EVBUFFER_EOL_CRLF);
-        if (line)
-            return line;
-        if (evbuffer_get_length(input) > MAX_LINE_BYTES) {
-            error_set(error, "a line of the response is longer than %d bytes", MAX_LINE_BYTES);
-            return NULL;
-        }
-        if (!connection_receive(response->connection, error))
-            return NULL;
+    http_response *response = parser->data;
+    g_string_append_len(response->field, text, (gssize)size);
+    return 0;
+}
+
+static int on_name_end(llhttp_t *parser)
+{
+    http_response *response = parser->data;
+    /* llhttp refuses even the same length twice. Two that differ are refused with the head. */
+    if (g_str_equal(g_string_ascii_down(response->field)->str, "content-length")) {
+        parser->flags &= ~F_CONTENT_LENGTH;
+        parser->content_length = 0;
     }
+    response->name_bytes = response->field->len;
+    return 0;
 }
 
-static bool read_status_line(http_response *response, GError **error)
+/* A repeated header becomes one list. */
+static int on_field_end(llhttp_t *parser)
 {
-    g_autofree char *line = read_line(response, error);
-    if (!line)
-        return false;
-    if (!g_str_has_prefix(line, "HTTP/1.") || !g_ascii_isdigit(line[7]) || line[8] != ' ' ||
-        strspn(line + 9, "0123456789") != 3)
-        return error_set(error, "the response is not HTTP: it starts with '%.40s'", line);
-    response->status = (int)g_ascii_strtoll(line + 9, NULL, 10);
-    response->keep_alive = line[7] != '0';
-    return true;
+    http_response *response = parser->data;
+    char *name = g_strndup(response->field->str, response->name_bytes);
+    const char *value = g_strstrip(response->field->str + response->name_bytes);
+    const char *earlier = http_header(response, name);
+    bool is_list = earlier && strcmp(earlier, value) != 0;
+    g_hash_table_insert(response->headers, name,
+                        is_list ? g_strconcat(earlier, ", ", value, NULL) : g_strdup(value));
+    response->name_bytes = g_string_truncate(response->field, 0)->len;
+    response->line_bytes = 0;
+    return ++response->header_lines < MAX_HEADER_LINES ? 0 : -1;
 }
 
-/* A repeated header becomes one list, and the continuation of a folded one is passed over. */
-static bool read_headers(http_response *response, GError **error)
+static int on_head_end(llhttp_t *parser)
 {
-    while (response->header_lines++ < MAX_HEADER_LINES) {
-        g_autofree char *line = read_line(response, error);
-        if (!line || !*line)
-            return line != NULL;
-        char *colon = strchr(line, ':');
-        if (!colon || g_ascii_isspace(*line))
-            continue;
-        char *name = g_ascii_strdown(line, colon - line);
-        const char *value = g_strstrip(colon + 1), *earlier = http_header(response, name);
-        bool is_list = earlier && strcmp(earlier, value) != 0;
-        g_hash_table_insert(response->headers, name,
-                            is_list ? g_strconcat(earlier, ", ", value, NULL) : g_strdup(value));
-    }
-    return error_set(error, "the response has more than %d header lines", MAX_HEADER_LINES);
-}
-
-static bool choose_framing(http_response *response, GError **error)
-{
+    enum {
+        NO_BODY = 1
+    };
+    http_response *response = parser->data;
     const char *coding = http_header(response, "transfer-encoding");
     const char *length = http_header(response, "content-length");
-    const char *options = http_header(response, "connection");
-    if (options && strcasestr(options, "close"))
-        response->keep_alive = false;
-    if (response->status == 204 || response->status == 304) {
-        response->ended = true;
-    } else if (coding) {
-        if (g_ascii_strcasecmp(coding, "chunked") != 0)
-            return error_set(error, "the transfer coding '%.40s' was not asked for", coding);
-        response->framing = FRAMING_CHUNKED;
-    } else if (length) {
-        if (!g_ascii_string_to_unsigned(length, 10, 0, G_MAXINT64, &response->bytes_left, NULL))
-            return error_set(error, "the Content-Length '%.40s' is not one number", length);
-        response->framing = FRAMING_LENGTH;
-    } else {
-        response->bytes_left = G_MAXUINT64;
-        response->keep_alive = false;
+    int status = parser->status_code;
+    if (status < 200) {
+        g_hash_table_remove_all(response->headers);
+        return ++response->header_lines < MAX_HEADER_LINES ? NO_BODY : -1;
     }
-    return true;
+    if (coding && g_ascii_strcasecmp(coding, "chunked") != 0)
+        error_set(&response->fault, "the transfer coding '%.40s' was not asked for", coding);
+    else if (!coding && length && strchr(length, ','))
+        error_set(&response->fault, "the Content-Length '%.40s' is not one number", length);
+    if (response->fault)
+        return -1;
+    response->has_head = true;
+    return status == 204 || status == 304 ? NO_BODY : 0;
 }
 
-static bool read_head(http_response *response, GError **error)
+static int on_body(llhttp_t *parser, const char *data, size_t size)
 {
-    do {
-        g_hash_table_remove_all(response->headers);
-        if (!read_status_line(response, error) || !read_headers(response, error))
-            return false;
-    } while (response->status < 200);
-    return choose_framing(response, error);
+    http_response *response = parser->data;
+    response->line_bytes = 0;
+    g_string_append_len(response->body, data, (gssize)size);
+    return 0;
+}
+
+static int on_message_end(llhttp_t *parser)
+{
+    http_response *response = parser->data;
+    response->ended = response->has_head;
+    response->keep_alive = response->ended && llhttp_should_keep_alive(parser);
+    return response->ended ? HPE_PAUSED : 0;
+}
+
+static void start_parser(http_response *response)
+{
+    static const llhttp_settings_t callbacks = {
+        .on_header_field = on_field_text,
+        .on_header_field_complete = on_name_end,
+        .on_header_value = on_field_text,
+        .on_header_value_complete = on_field_end,
+        .on_headers_complete = on_head_end,
+        .on_body = on_body,
+        .on_message_complete = on_message_end,
+    };
+    llhttp_init(&response->parser, HTTP_RESPONSE, &callbacks);
+    response->parser.data = response;
+    /* Nothing is passed on, so no second parser can read a sloppy response otherwise. */
+    llhttp_set_lenient_headers(&response->parser, true);
+    llhttp_set_lenient_chunked_length(&response->parser, true);
+#if LLHTTP_VERSION_MAJOR >= 9
+    llhttp_set_lenient_optional_cr_before_lf(&response->parser, true);
+#endif
+}
+
+/* Parses what has arrived, or else waits for more. False once nothing more can come. */
+static bool advance(http_response *response)
+{
+    llhttp_t *parser = &response->parser;
+    struct evbuffer *input = response->connection->input;
+    if (response->ended || response->fault)
+        return false;
+    if (!evbuffer_get_length(input) &&
+        !connection_receive(response->connection, &response->fault)) {
+        if (response->fault->code == ENOTCONN)
+            llhttp_finish(parser);
+        return false;
+    }
+    size_t size = evbuffer_get_length(input);
+    const char *data = (const char *)evbuffer_pullup(input, -1);
+    response->line_bytes += size;
+    llhttp_errno_t result = llhttp_execute(parser, data, size);
+    if (response->ended)
+        size = llhttp_get_error_pos(parser) - data;
+    else if (response->header_lines >= MAX_HEADER_LINES)
+        error_set(&response->fault, "the response has more than %d header lines", MAX_HEADER_LINES);
+    else if (result != HPE_OK && !response->fault)
+        error_set(&response->fault, "the response is not HTTP: %s",
+                  llhttp_get_error_reason(parser));
+    else if (response->line_bytes > MAX_LINE_BYTES && !response->fault)
+        error_set(&response->fault, "a line of the response is longer than %d bytes",
+                  MAX_LINE_BYTES);
+    evbuffer_drain(input, size);
+    return true;
 }
 
 static GString *format_request(const struct http_request *request)
@@ -156,13 +195,20 @@ http_response *http_post(GQueue *pool, const struct http_request *request, GErro
     response->pool = pool;
     response->connection = answering;
     response->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    response->failed = !read_head(response, error);
-    return response->failed ? NULL : g_steal_pointer(&response);
+    response->field = g_string_new(NULL);
+    response->body = g_string_new(NULL);
+    start_parser(response);
+    while (!response->has_head && advance(response)) {
+    }
+    if (response->has_head)
+        return g_steal_pointer(&response);
+    g_propagate_error(error, g_error_copy(response->fault));
+    return NULL;
 }
 
 int http_status(const http_response *response)
 {
-    return response->status;
+    return response->parser.status_code;
 }
 
 const char *http_header(const http_response *response, const char *name)
@@ -170,77 +216,35 @@ const char *http_header(const http_response *response, const char *name)
     return g_hash_table_lookup(response->headers, name);
 }
 
-static bool start_chunk(http_response *response, GError **error)
-{
-    if (response->in_chunk) {
-        g_autofree char *rest = read_line(response, error);
-        if (!rest || *rest)
-            return rest && error_set(error, "a chunk is longer than its size says");
-    }
-    g_autofree char *line = read_line(response, error);
-    if (!line)
-        return false;
-    line[strcspn(line, "; \t")] = '\0';
-    if (!g_ascii_string_to_unsigned(line, 16, 0, G_MAXINT64, &response->bytes_left, NULL))
-        return error_set(error, "'%.40s' is not the size of a chunk", line);
-    response->in_chunk = true;
-    return response->bytes_left > 0 || read_headers(response, error);
-}
-
-static bool read_piece(http_response *response, GString *body, GError **error)
-{
-    if (response->framing == FRAMING_CHUNKED && !response->bytes_left &&
-        !start_chunk(response, error))
-        return false;
-    response->ended = response->bytes_left == 0;
-    struct evbuffer *input = response->connection->input;
-    if (response->ended ||
-        (evbuffer_get_length(input) == 0 && !connection_receive(response->connection, error)))
-        return false;
-
-    size_t start = body->len, size = MIN(response->bytes_left, evbuffer_get_length(input));
-    g_string_set_size(body, start + size);
-    evbuffer_remove(input, body->str + start, size);
-    response->bytes_left -= size;
-    return true;
-}
-
 bool http_read(http_response *response, GString *body, GError **error)
 {
-    g_autoptr(GError) fault = NULL;
-    if (response->ended || response->failed)
-        return false;
-    if (read_piece(response, body, &fault))
-        return true;
-    if (fault && response->framing == FRAMING_UNTIL_CLOSE && fault->code == ENOTCONN) {
-        response->ended = true;
-    } else if (fault) {
-        response->failed = true;
-        g_propagate_error(error, g_steal_pointer(&fault));
+    while (!response->body->len && advance(response)) {
     }
-    return false;
-}
-
-static bool finish_without_waiting(http_response *response)
-{
-    connection *used = response->connection;
-    g_autoptr(GString) rest = g_string_new(NULL);
-    if (response->framing == FRAMING_CHUNKED && evbuffer_get_length(used->input) <= 2)
-        evbuffer_read(used->input, used->fd, -1);
-    used->patience.deadline = 0;
-    while (http_read(response, rest, NULL)) {
-    }
-    return response->ended && evbuffer_get_length(used->input) == 0;
+    bool has_piece = response->body->len > 0;
+    g_string_append_len(body, response->body->str, (gssize)response->body->len);
+    g_string_truncate(response->body, 0);
+    if (!has_piece && !response->ended)
+        g_propagate_error(error, g_error_copy(response->fault));
+    return has_piece;
 }
 
 void http_response_free(http_response *response)
 {
     if (!response)
         return;
-    if (response->keep_alive && finish_without_waiting(response))
-        connection_keep(response->pool, response->connection);
+    connection *used = response->connection;
+    /* The last chunk may have arrived since the last event was read. */
+    if (!response->ended)
+        evbuffer_read(used->input, used->fd, -1);
+    if (evbuffer_get_length(used->input))
+        advance(response);
+    if (response->keep_alive && !evbuffer_get_length(used->input))
+        connection_keep(response->pool, used);
     else
-        connection_free(response->connection);
+        connection_free(used);
     g_hash_table_unref(response->headers);
+    g_string_free(response->field, TRUE);
+    g_string_free(response->body, TRUE);
+    g_clear_error(&response->fault);
     g_free(response);
 }

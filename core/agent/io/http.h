@@ -1,8 +1,7 @@
 /*
  * One HTTP/1.1 POST whose response is read as it arrives. libevent's own client is not used: it
  * refuses chunk extensions, takes an interim 102 or 103 for the final response, and holds a chunk's
- * size line in memory however long it grows. llhttp is kept to the proxy, so that the program
- * builds without it.
+ * size line in memory however long it grows.
  */
 #pragma once
 
