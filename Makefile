@@ -44,9 +44,8 @@ $(BUILD)/obj/core/agent/io/task.o $(BUILD)/obj/harness/world/process.o: COMPILE 
 .DEFAULT_GOAL := all
 endif
 
-LLHTTP_LIBS := $(shell $(PKG_CONFIG) --libs libllhttp 2>/dev/null)
-ifdef LLHTTP_LIBS
-LLHTTP_FLAGS := $(shell $(PKG_CONFIG) --cflags libllhttp)
+ifneq ($(shell $(PKG_CONFIG) --modversion libllhttp 2>/dev/null),)
+PACKAGES += libllhttp
 else
 # Debian 12 ships llhttp only as source.
 LLHTTP ?= /usr/share/llhttp
@@ -62,12 +61,11 @@ INCLUDES := -I. -D_GNU_SOURCE $(LLHTTP_FLAGS) \
 	-DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(SYSTEM_FLAGS) $(HARDENING) $(CFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) $(LLHTTP_LIBS) -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 # Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
 STATIC ?= 1
 STATIC_LIBS := -Wl,-Bstatic \
-	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic \
-	$(LLHTTP_LIBS) -lm
+	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic -lm
 
 # Folders that hold a program of their own, or code for another platform.
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
