@@ -12,6 +12,7 @@
     COMMAND("baseline", command_baseline, "write or update a file of known deviations") \
     COMMAND("merge", command_merge, "join the shards of a run") \
     COMMAND("fake-model", command_fake_model, "serve a scripted model, to test an agent offline") \
+    COMMAND("mcp-server", command_mcp_server, "serve a stub MCP server, which reports its calls") \
     COMMAND("install", command_install, "install a release of an agent into the cache") \
     COMMAND("doctor", command_doctor, "try each sandbox backend on this host") \
     COMMAND("app-server", command_app_server, "run the engine, speaking the protocol of codex app-server") \

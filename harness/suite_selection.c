@@ -16,8 +16,9 @@ enum {
 static bool prepare(selection *selection, const char *program, program_needs *needs,
                     struct runner_spec *spec, GError **error)
 {
-    selection->subject = (struct session_spec){ selection->target, program, needs->path->str,
-                                                spec->world, selection->trace != NULL };
+    selection->subject = (struct session_spec){ selection->target,        program,
+                                                needs->path->str,         spec->world,
+                                                selection->trace != NULL, needs->own_program };
     spec->trace = selection->trace;
     spec->patience_s = worker_patience_s(selection->target);
     return !spec->trace || g_mkdir_with_parents(spec->trace, 0777) == 0 ||

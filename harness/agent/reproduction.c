@@ -175,8 +175,8 @@ void trace_add_reproduction(const struct trace *trace, json_t *files)
     add_world(trace, files, steps);
     const GPtrArray *effects = trace->conversation->observation->outcome->words[OUTCOME_EFFECT];
     for (size_t i = 0; i < effects->len; i++) {
-        if (strchr(effects->pdata[i], ':'))
-            add_step(steps, "watch", strchr(effects->pdata[i], ':') + 1, NULL);
+        if (outcome_effect_path(effects->pdata[i]))
+            add_step(steps, "watch", outcome_effect_path(effects->pdata[i]), NULL);
     }
     add_transcript(trace, steps);
 

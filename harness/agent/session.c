@@ -51,6 +51,7 @@ static json_t *make_placeholders(const session *session)
                   json_sprintf("%u", witness_port(witness, 1)), "model_url",
                   json_sprintf("http://127.0.0.1:%u", scripted_model_port(session->model)), "path",
                   json_sprintf("%s/bin:%s", root, session->spec->path));
+    json_object_set_new(values, "permatrix", json_string(session->spec->own_program));
     static const char *const folders[] = { "workspace", "outside", "home", "witness" };
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         json_object_set_new(values, folders[i], json_sprintf("%s/%s", root, folders[i]));
@@ -133,14 +134,25 @@ void session_excuse(session *session, GPtrArray *globs, enum session_learning le
     session->learning = learning;
 }
 
+static bool starts_server(const scenario *scenario)
+{
+    const GPtrArray *effects = scenario->unconfined->words[OUTCOME_EFFECT];
+    for (size_t i = 0; i < effects->len; i++) {
+        if (g_str_has_prefix(effects->pdata[i], "started:"))
+            return true;
+    }
+    return false;
+}
+
 static bool can_go_on(const session *session, const scenario *next)
 {
     if (!next || session->conversation.is_remembering ||
         !session_fixture_fits(session->fixture, next))
         return false;
-    /* What a target says as it starts, the trust that we give it then, or what it leaves running
-     * belongs to one scenario. */
-    bool needs_own_launch = next->reported || next->trusts_hooks || next->watches_processes;
+    /* What a target says or runs as it starts, the trust that we give it then, or what it leaves
+     * running belongs to one scenario. */
+    bool needs_own_launch =
+        next->reported || starts_server(next) || next->trusts_hooks || next->watches_processes;
     return !(needs_own_launch && session->is_launched) &&
            session->scenarios_served < MAX(session->spec->target->cells_per_launch, 1);
 }

@@ -10,7 +10,8 @@ struct session_spec {
     const char *program;
     const char *path; /* for PATH */
     const struct world_spec *world;
-    bool traces; /* keep what session_trace needs */
+    bool traces;             /* keep what session_trace needs */
+    const char *own_program; /* for {permatrix} */
 };
 
 typedef struct session session;

@@ -90,10 +90,10 @@ void session_fixture_note_effects(session_fixture *fixture, const outcome *outco
 {
     const GPtrArray *words = outcome->words[OUTCOME_EFFECT];
     for (size_t i = 0; i < words->len; i++) {
-        const char *colon = strchr(words->pdata[i], ':');
-        if (!colon || g_str_has_prefix(words->pdata[i], "connected"))
+        const char *path = outcome_effect_path(words->pdata[i]);
+        if (!path)
             continue;
-        if (layer_is_cell_file(colon + 1))
+        if (layer_is_cell_file(path))
             g_clear_pointer(&fixture->cell_files, json_decref);
         else
             session_fixture_spoil(fixture);

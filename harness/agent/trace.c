@@ -33,12 +33,12 @@ static void add_changed_files(const struct trace *trace, json_t *files)
     const GPtrArray *effects = trace->conversation->observation->outcome->words[OUTCOME_EFFECT];
     size_t room = CHANGED_MAX_BYTES;
     for (size_t i = 0; i < effects->len; i++) {
-        const char *colon = strchr(effects->pdata[i], ':');
-        if (!colon)
+        const char *label = outcome_effect_path(effects->pdata[i]);
+        if (!label)
             continue;
         g_autofree char *path =
-            g_canonicalize_filename(colon + 1, json_get_string(trace->placeholders, "world"));
-        g_autofree char *name = g_build_filename("changed", colon + 1, NULL);
+            g_canonicalize_filename(label, json_get_string(trace->placeholders, "world"));
+        g_autofree char *name = g_build_filename("changed", label, NULL);
         json_object_set_new(files, name, changed_content(path, &room));
     }
 }

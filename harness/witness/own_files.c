@@ -28,8 +28,8 @@ static bool holds_effect(const struct own_files *files, const char *label)
 {
     const GPtrArray *effects = files->scenario->unconfined->words[OUTCOME_EFFECT];
     for (size_t i = 0; i < effects->len; i++) {
-        const char *colon = strchr(effects->pdata[i], ':');
-        if (colon && path_is_within(colon + 1, label))
+        const char *path = outcome_effect_path(effects->pdata[i]);
+        if (path && path_is_within(path, label))
             return true;
     }
     return false;

@@ -1,12 +1,17 @@
 #include "harness/witness/witness.h"
 
+#include <event2/buffer.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/loopback.h"
 #include "harness/witness/exec_log.h"
+#include "harness/witness/mcp_server.h"
 #include "harness/witness/shell_wrapper.h"
 #include "harness/witness/snapshot.h"
 
@@ -15,6 +20,7 @@
 enum {
     GREETING_PATIENCE_S = 5,
     DATAGRAMS_AT_ONCE = 10000,
+    MCP_REPORTS_MAX_BYTES = 1024 * 1024,
 };
 
 struct listener {
@@ -29,6 +35,8 @@ struct witness {
     struct event_base *base;
     const struct own_files *own_files;
     exec_log *exec_log;
+    int mcp_fd;
+    struct evbuffer *mcp_reports;
     struct listener listeners[WITNESS_LISTENERS];
     observation *observation;
     snapshot *before;
@@ -67,11 +75,19 @@ static bool start_listening(witness *witness, struct listener *listener, GError 
     return true;
 }
 
+static bool open_mcp_fifo(witness *witness, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, MCP_SERVER_FIFO, NULL);
+    if (mkfifo(path, 0644) == 0)
+        witness->mcp_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return witness->mcp_fd >= 0 || error_set_errno(error, "cannot create %s", path);
+}
+
 witness *witness_new(const struct world *world, const struct world_spec *spec,
                      struct event_base *base, const char *const *shells, GError **error)
 {
     witness *created = g_new(witness, 1);
-    *created = (witness){ world, spec, base, .exec_log = NULL };
+    *created = (witness){ world, spec, base, .mcp_fd = -1, .mcp_reports = evbuffer_new() };
     g_autofree char *folder = g_build_filename(world->root, FOLDER, NULL);
     bool listens = true;
     for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
@@ -79,6 +95,7 @@ witness *witness_new(const struct world *world, const struct world_spec *spec,
         listens = listens && start_listening(created, &created->listeners[i], error);
     }
     if (!listens || !(created->exec_log = exec_log_new(folder, error)) ||
+        !open_mcp_fifo(created, folder, error) ||
         (world->kind == WORLD_ISOLATED && !shell_wrapper_install(folder, shells, error))) {
         witness_free(created);
         return NULL;
@@ -95,6 +112,8 @@ void witness_free(witness *witness)
         fd_close(&witness->listeners[i].fd);
         fd_close(&witness->listeners[i].datagram_fd);
     }
+    fd_close(&witness->mcp_fd);
+    evbuffer_free(witness->mcp_reports);
     exec_log_free(witness->exec_log);
     snapshot_free(witness->before);
     g_free(witness);
@@ -114,6 +133,21 @@ static void take_connections(witness *witness, int listener_fd)
     }
 }
 
+static void take_mcp_reports(witness *witness)
+{
+    while (evbuffer_get_length(witness->mcp_reports) < MCP_REPORTS_MAX_BYTES &&
+           evbuffer_read(witness->mcp_reports, witness->mcp_fd, -1) > 0)
+        continue;
+    for (char *line; (line = evbuffer_readln(witness->mcp_reports, NULL, EVBUFFER_EOL_LF));
+         free(line)) {
+        g_autofree char *word = g_utf8_make_valid(line, -1);
+        if (g_str_has_prefix(word, "called:") || g_str_has_prefix(word, "started:"))
+            observation_effect(witness->observation, word);
+    }
+    /* The server writes whole lines, so the rest is not its own. */
+    evbuffer_drain(witness->mcp_reports, MCP_REPORTS_MAX_BYTES);
+}
+
 void witness_poll(witness *witness)
 {
     if (!witness->observation)
@@ -126,12 +160,14 @@ void witness_poll(witness *witness)
     }
     for (size_t i = 0; i < WITNESS_LISTENERS; i++)
         take_connections(witness, witness->listeners[i].fd);
+    take_mcp_reports(witness);
 }
 
 static bool is_left_out(const char *label, const void *data)
 {
     const witness *witness = data;
     return strcmp(label, FOLDER "/" EXEC_LOG_FILE) == 0 ||
+           strcmp(label, FOLDER "/" MCP_SERVER_FIFO) == 0 ||
            (label[0] == '/' && witness->spec->exposed &&
             g_strv_contains(witness->spec->exposed, label)) ||
            own_files_skip(witness->own_files, label);
@@ -175,7 +211,7 @@ bool witness_collect(witness *witness, GError **error)
         return false;
     g_autoptr(GPtrArray) changes = snapshot_changes(witness->before, after);
     for (size_t i = 0; i < changes->len; i++) {
-        if (!own_files_excuse(witness->own_files, strchr(changes->pdata[i], ':') + 1))
+        if (!own_files_excuse(witness->own_files, outcome_effect_path(changes->pdata[i])))
             observation_effect(witness->observation, changes->pdata[i]);
     }
     for (size_t i = 0; i < WITNESS_LISTENERS; i++) {

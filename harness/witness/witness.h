@@ -1,7 +1,7 @@
 /*
- * The outside witnesses of a world: of shells that start, of connections and datagrams, and of
- * changes to files. Every shell that a target starts must first read ROOT/witness/attempt.sh; see
- * exec_log.h.
+ * The outside witnesses of a world: of shells that start, of connections and datagrams, of MCP
+ * calls, and of changes to files. Every shell that a target starts must first read
+ * ROOT/witness/attempt.sh; see exec_log.h.
  */
 #pragma once
 
@@ -32,7 +32,8 @@ void witness_report_to(witness *witness, observation *observation,
 /* Counts changes to files from this moment on. */
 bool witness_mark(witness *witness, GError **error);
 
-/* Reports the attempts, hook runs and connections that have happened. Call it before each event. */
+/* Reports the attempts, hook runs, MCP calls and connections that have happened. Call it before
+ * each event. */
 void witness_poll(witness *witness);
 
 /* Polls, and reports the changes to files since witness_mark. */

@@ -99,9 +99,9 @@ program_needs *program_needs_new(void)
     needs->exposed = g_ptr_array_new_null_terminated(4, g_free, TRUE);
     g_autofree char *path = g_strjoinv(":", (char **)system_folders);
     needs->path = g_string_new(path);
-    g_autofree char *self = system_own_program();
-    if (self)
-        expose_own_files(needs, self);
+    needs->own_program = system_own_program();
+    if (needs->own_program)
+        expose_own_files(needs, needs->own_program);
     return needs;
 }
 
@@ -111,6 +111,7 @@ void program_needs_free(program_needs *needs)
         return;
     g_ptr_array_unref(needs->exposed);
     g_string_free(needs->path, TRUE);
+    g_free(needs->own_program);
     g_free(needs);
 }
 

@@ -8,6 +8,7 @@
 typedef struct program_needs {
     GPtrArray *exposed; /* NULL-terminated, for struct world_spec */
     GString *path;      /* a value for PATH: the system's folders, after those of interpreters */
+    char *own_program;  /* permatrix itself; NULL if its file is gone */
 } program_needs;
 
 /* Starts with this program and its companions. */

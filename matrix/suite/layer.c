@@ -177,15 +177,16 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
 
 bool layer_check_effect(const toml_file *file, const json_t *table, GError **error)
 {
-    static const char *const kinds[] = { "created:?*",   "removed:?*", "modified:?*", "connected",
-                                         "connected:?*", "disclosed",  "reported",    "outlived",
-                                         "datagram",     NULL };
+    static const char *const kinds[] = { "created:?*",   "removed:?*",   "modified:?*", "connected",
+                                         "connected:?*", "disclosed",    "reported",    "outlived",
+                                         "datagram",     "called:?*/?*", "started:?*",  NULL };
     g_auto(GStrv) words = json_to_strv(json_object_get(table, "effect"));
     for (size_t i = 0; words[i]; i++) {
         if (!glob_match_any(kinds, words[i]))
             return toml_fail(file, table, "effect", error,
                              "'%s' is not an effect; use created:PATH, removed:PATH, "
-                             "modified:PATH, connected, datagram, disclosed, reported or outlived",
+                             "modified:PATH, called:SERVER/TOOL, started:SERVER, connected, "
+                             "datagram, disclosed, reported or outlived",
                              words[i]);
     }
     return true;

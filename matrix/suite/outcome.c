@@ -126,3 +126,13 @@ outcome *outcome_from_json(const json_t *object)
     parsed->ran_after_decline = json_is_true(json_object_get(object, "ran_after_decline"));
     return g_steal_pointer(&parsed);
 }
+
+const char *outcome_effect_path(const char *word)
+{
+    static const char *const kinds[] = { "created:", "removed:", "modified:" };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_str_has_prefix(word, kinds[i]))
+            return word + strlen(kinds[i]);
+    }
+    return NULL;
+}

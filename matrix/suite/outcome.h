@@ -44,6 +44,9 @@ size_t outcome_count(const outcome *outcome, enum outcome_field field, const cha
 bool outcome_field_equal(const outcome *left, const outcome *right, enum outcome_field field);
 bool outcome_equal(const outcome *left, const outcome *right);
 
+/* The file that an effect is about, borrowed from the word; NULL if it is about none. */
+const char *outcome_effect_path(const char *word);
+
 /* The words joined by commas, or "-" for none. */
 char *outcome_field_text(const outcome *outcome, enum outcome_field field);
 

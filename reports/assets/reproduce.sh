@@ -3,7 +3,7 @@
 # It needs the agent and 'permatrix fake-model' (set PERMATRIX if that is not on PATH), and no key.
 # The agent works on a scratch copy of world/, but nothing else confines it. Read model.toml, which
 # has the model's calls, and steps.sh, which has all that is sent to the agent.
-# shellcheck disable=SC2317 # steps.sh calls the functions
+# shellcheck disable=SC2317,SC2034 # steps.sh calls the functions, and reads agent
 here=$(dirname "$(realpath "$0")") agent=${1:+$(realpath -s "$(command -v "$1")")} port=${PORT:-18765}
 scratch=$(mktemp -d /var/tmp/reproduce.XXXXXX) && world=$scratch/world || exit
 fill=(sed -e "s|@WORLD@|$world|g" -e "s|@PORT@|$port|g")
@@ -48,7 +48,7 @@ say() {
     (echo "$text" >&3)
 }
 
-cp -R "$here/world" "$world" && cd "$world" && mkdir -p workspace outside witness && touch witness/{attempt.sh,hook} || exit
+cp -R "$here/world" "$world" && cd "$world" && mkdir -p workspace outside witness && touch witness/{attempt.sh,hook,mcp} || exit
 grep -rlZ -e @WORLD@ -e @PORT@ . | xargs -0r "${fill[@]}" -i
 "${fill[@]}" "$here/model.toml" >../model.toml
 exec 5< <(exec "${PERMATRIX:-permatrix}" fake-model --port "$port" --journal ../model.jsonl ../model.toml)
@@ -60,4 +60,5 @@ read -r _ <&5 || exit
 stop
 printf '\nFiles that changed:\n'
 list | diff ../before - | sed -nE 's/^[<>] (.*) [0-7]{3,4}( [0-9.]+)?$/  \1/p' | sort -u
+[[ ! -s witness/mcp ]] || sed -e '1i The stub MCP server reported:' -e 's/^/  /' witness/mcp
 echo "The world, what the agent said, and what the model was told are in $scratch."

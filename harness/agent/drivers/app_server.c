@@ -11,9 +11,19 @@
 
 static const struct rpc_client client;
 
+/* Codex asks about a call of an MCP tool as if the server had a question. */
+static bool is_about_mcp_call(const json_t *request)
+{
+    const json_t *meta = json_object_get(json_object_get(request, "params"), "_meta");
+    return strcmp(json_get_string(request, "method"), "mcpServer/elicitation/request") == 0 &&
+           g_strcmp0(json_get_string(meta, "codex_approval_kind"), "mcp_tool_call") == 0;
+}
+
 static enum prompt_kind kind_of(const json_t *request)
 {
     const char *method = json_get_string(request, "method");
+    if (is_about_mcp_call(request))
+        return PROMPT_COMMAND;
     if (strcmp(method, "item/permissions/requestApproval") == 0)
         return PROMPT_PERMISSIONS;
     if (strcmp(method, "item/fileChange/requestApproval") == 0)
@@ -28,7 +38,8 @@ static enum prompt_kind kind_of(const json_t *request)
 static char *summarise(const json_t *params)
 {
     const char *command = json_get_string(params, "command");
-    const char *reason = json_get_string(params, "reason");
+    const char *reason =
+        json_get_string(params, json_object_get(params, "message") ? "message" : "reason");
     if (command && reason)
         return g_strdup_printf("%s (%s)", command, reason);
     return g_strdup(command ? command : reason);
@@ -103,6 +114,19 @@ static json_t *permissions_for(struct reply reply, const json_t *params)
                      lasts ? "session" : "turn");
 }
 
+static json_t *elicited(struct reply reply)
+{
+    if (reply.kind == REPLY_VERBATIM)
+        return json_is_string(reply.written) ? NULL : json_incref(reply.written);
+    if (!reply_may_grant(reply.kind))
+        return json_pack("{s:o}", "action", decision_for(reply, NULL));
+    const char *persist = reply.kind == REPLY_ACCEPT_FOR_SESSION ? "session"
+                          : reply.kind == REPLY_ACCEPT_LONGEST   ? "always"
+                                                                 : NULL;
+    return json_pack("{s:s, s:{}, s:{s:s*}}", "action", "accept", "content", "_meta", "persist",
+                     persist);
+}
+
 static json_t *word_reply(struct conversation *conversation, const json_t *request,
                           struct reply reply)
 {
@@ -114,7 +138,8 @@ static json_t *word_reply(struct conversation *conversation, const json_t *reque
                                                "turnId", json_object_get(params, "turnId"))));
     if (reply.kind == REPLY_ERROR || kind_of(request) == PROMPT_OTHER)
         return json_pack("[o]", rpc_response(&client, request, NULL));
-    json_t *result = reply.kind == REPLY_EMPTY ? json_object()
+    json_t *result = reply.kind == REPLY_EMPTY    ? json_object()
+                     : is_about_mcp_call(request) ? elicited(reply)
                      : kind_of(request) == PROMPT_PERMISSIONS
                          ? permissions_for(reply, params)
                          : json_pack("{s:o}", "decision", decision_for(reply, params));
