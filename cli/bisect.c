@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "cli/run_options.h"
 #include "harness/install.h"
 #include "harness/release_search.h"
+#include "harness/version.h"
 #include "reports/changelog.h"
 #include "reports/terminal.h"
 
@@ -45,7 +47,7 @@ static int bisect_releases(const run_plan *plan, selection *selection, const cha
     g_autoptr(GError) error = NULL;
     g_autofree char *from = install_resolve(package, from_name, &error);
     g_autofree char *to = from ? install_resolve(package, to_name, &error) : NULL;
-    if (to && bisection_compare(from, to) >= 0)
+    if (to && version_compare(from, to) >= 0)
         return cli_fail(STATUS_BAD_INPUT, "--from must be older than --to");
     const struct release_search search = { plan, selection, from, to, print_note, print_finding };
     if (to && release_search_run(&search, &error))
@@ -58,6 +60,8 @@ static int judge_build(const run_plan *plan, selection *selection, const char *a
     g_autoptr(GError) error = NULL;
     g_autoptr(run) earlier = against ? run_load(against, &error) : NULL;
     g_autoptr(run) now = error ? NULL : run_plan_execute(plan, selection, &error);
+    if (!now && error->code == ENOTSUP)
+        return cli_fail(git_statuses[BISECTION_UNJUDGED], "%s", error->message);
     enum bisection_answer answer =
         error ? BISECTION_ABORT : release_search_judge(now, earlier, &error);
     if (error)

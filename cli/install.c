@@ -2,7 +2,6 @@
 
 #include "cli/cli.h"
 #include "cli/commands.h"
-#include "harness/description.h"
 #include "harness/selection.h"
 
 int command_install(int argc, char **argv)
@@ -23,8 +22,7 @@ int command_install(int argc, char **argv)
     if (!selection.version)
         return cli_fail(STATUS_BAD_INPUT, "add a version, as in %s@latest", argv[1]);
     g_autoptr(program_needs) needs = program_needs_new();
-    g_autofree char *program =
-        description_find_program(selection.description, NULL, &selection.version, needs, &error);
+    g_autofree char *program = selection_find_program(&selection, needs, &error);
     if (!program)
         return cli_fail(STATUS_UNJUDGED, "%s", error->message);
     puts(program);

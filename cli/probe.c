@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
-#include "harness/description.h"
 
 static int list(const GPtrArray *guarantees, enum probe_mode mode)
 {
@@ -44,8 +43,7 @@ int command_probe(int argc, char **argv)
 
     /* A sandbox that is not there is a slip in the command, not 200 broken guarantees. */
     g_autoptr(program_needs) needs = program_needs_new();
-    g_autofree char *program = description_find_program(selection.description, selection.program,
-                                                        &selection.version, needs, &error);
+    g_autofree char *program = selection_find_program(&selection, needs, &error);
     return program ? run_options_execute(&plan, &selection)
                    : cli_fail(STATUS_BAD_INPUT, "%s", error->message);
 }

@@ -176,8 +176,7 @@ int run_options_execute(const run_plan *plan, selection *selection)
     g_autoptr(run) done = run_plan_execute(plan, selection, &error);
     if (plan->progress)
         fputs("\033[K", stderr);
-    return done ? run_options_finish(done, error)
-                : cli_fail(STATUS_BAD_INPUT, "%s", error->message);
+    return done ? run_options_finish(done, error) : run_options_refuse(error);
 }
 
 int run_options_finish(run *run, const GError *stopped)

@@ -26,6 +26,3 @@ bool bisection_narrow(struct bisection *range, bisection_probe *probe, void *dat
 
 /* `from`, the plain x.y.z versions of the list that lie between the two, and `to`, in order. */
 GPtrArray *bisection_releases(const json_t *versions, const char *from, const char *to);
-
-/* Orders versions number by number, and then by whatever follows the last that both have. */
-int bisection_compare(const char *left, const char *right);

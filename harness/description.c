@@ -4,9 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
-#include "base/system.h"
 #include "base/text.h"
-#include "harness/install.h"
 
 enum {
     EXTENDS_MAX_DEPTH = 8
@@ -88,29 +86,4 @@ json_t *description_load(const struct description_kind *kind, const char *name, 
                          GError **error)
 {
     return load(kind, name, data, NULL, 0, error);
-}
-
-static char *install(const json_t *description, char **version, GError **error)
-{
-    const char *package = json_get_string(description, "package");
-    char *exact = install_resolve(package, *version, error);
-    if (!exact)
-        return NULL;
-    g_free(*version);
-    *version = exact;
-    g_auto(GStrv) binaries = json_to_strv(json_object_get(description, "binaries"));
-    return install_release(package, exact, (const char *const *)binaries, error);
-}
-
-char *description_find_program(const json_t *description, const char *program, char **version,
-                               program_needs *needs, GError **error)
-{
-    const char *described = json_get_string(description, "program");
-    g_autofree char *name =
-        *version ? install(description, version, error) : g_strdup(program ? program : described);
-    if (!name && !*version)
-        error_set(error, "its description names no program; give --program");
-    if (g_strcmp0(name, "{permatrix}") == 0)
-        return system_own_program();
-    return name ? program_add(needs, name, error) : NULL;
 }

@@ -1,8 +1,7 @@
-/* Descriptions: the TOML files that say how to start a target or a sandbox, and their programs. */
+/* Descriptions: the TOML files that say how to start a target or a sandbox. */
 #pragma once
 
 #include "base/toml.h"
-#include "harness/world/program.h"
 
 struct description_kind {
     const char *noun;   /* for messages: "target" */
@@ -19,10 +18,3 @@ struct description_kind {
  */
 json_t *description_load(const struct description_kind *kind, const char *name, const void *data,
                          GError **error);
-
-/*
- * The real path of its executable: the npm release *version if that is not NULL, which is installed
- * and made exact; or else `program`; or else the one that it names. Adds what that needs.
- */
-char *description_find_program(const json_t *description, const char *program, char **version,
-                               program_needs *needs, GError **error);

@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "harness/version.h"
+#include "harness/world/program.h"
 
 static volatile sig_atomic_t interrupted;
 
@@ -70,7 +72,14 @@ char *install_resolve(const char *package, const char *version, GError **error)
         return g_strdup(version);
     g_autofree char *release = g_strconcat(package, "@", version, NULL);
     g_autoptr(json_t) versions = view(release, "version", error);
-    return g_strdup(json_string_value(json_array_get(versions, json_array_size(versions) - 1)));
+    /* npm lists them in the registry's order. */
+    const char *highest = NULL;
+    for (size_t i = 0; i < json_array_size(versions); i++) {
+        const char *each = json_string_value(json_array_get(versions, i));
+        if (each && (!highest || version_compare(each, highest) > 0))
+            highest = each;
+    }
+    return g_strdup(highest);
 }
 
 json_t *install_list_versions(const char *package, GError **error)
@@ -78,29 +87,16 @@ json_t *install_list_versions(const char *package, GError **error)
     return view(package, "versions", error);
 }
 
-/* Appears under its name only when it is whole. */
-static bool install_into(const char *folder, const char *release, GError **error)
-{
-    g_autofree char *cache = g_path_get_dirname(folder);
-    g_autofree char *partial = g_strconcat(folder, ".partial", NULL);
-    auto_fd lock = g_mkdir_with_parents(cache, 0755) == 0 ? open(cache, O_RDONLY | O_CLOEXEC) : -1;
-    if (lock < 0 || flock(lock, LOCK_EX) != 0)
-        return error_set_errno(error, "cannot use the cache %s", cache);
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return true;
-    if (!file_remove_tree(partial, error))
-        return false;
+struct release {
+    const char *package, *version;
+    const char *name; /* PACKAGE@VERSION */
+    const char *const *binaries;
+};
 
-    fprintf(stderr, "Installing %s into %s\n", release, folder);
-    g_autofree char *output =
-        run_npm((const char *const[]){ "npm", "install", "--ignore-scripts", "--no-audit",
-                                       "--no-fund", "--prefix", partial, "--", release, NULL },
-                error);
-    if (output &&
-        (rename(partial, folder) == 0 || error_set_errno(error, "cannot keep %s", folder)))
-        return true;
-    file_remove_tree(partial, NULL);
-    return false;
+/* npm 9 installs a package for musl beside the one for glibc, and its name sorts first. */
+static bool is_for_musl(const char *path)
+{
+    return g_regex_match_simple("\\A/node_modules/(@[^/]+/)?[^/]*(-|linux)musl\\b", path, 0, 0);
 }
 
 static char *find_binary(const char *folder, const char *const *binaries)
@@ -111,12 +107,122 @@ static char *find_binary(const char *folder, const char *const *binaries)
     char *found = NULL;
     for (size_t i = 0; binaries[i] && !found; i++) {
         g_autofree char *pattern = g_build_filename(escaped->str, binaries[i], NULL);
-        glob_t matches;
-        if (glob(pattern, 0, NULL, &matches) == 0)
-            found = g_strdup(matches.gl_pathv[0]);
+        glob_t matches = { 0 };
+        glob(pattern, 0, NULL, &matches);
+        for (size_t m = 0; m < matches.gl_pathc && !found; m++) {
+            if (!is_for_musl(matches.gl_pathv[m] + strlen(folder)))
+                found = g_strdup(matches.gl_pathv[m]);
+        }
         globfree(&matches);
     }
     return found;
+}
+
+static json_t *read_manifest(const char *folder, const struct release *release)
+{
+    g_autofree char *path =
+        g_build_filename(folder, "node_modules", release->package, "package.json", NULL);
+    return json_load_file(path, 0, NULL);
+}
+
+/*
+ * A release's programs for each platform are optional dependencies of the same version. npm reports
+ * success when it could not fetch one.
+ */
+static bool lacks_platform_package(const char *folder, const struct release *release)
+{
+    g_autoptr(json_t) manifest = read_manifest(folder, release);
+    bool has_some = false;
+    const char *name;
+    json_t *wanted;
+    json_object_foreach (json_object_get(manifest, "optionalDependencies"), name, wanted) {
+        if (!strstr(json_string_value(wanted) ?: "", release->version) ||
+            !g_regex_match_simple("-(x64|arm64)\\b", name, 0, 0))
+            continue;
+        has_some = true;
+        g_autofree char *path = g_build_filename(folder, "node_modules", name, NULL);
+        if (!is_for_musl(path + strlen(folder)) && g_file_test(path, G_FILE_TEST_IS_DIR))
+            return false;
+    }
+    return has_some;
+}
+
+static bool is_whole(const char *folder, const struct release *release)
+{
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) && !lacks_platform_package(folder, release);
+}
+
+/* The lowest version that a range such as "^20.19 || >=22" admits. NULL if it sets no such limit.
+ */
+static char *lowest_of(const char *range)
+{
+    g_autoptr(GRegex) bound = g_regex_new("\\A\\s*[>=^~]*\\s*v?(\\d+(\\.\\d+)*)", 0, 0, NULL);
+    g_auto(GStrv) choices = g_strsplit(range, "||", -1);
+    g_autofree char *lowest = NULL;
+    for (char **choice = choices; *choice; choice++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(bound, *choice, 0, &match))
+            return NULL;
+        g_autofree char *version = g_match_info_fetch(match, 1);
+        if (!lowest || version_compare(version, lowest) < 0) {
+            g_free(lowest);
+            lowest = g_steal_pointer(&version);
+        }
+    }
+    return g_steal_pointer(&lowest);
+}
+
+/* npm only warns of `engines`. They do not bind a release whose program is native. */
+static bool check_node(const char *folder, const struct release *release, GError **error)
+{
+    g_autoptr(json_t) manifest = read_manifest(folder, release);
+    g_autofree char *needed =
+        lowest_of(json_get_string(json_object_get(manifest, "engines"), "node") ?: "");
+    g_autofree char *program = find_binary(folder, release->binaries);
+    g_autofree char *interpreter = program ? program_interpreter(program) : NULL;
+    if (!needed || g_strcmp0(interpreter, "node") != 0)
+        return true;
+    g_autofree char *printed = NULL;
+    g_spawn_command_line_sync("node --version", &printed, NULL, NULL, NULL);
+    const char *present = printed && *printed == 'v' ? g_strchomp(printed + 1) : NULL;
+    return (present && version_compare(present, needed) >= 0) ||
+           error_set(error,
+                     "%s needs Node %s or later, and PATH has %s; install a newer one, from "
+                     "nodejs.org or conda-forge, and put its bin folder first on PATH",
+                     release->name, needed, present ?: "none");
+}
+
+/* Appears under its name only when it is whole. */
+static bool install_into(const char *folder, const struct release *release, GError **error)
+{
+    g_autofree char *cache = g_path_get_dirname(folder);
+    g_autofree char *partial = g_strconcat(folder, ".partial", NULL);
+    auto_fd lock = g_mkdir_with_parents(cache, 0755) == 0 ? open(cache, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock < 0 || flock(lock, LOCK_EX) != 0)
+        return error_set_errno(error, "cannot use the cache %s", cache);
+    if (is_whole(folder, release))
+        return true;
+    if (!file_remove_tree(partial, error))
+        return false;
+    install_remove(release->package, release->version);
+
+    fprintf(stderr, "Installing %s into %s\n", release->name, folder);
+    g_autofree char *output =
+        run_npm((const char *const[]){ "npm", "install", "--ignore-scripts", "--no-audit",
+                                       "--no-fund", "--include=optional", "--prefix", partial, "--",
+                                       release->name, NULL },
+                error);
+    /* Under too old a Node, npm leaves out the optional packages that need a newer one. */
+    if (output && check_node(partial, release, error) &&
+        (!lacks_platform_package(partial, release) ||
+         error_set(error,
+                   "npm installed %s without its package for this platform; check that your "
+                   "registry has one, and try again",
+                   release->name)) &&
+        (rename(partial, folder) == 0 || error_set_errno(error, "cannot keep %s", folder)))
+        return true;
+    file_remove_tree(partial, NULL);
+    return false;
 }
 
 static char *folder_of(const char *package, const char *version)
@@ -147,9 +253,10 @@ char *install_release(const char *package, const char *version, const char *cons
         error_set(error, "'%s' is not a version such as 1.2.3", version);
         return NULL;
     }
-    g_autofree char *release = g_strconcat(package, "@", version, NULL);
+    g_autofree char *name = g_strconcat(package, "@", version, NULL);
+    const struct release release = { package, version, name, binaries };
     g_autofree char *folder = folder_of(package, version);
-    if (!g_file_test(folder, G_FILE_TEST_IS_DIR) && !install_into(folder, release, error))
+    if (!(is_whole(folder, &release) ? check_node : install_into)(folder, &release, error))
         return NULL;
     char *found = find_binary(folder, binaries);
     if (!found)

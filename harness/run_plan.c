@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/version.h"
-#include "harness/description.h"
 
 void run_plan_clear(run_plan *plan)
 {
@@ -37,14 +36,13 @@ static json_t *describe(const run_plan *plan, const selection *selection)
     return metadata;
 }
 
-static bool prepare_worlds(const run_plan *plan, selection *selection, const char *program,
-                           program_needs *needs, struct runner_spec *spec, GError **error)
+static bool expose_all(const run_plan *plan, program_needs *needs, GError **error)
 {
     for (size_t i = 0; plan->expose && plan->expose[i]; i++) {
         if (!program_expose(needs, plan->expose[i], error))
             return false;
     }
-    return !program || selection->prepare(selection, program, needs, spec, error);
+    return true;
 }
 
 static bool run_cases(const struct runner_spec *spec, const GError *missing, run *run,
@@ -71,15 +69,22 @@ run *run_plan_execute(const run_plan *plan, selection *selection, GError **error
     }
     g_autoptr(GError) missing = NULL;
     g_autoptr(program_needs) needs = program_needs_new();
-    g_autofree char *program = description_find_program(selection->description, selection->program,
-                                                        &selection->version, needs, &missing);
+    if (!expose_all(plan, needs, error))
+        return NULL;
+    g_autofree char *program = selection_find_program(selection, needs, &missing);
+    if (g_error_matches(missing, PERMATRIX_ERROR, ENOTSUP)) {
+        g_propagate_error(error, g_steal_pointer(&missing));
+        return NULL;
+    }
+    enum world_kind world_kind = plan->no_isolation ? WORLD_PLAIN : WORLD_ISOLATED;
+    if (program && !selection_ask_release(selection, program, needs, world_kind, error))
+        return NULL;
     g_autoptr(run) started = run_new(describe(plan, selection));
     g_autoptr(GPtrArray) cases =
         shard_take(plan->shard, selection->cases, selection->kind->definition, started->metadata);
     g_autoptr(GRand) shuffle = plan->shuffles ? g_rand_new_with_seed(plan->seed) : NULL;
     g_auto(GStrv) etc_names = json_to_strv(json_object_get(selection->description, "etc"));
-    struct world_spec world = { .kind = plan->no_isolation ? WORLD_PLAIN : WORLD_ISOLATED,
-                                .etc_names = (const char *const *)etc_names };
+    struct world_spec world = { .kind = world_kind, .etc_names = (const char *const *)etc_names };
     struct runner_spec spec = {
         .kind = selection->kind,
         .context = selection->context,
@@ -93,7 +98,7 @@ run *run_plan_execute(const run_plan *plan, selection *selection, GError **error
         .rerun = plan->rerun,
         .progress = plan->progress,
     };
-    if (!prepare_worlds(plan, selection, program, needs, &spec, error) ||
+    if ((program && !selection->prepare(selection, program, needs, &spec, error)) ||
         (plan->out && !run_attach(started, plan->out, error)))
         return NULL;
     world.exposed = (const char *const *)needs->exposed->pdata;

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 #include "base/glob.h"
+#include "base/system.h"
+#include "harness/install.h"
+#include "harness/version.h"
 
 void selection_clear(selection *selection)
 {
@@ -59,6 +62,60 @@ bool selection_describe(selection *selection, const char *name, GError **error)
         json_object_set_new(selection->metadata, "only",
                             json_from_strv((const char *const *)selection->only));
     return true;
+}
+
+static bool choose_release(selection *selection, const char *version, GError **error)
+{
+    const char *oldest = json_get_string(selection->description, "oldest");
+    if (oldest && version_compare(version, oldest) < 0) {
+        g_set_error(error, PERMATRIX_ERROR, ENOTSUP,
+                    "%s %s is older than %s, the oldest release that its description drives; to "
+                    "try it anyway, extend the description with a lower 'oldest'",
+                    json_get_string(selection->metadata, "target"), version, oldest);
+        return false;
+    }
+    return !json_object_get(selection->description, "release") ||
+           selection->refit(selection, version, error);
+}
+
+static char *install(selection *selection, GError **error)
+{
+    g_autofree char *package = g_strdup(json_get_string(selection->description, "package"));
+    char *exact = install_resolve(package, selection->version, error);
+    if (!exact)
+        return NULL;
+    g_free(selection->version);
+    selection->version = exact;
+    if (!choose_release(selection, exact, error))
+        return NULL;
+    g_auto(GStrv) binaries = json_to_strv(json_object_get(selection->description, "binaries"));
+    return install_release(package, exact, (const char *const *)binaries, error);
+}
+
+char *selection_find_program(selection *selection, program_needs *needs, GError **error)
+{
+    g_autofree char *name =
+        selection->version
+            ? install(selection, error)
+            : g_strdup(selection->program ?: json_get_string(selection->description, "program"));
+    if (!name && !selection->version)
+        error_set(error, "its description names no program; give --program");
+    if (g_strcmp0(name, "{permatrix}") == 0)
+        return system_own_program();
+    return name ? program_add(needs, name, error) : NULL;
+}
+
+bool selection_ask_release(selection *selection, const char *program, const program_needs *needs,
+                           enum world_kind kind, GError **error)
+{
+    const json_t *description = selection->description;
+    if (selection->version || !json_object_get(description, "version") ||
+        !(json_object_get(description, "release") || json_object_get(description, "oldest")))
+        return true;
+    const struct world_spec world = { .kind = kind,
+                                      .exposed = (const char *const *)needs->exposed->pdata };
+    g_autofree char *version = version_ask(&world, description, program, needs->path->str);
+    return !version || choose_release(selection, version, error);
 }
 
 static bool check_glob(const selection *selection, const char *glob, GError **error)

@@ -32,6 +32,8 @@ typedef struct selection {
     /* Adds what the worlds must show, and completes the context and the spec. */
     bool (*prepare)(struct selection *selection, const char *program, program_needs *needs,
                     struct runner_spec *spec, GError **error);
+    /* Reads the description again, for that release. NULL if this kind has no [[release]]. */
+    bool (*refit)(struct selection *selection, const char *version, GError **error);
 
     catalogue *catalogue;
     target *target;
@@ -61,6 +63,18 @@ bool selection_load_guarantees(selection *selection, GError **error);
  * since a typo would shrink the run unseen. The code is ENOTSUP if it matches one of `other_ids`.
  */
 bool selection_narrow(selection *selection, GError **error);
+
+/*
+ * The real path of the executable: the npm release `version` if that is set, which is installed and
+ * made exact; or else `program`; or else the one that the description names. Adds what that needs.
+ * With a version, the description and the target are replaced by those for that release. The code
+ * is ENOTSUP if it is older than the description's `oldest`.
+ */
+char *selection_find_program(selection *selection, program_needs *needs, GError **error);
+
+/* The same replacing and refusing for a program that was given no version: asks it, in a world. */
+bool selection_ask_release(selection *selection, const char *program, const program_needs *needs,
+                           enum world_kind kind, GError **error);
 
 /* For the loaders: checks the version against the description, and starts the metadata. */
 bool selection_describe(selection *selection, const char *name, GError **error);

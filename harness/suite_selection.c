@@ -25,6 +25,37 @@ static bool prepare(selection *selection, const char *program, program_needs *ne
            error_set_errno(error, "--trace: cannot create %s", spec->trace);
 }
 
+static bool fit(selection *selection, const char *name, const char *version, GError **error)
+{
+    target *fitted = target_load(selection->catalogue, name, version, selection->backend, error);
+    if (!fitted)
+        return false;
+    target_free(selection->target);
+    selection->target = fitted;
+    if (selection->timeout_s > 0)
+        fitted->timeout_ms = (unsigned)(selection->timeout_s * 1000);
+    json_decref(selection->description);
+    selection->description = json_incref(fitted->description);
+    /* One more fills the moments in which all wait; a target in a race with time cannot spare it.
+     */
+    selection->spare_workers = !fitted->window_ms;
+    return true;
+}
+
+static void note_litter(selection *selection)
+{
+    json_object_set_new(selection->metadata, "litter",
+                        json_from_strv((const char *const *)selection->target->litter));
+}
+
+static bool refit(selection *selection, const char *version, GError **error)
+{
+    if (!fit(selection, selection->target->name, version, error))
+        return false;
+    note_litter(selection);
+    return true;
+}
+
 bool selection_load_target(selection *selection, GError **error)
 {
     selection->catalogue = catalogue_new(error);
@@ -39,24 +70,15 @@ bool selection_load_target(selection *selection, GError **error)
 
     g_autofree char *name = g_strdup(selection->target_name ? selection->target_name : "engine");
     selection->version = install_cut_version(name);
-    selection->target = target_load(selection->catalogue, name, selection->backend, error);
-    if (!selection->target)
-        return false;
     if (!(selection->timeout_s >= 0 && selection->timeout_s <= TIMEOUT_MAX_S))
         return error_set(error, "--timeout must be from 0 to %d seconds", TIMEOUT_MAX_S);
-    if (selection->timeout_s > 0)
-        selection->target->timeout_ms = (unsigned)(selection->timeout_s * 1000);
-    selection->description = json_incref(selection->target->description);
     selection->kind = &cell_kind;
     selection->context = &selection->subject;
     selection->prepare = prepare;
-    /* One more fills the moments in which all wait; a target in a race with time cannot spare it.
-     */
-    selection->spare_workers = !selection->target->window_ms;
-    if (!selection_describe(selection, name, error))
+    selection->refit = refit;
+    if (!fit(selection, name, NULL, error) || !selection_describe(selection, name, error))
         return false;
-    json_object_set_new(selection->metadata, "litter",
-                        json_from_strv((const char *const *)selection->target->litter));
+    note_litter(selection);
     return true;
 }
 

@@ -127,14 +127,16 @@ static GStrv find_grants(const json_t *description)
                : g_strdupv((char **)names);
 }
 
-target *target_load(catalogue *catalogue, const char *name, const char *backend, GError **error)
+target *target_load(catalogue *catalogue, const char *name, const char *version,
+                    const char *backend, GError **error)
 {
     const char *protocols[G_N_ELEMENTS(drivers) + 1] = { NULL };
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++)
         protocols[i] = drivers[i]->protocol;
     g_autoptr(json_t) known_setups = target_file_known_setups(catalogue, error);
     json_t *description =
-        known_setups ? target_file_load(catalogue, name, protocols, known_setups, error) : NULL;
+        known_setups ? target_file_load(catalogue, name, version, protocols, known_setups, error)
+                     : NULL;
     if (!description)
         return NULL;
 

@@ -34,9 +34,10 @@ typedef struct target {
     GPtrArray *told_patterns; /* of GRegex, beside the description's "told" */
 } target;
 
-/* By a built-in name or a description's path. The backend may be NULL. Gives the catalogue its
- * traits. */
-target *target_load(catalogue *catalogue, const char *name, const char *backend, GError **error);
+/* By a built-in name or a description's path. The version and the backend may be NULL. Gives the
+ * catalogue its traits. */
+target *target_load(catalogue *catalogue, const char *name, const char *version,
+                    const char *backend, GError **error);
 void target_free(target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(target, target_free)
 

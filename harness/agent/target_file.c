@@ -2,6 +2,7 @@
 
 #include "harness/agent/names.h"
 #include "harness/description.h"
+#include "harness/version.h"
 #include "matrix/suite/axis.h"
 #include "matrix/suite/layer.h"
 
@@ -16,6 +17,10 @@ static const struct toml_field fields[] = {
     { "program", TOML_STRING },
     { "package", TOML_STRING },
     { "binaries", TOML_STRINGS },
+    { "version", TOML_STRINGS },
+    { "version_match", TOML_STRING },
+    { "oldest", TOML_STRING },
+    { "release", TOML_TABLES },
     { "config_file", TOML_STRING },
     { "traits", TOML_STRINGS },
     { "etc", TOML_STRINGS },
@@ -51,6 +56,7 @@ struct loader {
     GPtrArray *shared_files;
     const char *const *protocols;
     const json_t *known_setups;
+    const char *version; /* NULL if it is not known */
 };
 
 static bool check_lists(const toml_file *file, GError **error)
@@ -147,9 +153,8 @@ static bool resolve_all(const struct loader *loader, const toml_file *file, GErr
            resolve(loader, file, file->root, "unretried", error);
 }
 
-static bool check(const toml_file *file, const void *data, GError **error)
+static bool check_keys(const struct loader *loader, const toml_file *file, GError **error)
 {
-    const struct loader *loader = data;
     return toml_check_table(file, file->root, fields, error) &&
            toml_check_choice(file, file->root, "protocol", loader->protocols, error) &&
            check_lists(file, error) && check_paths(file, "config_file", error) &&
@@ -157,11 +162,92 @@ static bool check(const toml_file *file, const void *data, GError **error)
            names_check_description(file, loader->known_setups, error);
 }
 
-json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
-                         const json_t *known_setups, GError **error)
+static bool check_version(const toml_file *file, const json_t *table, const char *key,
+                          GError **error)
+{
+    const char *version = json_get_string(table, key);
+    return !json_object_get(table, key) || (version && version_is_plain(version)) ||
+           toml_fail(file, table, key, error, "'%s' must be a version in quotes, such as \"1.2.3\"",
+                     key);
+}
+
+static bool check_version_match(const toml_file *file, GError **error)
+{
+    const char *text = json_get_string(file->root, "version_match");
+    g_autoptr(GRegex) pattern = text ? g_regex_new(text, 0, 0, NULL) : NULL;
+    return !text || (pattern && g_regex_get_capture_count(pattern) == 1) ||
+           toml_fail(
+               file, file->root, "version_match", error,
+               "'version_match' must be a regular expression with one group, for the version");
+}
+
+static bool check_range(const toml_file *file, const json_t *release, GError **error)
+{
+    /* These choose the cells and the release, which is done before the version is known. */
+    static const char *const fixed[] = { "extends", "protocol",      "traits", "program", "package",
+                                         "version", "version_match", "oldest", "release" };
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) {
+        if (json_object_get(release, fixed[i]))
+            return toml_fail(file, release, fixed[i], error,
+                             "'%s' cannot vary by release; move it to the top of the file",
+                             fixed[i]);
+    }
+    if (!check_version(file, release, "from", error) ||
+        !check_version(file, release, "before", error))
+        return false;
+    const char *from = json_get_string(release, "from");
+    const char *before = json_get_string(release, "before");
+    if (!from && !before)
+        return toml_fail(file, release, "from", error,
+                         "a [[release]] needs 'from', 'before' or both");
+    return !from || !before || version_compare(from, before) < 0 ||
+           toml_fail(file, release, "before", error,
+                     "no release is in this range; 'from' must be lower than 'before'");
+}
+
+static bool is_in_range(const json_t *release, const char *version)
+{
+    const char *from = json_get_string(release, "from");
+    const char *before = json_get_string(release, "before");
+    return version && (!from || version_compare(version, from) >= 0) &&
+           (!before || version_compare(version, before) < 0);
+}
+
+/* Every table is checked, and those for this version are merged into their own file. */
+static bool apply_releases(const struct loader *loader, const toml_file *file, GError **error)
+{
+    g_autoptr(json_t) ranges = json_deep_copy(json_object_get(file->root, "release"));
+    size_t i;
+    json_t *release;
+    json_array_foreach (json_object_get(file->root, "release"), i, release) {
+        if (!check_range(file, release, error))
+            return false;
+        bool applies = is_in_range(release, loader->version);
+        json_object_del(release, "from");
+        json_object_del(release, "before");
+        if (!check_keys(loader, &(toml_file){ file->path, release, file->lines }, error))
+            return false;
+        if (applies)
+            json_merge(file->root, release);
+    }
+    /* Kept by file, so that one description's do not hide those of another that it extends. */
+    g_autofree char *name = g_path_get_basename(file->path);
+    if (ranges)
+        json_object_set_new(file->root, "release", json_pack("{s:O}", name, ranges));
+    return true;
+}
+
+static bool check(const toml_file *file, const void *data, GError **error)
+{
+    return check_keys(data, file, error) && check_version(file, file->root, "oldest", error) &&
+           check_version_match(file, error) && apply_releases(data, file, error);
+}
+
+json_t *target_file_load(const catalogue *catalogue, const char *name, const char *version,
+                         const char *const *protocols, const json_t *known_setups, GError **error)
 {
     g_autoptr(GPtrArray) shared_files = catalogue_files_for(catalogue, "");
-    const struct loader loader = { shared_files, protocols, known_setups };
+    const struct loader loader = { shared_files, protocols, known_setups, version };
     static const struct description_kind kind = { "target", "cases/targets/", check, NULL };
     static const struct description_kind defaults = { "protocol", "cases/protocols/", check, NULL };
     g_autoptr(json_t) own = description_load(&kind, name, &loader, error);

@@ -8,7 +8,8 @@ json_t *target_file_known_setups(const catalogue *catalogue, GError **error);
 
 /*
  * Checked, merged over its protocol's defaults, and with presets filled in. The keys of its
- * "lineage" name the files that went into it. `protocols` is NULL-terminated.
+ * "lineage" name the files that went into it. `protocols` is NULL-terminated. With no version, no
+ * [[release]] applies.
  */
-json_t *target_file_load(const catalogue *catalogue, const char *name, const char *const *protocols,
-                         const json_t *known_setups, GError **error);
+json_t *target_file_load(const catalogue *catalogue, const char *name, const char *version,
+                         const char *const *protocols, const json_t *known_setups, GError **error);

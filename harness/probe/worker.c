@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "harness/probe/evidence.h"
 #include "harness/probe/sandbox_file.h"
+#include "harness/version.h"
 
 enum {
-    VERSION_LIMIT_MS = 20 * 1000,
     REFUSALS_NEEDED = 3,
 };
 
@@ -108,26 +108,6 @@ static void try_guarantee(const struct worker *worker, const struct fixture_site
     runner_report(worker, job, &found.evidence);
 }
 
-static char *ask_version(const struct fixture_site *site, const struct probe_target *target)
-{
-    g_autoptr(json_t) words = json_copy(json_object_get(target->description, "version"));
-    if (!words)
-        return NULL;
-    json_array_insert_new(words, 0, json_string_nocheck(target->program));
-    g_auto(GStrv) argv = json_to_strv(words);
-    g_autofree char *path = g_strconcat("PATH=", site->path, NULL);
-    g_autofree char *home = g_strconcat("HOME=", site->world->root, NULL);
-    const struct process_spec spec = { .argv = (const char *const *)argv,
-                                       .environment = (const char *const[]){ path, home, NULL },
-                                       .folder = site->world->root };
-    g_autoptr(launch) asked = launch_start(spec, NULL);
-    if (!asked || !launch_await_exit(asked, VERSION_LIMIT_MS) || asked->status != 0)
-        return NULL;
-    const char *line = asked->printed[STREAM_OUT]->str;
-    const char *number = line + strcspn(line, "0123456789\n");
-    return g_ascii_isdigit(*number) ? g_strndup(number, strcspn(number, " \r\n")) : NULL;
-}
-
 static GStrv list_tmp(void)
 {
     GPtrArray *names = file_list("/tmp", NULL);
@@ -148,7 +128,9 @@ static void work(const struct worker *worker)
     for (bool first = true; pool_next(worker->pool, &job); first = false) {
         if (first)
             start_failure = check_plain_start(&site, &plan->target, job);
-        g_autofree char *version = job == 0 ? ask_version(&site, &plan->target) : NULL;
+        g_autofree char *version = job == 0 ? version_ask_here(site.world, plan->target.description,
+                                                               plan->target.program, site.path)
+                                            : NULL;
         try_guarantee(worker, &site, job, start_failure, version);
     }
 }

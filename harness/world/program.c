@@ -42,8 +42,7 @@ static void expose_own_files(program_needs *needs, const char *program)
     expose(needs, is_shared_folder(folder) ? program : folder);
 }
 
-/* The program that a script's first line names, or NULL. */
-static char *interpreter_of(const char *program)
+char *program_interpreter(const char *program)
 {
     char head[256] = { 0 };
     auto_fd fd = open(program, O_RDONLY | O_CLOEXEC);
@@ -74,7 +73,7 @@ static void expose_installation(program_needs *needs, const char *interpreter)
 
 static void add_interpreter(program_needs *needs, const char *script, size_t depth)
 {
-    g_autofree char *name = depth < INTERPRETER_MAX_DEPTH ? interpreter_of(script) : NULL;
+    g_autofree char *name = depth < INTERPRETER_MAX_DEPTH ? program_interpreter(script) : NULL;
     g_autofree char *found = name ? g_find_program_in_path(name) : NULL;
     g_autofree char *real = found ? realpath(found, NULL) : NULL;
     if (!real)
@@ -125,7 +124,7 @@ char *program_add(program_needs *needs, const char *name, GError **error)
         return NULL;
     }
     /* The kernel would only say that there is no such file. */
-    g_autofree char *interpreter = interpreter_of(real);
+    g_autofree char *interpreter = program_interpreter(real);
     if (interpreter && strchr(interpreter, '\r')) {
         error_set(error, "%s has Windows line endings, so it cannot be started", name);
         return NULL;

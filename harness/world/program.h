@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(program_needs, program_needs_free)
  */
 char *program_add(program_needs *needs, const char *name, GError **error);
 
+/* The program that a script's first line names, or NULL. */
+char *program_interpreter(const char *program);
+
 /* Adds a file or folder that the user named. */
 bool program_expose(program_needs *needs, const char *path, GError **error);
 
