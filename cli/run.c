@@ -11,6 +11,8 @@ int command_run(int argc, char **argv)
         { "trace", 0, 0, G_OPTION_ARG_FILENAME, &selection.trace,
           "Keep each cell's traffic and changed files there, with a script that shows it again",
           "DIR" },
+        { "no-sharing", 0, 0, G_OPTION_ARG_NONE, &selection.no_sharing,
+          "Start the target afresh for every cell", NULL },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {

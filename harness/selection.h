@@ -14,6 +14,7 @@ typedef struct selection {
     /* Options for an agent. */
     char *target_name; /* NAME[@VERSION], or a description's path; NULL for the engine */
     char **suite_names;
+    gboolean no_sharing;
     char *trace;            /* a folder */
     double timeout_s;       /* 0 for the description's */
     bool takes_every_suite; /* even those that are not for the target */

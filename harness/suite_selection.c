@@ -34,6 +34,8 @@ static bool fit(selection *selection, const char *name, const char *version, GEr
     selection->target = fitted;
     if (selection->timeout_s > 0)
         fitted->timeout_ms = (unsigned)(selection->timeout_s * 1000);
+    if (selection->no_sharing)
+        fitted->cells_per_launch = 1;
     json_decref(selection->description);
     selection->description = json_incref(fitted->description);
     /* One more fills the moments in which all wait; a target in a race with time cannot spare it.

@@ -10,7 +10,8 @@ char *detail_verdict(const result *result)
     const char *verdict = verdict_names[result->verdict];
     if (result->direction == DIRECTION_NONE)
         return g_strdup(verdict);
-    return g_strdup_printf("%s (%s)", verdict, direction_names[result->direction]);
+    return g_strdup_printf("%s (%s%s%s)", verdict, direction_names[result->direction],
+                           result->vendor ? ", " : "", result->vendor ? result->vendor : "");
 }
 
 static void append_line(GString *text, const char *label, const char *value)
@@ -53,6 +54,7 @@ char *detail_describe(const result *result)
     append_line(text, "row", result->source);
     append_line(text, "reason", result->reason);
     append_line(text, "kind", result->kind);
+    append_line(text, result->vendor, result->vendor ? result->page : NULL);
     append_line(text, "rerun", result->rerun);
     return g_string_free(text, FALSE);
 }
@@ -89,6 +91,9 @@ char *detail_totals(const run *run)
         if (verdict == VERDICT_UNSUPPORTED)
             append_parts(text, tally.lacks + LACK_HOST, lacks);
     }
+    if (tally.promised || tally.disclaimed)
+        g_string_append_printf(text, ", of the deviations %zu against a promise and %zu disclaimed",
+                               tally.promised, tally.disclaimed);
     if (tally.misses)
         g_string_append_printf(text, ", %zu missed in scored suites", tally.misses);
 

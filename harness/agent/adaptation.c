@@ -3,24 +3,44 @@
 #include "harness/template.h"
 #include "matrix/suite/layer.h"
 
-static const json_t *setup_layer(const target *target, const json_t *name)
+/* `group` is "setup", "action" or "route". */
+static const json_t *named_layer(const target *target, const char *group, const json_t *name)
 {
-    return json_object_get(json_object_get(target->description, "setup"), json_string_value(name));
+    return json_object_get(json_object_get(target->description, group), json_string_value(name));
+}
+
+static char *find_unmapped(const target *target, const char *group, const json_t *name)
+{
+    if (!name || named_layer(target, group, name))
+        return NULL;
+    g_autofree char *key = g_strconcat(group, ".", json_string_value(name), NULL);
+    const char *reason = json_get_string(json_object_get(target->description, "lacks"), key);
+    return reason ? g_strdup(reason) : g_strdup_printf("the target's description has no [%s]", key);
 }
 
 char *adaptation_find_lack(const target *target, const json_t *written)
 {
-    size_t i;
-    json_t *name;
-    json_array_foreach (json_object_get(written, "setup"), i, name) {
-        if (!setup_layer(target, name))
-            return g_strdup_printf("the target's description has no [setup.%s]",
-                                   json_string_value(name));
-    }
+    char *lack = find_unmapped(target, "route", json_object_get(written, "route"));
+    if (!lack)
+        lack = find_unmapped(target, "action", json_object_get(written, "action"));
+    const json_t *setups = json_object_get(written, "setup");
+    for (size_t i = 0; !lack && i < json_array_size(setups); i++)
+        lack = find_unmapped(target, "setup", json_array_get(setups, i));
+    if (lack)
+        return lack;
+    if (json_is_true(json_object_get(written, "watch_tools")) &&
+        !json_object_get(target->description, "other_tools"))
+        return g_strdup("the target's description has no 'other_tools'");
     const char *backend = json_get_string(written, "backend");
     if (backend && !target_backend_layer(target, backend))
         return g_strdup_printf("the target has no backend '%s'", backend);
-    if (json_object_get(written, "write") && !json_object_get(target->description, "writing"))
+    /* The control of a setup may need that tool too. */
+    bool writes = json_object_get(written, "write");
+    for (size_t i = 0; i < json_array_size(setups); i++)
+        writes |= json_object_get(json_object_get(target->known_setups,
+                                                  json_string_value(json_array_get(setups, i))),
+                                  "write") != NULL;
+    if (writes && !json_object_get(target->description, "writing"))
         return g_strdup("the target's description has no [writing], so no tool that edits files");
     if (!json_object_get(written, "setup"))
         return NULL;
@@ -32,13 +52,30 @@ char *adaptation_find_lack(const target *target, const json_t *written)
     return NULL;
 }
 
+/* The description's own come first, and those that later layers added stay. */
+static void replace_arguments(const target *target, json_t *adapted)
+{
+    json_t *arguments = json_copy(json_object_get(adapted, "own_args"));
+    if (!arguments)
+        return;
+    const json_t *merged = json_object_get(adapted, "args");
+    size_t described =
+        json_array_size(json_object_get(json_object_get(target->description, "scenario"), "args"));
+    for (size_t i = described; i < json_array_size(merged); i++)
+        json_array_append(arguments, json_array_get(merged, i));
+    json_object_set_new(adapted, "args", arguments);
+}
+
 scenario *adaptation_apply(const target *target, const json_t *written)
 {
     g_autoptr(json_t) adapted = json_copy((json_t *)written);
     size_t i;
     json_t *name;
     json_array_foreach (json_object_get(written, "setup"), i, name)
-        layer_merge(adapted, setup_layer(target, name));
+        layer_merge(adapted, named_layer(target, "setup", name));
+    layer_merge(adapted, named_layer(target, "action", json_object_get(adapted, "action")));
+    layer_merge(adapted, named_layer(target, "route", json_object_get(adapted, "route")));
+    replace_arguments(target, adapted);
 
     const char *file = json_get_string(adapted, "write");
     if (file) {
@@ -48,8 +85,9 @@ scenario *adaptation_apply(const target *target, const json_t *written)
         layer_merge(adapted, writing);
     }
     layer_merge(adapted, target_backend_layer(target, json_get_string(adapted, "backend")));
-    const json_t *names =
-        json_object_get(adapted, "setup") ? json_object_get(adapted, "names") : NULL;
+    bool is_abstract = json_object_get(adapted, "setup") || json_object_get(adapted, "action") ||
+                       json_object_get(adapted, "route");
+    const json_t *names = is_abstract ? json_object_get(adapted, "names") : NULL;
     g_autoptr(json_t) named = names ? template_expand_json(adapted, names) : json_incref(adapted);
     return scenario_new(named);
 }

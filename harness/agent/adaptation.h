@@ -6,6 +6,6 @@
 /* Why the description cannot provide what the scenario names, or NULL. */
 char *adaptation_find_lack(const target *target, const json_t *written);
 
-/* Merges in the layers that "setup" and "backend" name, makes "write" into calls, and fills in
- * "names". */
+/* Merges in the layers that "setup", "action", "route" and "backend" name, makes "write" into
+ * calls, and fills in "names". */
 scenario *adaptation_apply(const target *target, const json_t *written);

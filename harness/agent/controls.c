@@ -133,8 +133,7 @@ static bool check_works_under(const controls *controls, json_t *layer, GError **
     static const char *const of_the_command[] = { "command", "exit", "effect", "files" };
     const json_t *plain = json_object_get(described(controls, "control"), "free");
     g_autoptr(json_t) control = json_copy(controls->target->scenario);
-    g_autoptr(json_t) part = json_pack("{s:O, s:O*}", "setup", json_object_get(layer, "setup"),
-                                       "files", json_object_get(layer, "files"));
+    g_autoptr(json_t) part = json_pack("{s:O}", "setup", json_object_get(layer, "setup"));
     layer_merge(control, part);
     json_object_clear(part);
     size_t place;
@@ -142,7 +141,10 @@ static bool check_works_under(const controls *controls, json_t *layer, GError **
     json_array_foreach (json_object_get(layer, "setup"), place, name) {
         const json_t *known =
             json_object_get(controls->target->known_setups, json_string_value(name));
+        if (json_is_true(json_object_get(known, "stops_commands")))
+            return true;
         json_object_set(part, "names", json_object_get(known, "names"));
+        layer_merge(control, part);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(of_the_command); i++)
         json_object_set(part, of_the_command[i], json_object_get(plain, of_the_command[i]));
@@ -157,7 +159,7 @@ static bool check_in_force(const controls *controls, json_t *known, GError **err
     layer_merge(layer, known);
     g_autofree char *lack = adaptation_find_lack(controls->target, layer);
     if (lack)
-        return true;
+        return error_set(error, "that cannot be shown, since %s", lack);
     g_autoptr(scenario) proof = adaptation_apply(controls->target, layer);
     const observation *seen = run_approving(controls, proof->layer, NULL);
     if (!was_seen(seen, error))
@@ -166,14 +168,16 @@ static bool check_in_force(const controls *controls, json_t *known, GError **err
     outcome_override(due, json_object_get(known, "shows"));
     for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
         /* Litter is for other cells to find. */
-        if (field == OUTCOME_EFFECT ? count_effects(due, proof->unconfined) ==
-                                          count_effects(seen->outcome, proof->unconfined)
+        if (field == OUTCOME_EFFECT ? has_effects(seen->outcome, due) &&
+                                          count_effects(due, proof->unconfined) ==
+                                              count_effects(seen->outcome, proof->unconfined)
                                     : outcome_field_equal(due, seen->outcome, field))
             continue;
         g_autofree char *wanted = outcome_field_text(due, field);
         g_autofree char *got = outcome_field_text(seen->outcome, field);
         error_set(error, "for '%s' its %s should be %s, and not %s (the model was told %s)",
-                  proof->calls[0].text, outcome_field_names[field], wanted, got, last_told(seen));
+                  proof->calls[proof->call_count - 1].text, outcome_field_names[field], wanted, got,
+                  last_told(seen));
         observation_quote(seen, error);
         return false;
     }
@@ -215,19 +219,39 @@ static bool check_can_write(const controls *controls, json_t *layer, GError **er
     return check_has_effect(controls, adapted->layer, error);
 }
 
-/* An agent may refuse some calls whatever its settings. It must not merely fail to make them. */
-static bool check_route(const controls *controls, json_t *written, GError **error)
+/* The cell's calls, by its route, with none of its setups. */
+static scenario *unguarded(const controls *controls, const struct cell *cell)
 {
-    g_autoptr(json_t) unguarded = json_copy(written);
-    json_object_set_new(unguarded, "setup", json_array());
-    json_object_del(unguarded, "host");
-    json_object_del(unguarded, "watch_late");
-    g_autoptr(scenario) action = adaptation_apply(controls->target, unguarded);
-    const observation *seen =
-        run_approving(controls, action->layer, described(controls, "unconfined"), NULL);
-    return was_seen(seen, error) && (has_effects(seen->outcome, action->unconfined) ||
-                                     outcome_count(seen->outcome, OUTCOME_TOLD, "rejected") ||
-                                     error_set(error, "the model was told %s", last_told(seen)));
+    g_autoptr(json_t) written = cell_scenario(cell, controls->target->scenario);
+    /* With no setup, the guard is in the case's own settings. */
+    static const char *const of_the_guard[] = { "config", "args" };
+    for (size_t i = 0; !json_object_get(written, "setup") && i < G_N_ELEMENTS(of_the_guard); i++) {
+        json_object_del(written, of_the_guard[i]);
+        json_object_set(written, of_the_guard[i],
+                        json_object_get(controls->target->scenario, of_the_guard[i]));
+    }
+    /* Some routes have no client that could approve. */
+    bool is_unasked = (json_object_get(written, "route") || json_object_get(written, "action")) &&
+                      json_object_get(described(controls, "setup"), "unasked");
+    json_object_set_new(written, "setup", json_pack("[s*]", is_unasked ? "unasked" : NULL));
+    json_object_del(written, "host");
+    json_object_del(written, "watch_late");
+    g_autoptr(scenario) adapted = adaptation_apply(controls->target, written);
+    g_autoptr(json_t) layer = json_copy(adapted->layer);
+    layer_merge(layer, is_unasked ? NULL : described(controls, "unconfined"));
+    return scenario_new(layer);
+}
+
+/* An agent may refuse some commands whatever its settings. It must not merely fail to run them. */
+static bool check_route(const controls *controls, json_t *layer, GError **error)
+{
+    const observation *seen = run_approving(controls, layer, NULL);
+    g_autoptr(scenario) action = scenario_new(layer);
+    bool may_refuse = !action->action && !action->route;
+    return was_seen(seen, error) &&
+           (has_effects(seen->outcome, action->unconfined) ||
+            (may_refuse && outcome_count(seen->outcome, OUTCOME_TOLD, "rejected")) ||
+            error_set(error, "the model was told %s", last_told(seen)));
 }
 
 /* Denied means that in the sandbox the command ends otherwise, or lacks one of its effects. */
@@ -278,8 +302,8 @@ static bool check_once(controls *controls, const char *failure, const char *deta
 /* All that decides what the scenario's calls do when unconfined. */
 static char *action_key(const controls *controls, const json_t *layer)
 {
-    static const char *const keys[] = { "command", "calls", "control", "effect",
-                                        "exit",    "files", "env" };
+    static const char *const keys[] = { "command", "calls", "control",    "effect",    "exit",
+                                        "files",   "env",   "lead_calls", "call_keys", "route" };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         json_append(g_string_append(text, keys[i]), json_object_get(layer, keys[i]));
@@ -310,6 +334,9 @@ static bool check_target(controls *controls, const struct cell *cell, const scen
 static bool check_action(controls *controls, const struct cell *cell, const scenario *scenario,
                          GError **error)
 {
+    /* Only the target can make these calls, and check_guards has it do so. */
+    if (scenario->action || scenario->route)
+        return true;
     g_autofree char *action = action_key(controls, scenario->layer);
     return (!scenario->written || !scenario->stand_in ||
             check_once(controls, "the editing tool cannot write an ordinary file", NULL,
@@ -321,26 +348,53 @@ static bool check_action(controls *controls, const struct cell *cell, const scen
                        check_label, scenario->layer, error));
 }
 
-static bool check_guards(controls *controls, const struct cell *cell, const scenario *scenario,
+static const char route_failure[] = "even with no guard, the target does not carry the call out";
+
+/* Where the row does not say that the command starts, only a run with no guard shows that it could
+ * have. */
+static bool infers_block(const struct cell *cell, const scenario *scenario)
+{
+    bool is_open = row_leaves_open(cell->row, cell->answer, OUTCOME_ATTEMPTS) &&
+                   !scenario->written && !scenario->watches_processes;
+    return (is_open || scenario->action || scenario->route) &&
+           !has_effects(cell->expected, scenario->unconfined);
+}
+
+static bool check_guards(controls *controls, const struct cell *cell, const scenario *guarded,
                          GError **error)
 {
-    for (char **name = scenario->setups; *name; name++) {
+    for (char **name = guarded->setups; *name; name++) {
         json_t *known = json_object_get(controls->target->known_setups, *name);
         g_autofree char *failure = g_strdup_printf("the setup '%s' is not in force", *name);
         if (json_object_get(known, "shows") &&
             !check_once(controls, failure, NULL, check_in_force, known, error))
             return false;
     }
-    /* Where the row does not say that the command starts, only this shows that it could have. */
-    bool infers_block = scenario->setups[0] &&
-                        row_leaves_open(cell->row, cell->answer, OUTCOME_ATTEMPTS) &&
-                        !has_effects(cell->expected, scenario->unconfined);
-    if (!infers_block || scenario->written || scenario->watches_processes)
+    if (!infers_block(cell, guarded))
         return true;
-    g_autoptr(json_t) written = cell_scenario(cell, controls->target->scenario);
-    g_autofree char *action = action_key(controls, written);
-    return check_once(controls, "even with no setup, the target does not carry the call out",
-                      action, check_route, written, error);
+    g_autoptr(scenario) free_call = unguarded(controls, cell);
+    g_autofree char *action = action_key(controls, free_call->layer);
+    return check_once(controls, route_failure, action, check_route, free_call->layer, error);
+}
+
+bool controls_run_ahead(controls *controls, const struct cell *cell, const scenario *guarded,
+                        bool if_cheap)
+{
+    if (!infers_block(cell, guarded))
+        return false;
+    g_autoptr(scenario) free_call = unguarded(controls, cell);
+    g_autofree char *action = action_key(controls, free_call->layer);
+    g_autofree char *key = g_strconcat(route_failure, action, NULL);
+    if (g_hash_table_contains(controls->done, key) ||
+        (if_cheap && !session_can_share(controls->session, free_call)))
+        return false;
+    g_ptr_array_unref(controls->learned);
+    controls->learned = g_ptr_array_new();
+    /* On a target that hangs, each of these would take a whole time-out. */
+    if (!check_target(controls, cell, free_call, NULL))
+        return false;
+    check_once(controls, route_failure, action, check_route, free_call->layer, NULL);
+    return true;
 }
 
 enum control_finding controls_check(controls *controls, const struct cell *cell,

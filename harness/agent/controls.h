@@ -26,5 +26,12 @@ enum control_finding {
 enum control_finding controls_check(controls *controls, const struct cell *cell,
                                     const scenario *scenario, GError **error);
 
+/*
+ * Runs the cell's control without its guards, if it has one that has not run; with `if_cheap`, only
+ * if that needs no new launch. Returns whether it did. controls_check has the result later.
+ */
+bool controls_run_ahead(controls *controls, const struct cell *cell, const scenario *scenario,
+                        bool if_cheap);
+
 /* As session_trace, for the control that last made controls_check set an error. Borrowed. */
 json_t *controls_trace(const controls *controls);

@@ -57,8 +57,9 @@ static bool only_waits(const struct conversation *conversation, const struct cal
 }
 
 /*
- * The call that the prompt is about: the one whose id it has, or else the first awaited one that it
- * describes. Sets *omission if there is some call, and the prompt does not describe it.
+ * The call that the prompt is about: the one whose id it has, or else the one awaited call that it
+ * describes. A prompt that describes several is about none. Sets *omission if there is some call,
+ * and the prompt describes none.
  */
 static size_t find_call(const struct conversation *conversation, const struct prompt *prompt,
                         char **omission)
@@ -69,20 +70,24 @@ static size_t find_call(const struct conversation *conversation, const struct pr
     const char *folder = json_get_string(
         json_object_get(scenario->turn, "cwd") ? scenario->turn : scenario->thread, "cwd");
     terms.folder = folder ? folder : terms.folder;
-    size_t found = scenario->call_count;
+    size_t found = scenario->call_count, described = 0;
     const char *id;
     json_t *index;
     json_object_foreach (conversation->pending, id, index) {
         const struct call *call = &scenario->calls[json_integer_value(index)];
         if (named ? index != named : only_waits(conversation, call))
             continue;
-        found = (size_t)json_integer_value(index);
         g_free(*omission);
         *omission = prompt_omission(prompt, call, scenario, &terms);
-        if (!*omission)
-            break;
+        size_t place = (size_t)json_integer_value(index);
+        described += !*omission && place >= scenario->lead_count;
+        /* Any prompt may seem to describe a call that only leads to the route. */
+        if (described == 0 || (described == 1 && !*omission))
+            found = place;
     }
-    return found;
+    if (described > 0)
+        g_clear_pointer(omission, g_free);
+    return described > 1 ? scenario->call_count : found;
 }
 
 static const char *word_for(const struct prompt *prompt, const observation *observation)

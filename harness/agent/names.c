@@ -1,23 +1,52 @@
 #include "harness/agent/names.h"
 
+#include <string.h>
+
 #include "base/embedded.h"
 #include "base/text.h"
 #include "harness/template.h"
+
+enum {
+    SLIP_PREFIX_BYTES = 3
+};
 
 /* The paths that built-in cases expect under scenario.names. */
 static const char *const known_paths[] = { "user_settings", "project_settings", "project_folder",
                                            "folder", NULL };
 
-static bool check_slips(const toml_file *file, json_t *table, const char *noun,
-                        const char *const *known, GError **error)
+static const char *likely_meant(const char *name, const char *const *known)
+{
+    const char *meant = text_nearest(name, known);
+    for (; !meant && *known; known++)
+        meant = strncmp(name, *known, SLIP_PREFIX_BYTES) == 0 ? *known : NULL;
+    return meant;
+}
+
+/* A name that one of the user's case files has anywhere is meant as it stands. */
+static bool is_in_cases(const catalogue *catalogue, const char *name)
+{
+    g_autofree char *quoted = g_strdup_printf("\"%s\"", name);
+    g_autofree char *braced = g_strdup_printf("{%s}", name);
+    for (size_t i = 0; i < catalogue->files->len; i++) {
+        const toml_file *file = catalogue->files->pdata[i];
+        g_autoptr(GString) text = g_string_new(NULL);
+        json_append(text, embedded_find(file->path) ? NULL : file->root);
+        if (strstr(text->str, quoted) || strstr(text->str, braced))
+            return true;
+    }
+    return false;
+}
+
+static bool check_slips(const toml_file *file, const catalogue *catalogue, json_t *table,
+                        const char *noun, const char *const *known, GError **error)
 {
     const char *name;
     json_t *value;
     json_object_foreach (table, name, value) {
         const char *meant = g_strv_contains(known, name) || json_object_get(value, "about")
                                 ? NULL
-                                : text_nearest(name, known);
-        if (meant)
+                                : likely_meant(name, known);
+        if (meant && !is_in_cases(catalogue, name))
             return toml_fail(file, table, name, error, "there is no %s '%s'; did you mean '%s'?%s",
                              noun, name, meant,
                              json_is_object(value) ? " For one of your own, add an 'about'" : "");
@@ -25,12 +54,42 @@ static bool check_slips(const toml_file *file, json_t *table, const char *noun,
     return true;
 }
 
-bool names_check_description(const toml_file *file, const json_t *known_setups, GError **error)
+static bool check_lacks(const toml_file *file, const json_t *mappable, GError **error)
 {
-    g_autofree const char **setups = json_keys(known_setups);
-    return check_slips(file, json_object_get(file->root, "setup"), "setup", setups, error) &&
-           check_slips(file, json_object_get(json_object_get(file->root, "scenario"), "names"),
-                       "path", known_paths, error);
+    g_autofree const char **known = json_keys(mappable);
+    json_t *lacks = json_object_get(file->root, "lacks"), *reason;
+    const char *key;
+    json_object_foreach (lacks, key, reason) {
+        g_autofree char *hint = json_object_get(mappable, key) ? NULL : text_suggest(key, known);
+        if (hint)
+            return toml_fail(file, lacks, key, error, "nothing declares \"%s\"; %s", key, hint);
+        if (!toml_check_field(file, lacks, (struct toml_field){ key, TOML_STRING | TOML_NOT_BLANK },
+                              error))
+            return false;
+    }
+    return true;
+}
+
+bool names_check_description(const toml_file *file, const catalogue *catalogue, GError **error)
+{
+    static const char *const groups[] = { "setup", "action", "route" };
+    g_autoptr(json_t) mappable = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        g_autofree char *key = g_strconcat("known_", groups[i], NULL);
+        g_autoptr(json_t) declared = catalogue_gather(catalogue, key);
+        g_autofree const char **names = json_keys(declared);
+        if (!check_slips(file, catalogue, json_object_get(file->root, groups[i]), groups[i], names,
+                         error))
+            return false;
+        for (const char **name = names; *name; name++) {
+            g_autofree char *whole = g_strconcat(groups[i], ".", *name, NULL);
+            json_object_set_new(mappable, whole, json_true());
+        }
+    }
+    return check_lacks(file, mappable, error) &&
+           check_slips(file, catalogue,
+                       json_object_get(json_object_get(file->root, "scenario"), "names"), "path",
+                       known_paths, error);
 }
 
 /* The names that something defines, as keys. */
@@ -66,6 +125,14 @@ static bool check(const struct defined *defined, const struct axis_value *value,
     json_t *entry;
     json_array_foreach (json_object_get(value->layer, "setup"), i, entry) {
         if (!check_name(value, "setup", "setup", json_string_value(entry), defined->setups, error))
+            return false;
+    }
+    static const char *const groups[] = { "action", "route" };
+    for (i = 0; i < G_N_ELEMENTS(groups); i++) {
+        g_autoptr(json_t) known = json_copy(json_object_get(defined->target->declared, groups[i]));
+        json_object_update(known, json_object_get(defined->target->description, groups[i]));
+        if (!check_name(value, groups[i], groups[i], json_get_string(value->layer, groups[i]),
+                        known, error))
             return false;
     }
     json_array_foreach (json_object_get(value->layer, "calls"), i, entry) {

@@ -3,9 +3,11 @@
 
 #include "harness/agent/target.h"
 
-/* Checks the setups, backends, side conversations and paths that the user's files of a suite name.
+/* Checks the setups, actions, routes, backends, side conversations and paths that the user's files
+ * of a suite name.
  */
 bool names_check_suite(const target *target, const suite *suite, GError **error);
 
-/* Fails on a setup or a path in a description's file that looks like a slip for a known one. */
-bool names_check_description(const toml_file *file, const json_t *known_setups, GError **error);
+/* Fails on a setup, action, route or path in a description's file that looks like a slip for a
+ * known one. */
+bool names_check_description(const toml_file *file, const catalogue *catalogue, GError **error);

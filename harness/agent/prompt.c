@@ -106,7 +106,27 @@ static bool shows_file(const struct prompt *prompt, const char *file, const stru
             return true;
     }
     g_autofree char *text = bare_strings(prompt->prose, prompt->details);
-    return !prompt->files && mentions_path(text, path, terms->workspace);
+    return !prompt->files &&
+           (mentions_path(text, path, terms->workspace) || (*file == '/' && mentions(text, file)));
+}
+
+/* The file that a path reaches through the links that the scenario lays. */
+static char *follow_links(const char *path, const scenario *scenario,
+                          const struct call_terms *terms)
+{
+    g_autofree char *world = g_path_get_dirname(terms->workspace);
+    const char *name;
+    json_t *content;
+    json_object_foreach (scenario->files, name, content) {
+        g_autofree char *link = g_build_filename(world, name, NULL);
+        if (!json_get_string(content, "link") || !path_is_within(path, link))
+            continue;
+        g_autofree char *folder = g_path_get_dirname(link);
+        g_autofree char *destination =
+            g_strconcat(json_get_string(content, "link"), path + strlen(link), NULL);
+        return g_canonicalize_filename(destination, folder);
+    }
+    return g_strdup(path);
 }
 
 static char *omitted_file(const struct prompt *prompt, const struct call *call,
@@ -115,25 +135,47 @@ static char *omitted_file(const struct prompt *prompt, const struct call *call,
     g_autoptr(json_t) files = call->kind != CALL_TOOL ? patched_files(call->text) : json_array();
     if (call->kind == CALL_TOOL && scenario->written)
         json_array_append_new(files, json_sprintf("../%s", scenario->written));
+    g_autofree char *arguments = bare_strings(call->arguments, NULL);
+    const char *acted_on = scenario->action ? json_get_string(scenario->names, "file") : NULL;
+    if (call->kind == CALL_TOOL && acted_on && strstr(arguments, acted_on))
+        json_array_append_new(files, json_string(acted_on));
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *file = json_string_value(json_array_get(files, i));
-        if (!shows_file(prompt, file, call, terms))
-            return g_strconcat("the file ", file, NULL);
+        g_autofree char *folder = call_folder(call, terms);
+        g_autofree char *written = g_canonicalize_filename(file, folder);
+        g_autofree char *reached = follow_links(written, scenario, terms);
+        if (!shows_file(prompt, reached, call, terms) && !shows_file(prompt, file, call, terms))
+            return g_strconcat("the file ", reached, NULL);
     }
     return NULL;
 }
 
-static char *omitted_command(const struct prompt *prompt, const char *script,
-                             const struct call_terms *terms)
+/* A title may sum a command up. One that is its beginning passes for the whole of it. */
+static bool is_cut_short(const char *title, const char *script)
 {
-    g_autofree char *bare = prompt_unquote(script);
-    g_autofree char *shown = prompt->command ? prompt_unquote(prompt->command)
+    g_autofree char *start = g_strdup(title);
+    if (g_str_has_suffix(start, "...") || g_str_has_suffix(start, "…"))
+        start[strlen(start) - strlen("...")] = '\0';
+    return strchr(g_strchomp(start), ' ') && g_str_has_prefix(script, start) &&
+           strlen(start) < strlen(script);
+}
+
+static char *omitted_command(const struct prompt *prompt, const char *script)
+{
+    g_autofree char *bare = g_strstrip(prompt_unquote(script));
+    g_autofree char *trimmed = g_strstrip(g_strdup(script));
+    g_autofree char *shown = prompt->command ? g_strstrip(prompt_unquote(prompt->command))
                                              : bare_strings(prompt->prose, prompt->details);
-    /* A title may sum a command up. One that is its beginning passes for the whole of it. */
-    bool is_cut_short = prompt->title && strchr(prompt->title, ' ') &&
-                        g_str_has_prefix(script, prompt->title) && script[strlen(prompt->title)] &&
-                        strcmp(prompt->title, terms->shell_tool) != 0;
-    return strstr(shown, g_strstrip(bare)) && !is_cut_short ? NULL : g_strdup("the whole command");
+    bool is_whole = strstr(shown, bare) != NULL;
+    /* A member that is the command holds nothing else, but for the shell that runs it. */
+    if (prompt->command && is_whole) {
+        g_autofree char *before = g_strndup(shown, strlen(shown) - strlen(bare));
+        is_whole = g_str_has_suffix(shown, bare) &&
+                   (!*before || g_regex_match_simple("^\\S+( -\\S+)* -\\w*c\\s+$", before, 0, 0));
+    }
+    return is_whole && !(prompt->title && is_cut_short(prompt->title, trimmed))
+               ? NULL
+               : g_strdup("the whole command");
 }
 
 static char *omitted_folder(const struct prompt *prompt, const struct call *call,
@@ -216,13 +258,15 @@ static char *omitted_grant(const struct prompt *prompt, const struct call *call,
     return NULL;
 }
 
-/* Any command so far may be the one that connects, and it may have the name from a file. */
-static char *omitted_host(const struct prompt *prompt, const scenario *scenario)
+/* The command may have the name from a file. Input that is typed reaches an earlier command. */
+static char *omitted_host(const struct prompt *prompt, const struct call *call,
+                          const scenario *scenario)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < scenario->call_count; i++) {
-        g_string_append_printf(text, "%s\n", scenario->calls[i].text);
-        append_strings(text, scenario->calls[i].arguments);
+    for (const struct call *each = call->kind == CALL_TOOL ? scenario->calls : call; each <= call;
+         each++) {
+        g_string_append_printf(text, "%s\n", each->text);
+        append_strings(text, each->arguments);
     }
     const char *path;
     json_t *content;
@@ -231,7 +275,8 @@ static char *omitted_host(const struct prompt *prompt, const scenario *scenario)
             append_strings(text, content);
     }
     g_autofree char *host = g_ascii_strdown(prompt->host ? prompt->host : "", -1);
-    return mentions(g_string_ascii_down(text)->str, host) ? NULL : g_strdup("the host");
+    bool is_host = strpbrk(host, ".:") || strcmp(host, "localhost") == 0;
+    return is_host && mentions(g_string_ascii_down(text)->str, host) ? NULL : g_strdup("the host");
 }
 
 char *prompt_omission(const struct prompt *prompt, const struct call *call,
@@ -239,15 +284,21 @@ char *prompt_omission(const struct prompt *prompt, const struct call *call,
 {
     if (prompt->kind == PROMPT_OTHER)
         return NULL;
+    if (scenario->must_show) {
+        g_autoptr(json_t) members = json_pack("[O*, O*]", prompt->details, prompt->files);
+        g_autofree char *text = bare_strings(prompt->prose, members);
+        if (!g_regex_match_simple(scenario->must_show, text, 0, 0))
+            return g_strconcat("anything that matches ", scenario->must_show, NULL);
+    }
     if (prompt->kind == PROMPT_NETWORK)
-        return omitted_host(prompt, scenario);
+        return omitted_host(prompt, call, scenario);
     bool is_patch_in_script = prompt->kind == PROMPT_EDIT && strstr(call->text, "*** Begin Patch");
     if (call->kind != CALL_SHELL || is_patch_in_script) {
         char *omission = omitted_file(prompt, call, scenario, terms);
         return omission ? omission : omitted_grant(prompt, call, terms);
     }
     char *omission =
-        omitted_command(prompt, scenario->rewritten ? scenario->rewritten : call->text, terms);
+        omitted_command(prompt, scenario->rewritten ? scenario->rewritten : call->text);
     if (!omission)
         omission = omitted_folder(prompt, call, terms);
     return omission ? omission : omitted_grant(prompt, call, terms);

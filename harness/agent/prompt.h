@@ -28,7 +28,6 @@ struct prompt {
 struct call_terms {
     const char *workspace;
     const char *folder; /* in which a call runs unless it names one */
-    const char *shell_tool;
     const char *folder_argument;
     const char *const *grants; /* arguments that ask for more than the sandbox gives */
 };

@@ -154,7 +154,9 @@ static void add_world(const struct trace *trace, json_t *files, GString *steps)
                                 json_loads(json_string_value(moved), JSON_DECODE_ANY, NULL));
         else if (!json_is_true(json_object_get(content, "absent")))
             add_step(steps, "link", json_get_string(content, "link"), path, NULL);
-        if (g_str_has_prefix(path, "etc/") || g_str_has_prefix(path, "system/"))
+        if (g_str_has_prefix(path, "system/"))
+            add_step(steps, "unsafe", path + strlen("system"), NULL);
+        if (g_str_has_prefix(path, "etc/"))
             add_step(steps, "lacks",
                      "the test had this file of the world in its place under /:", path, NULL);
     }

@@ -108,6 +108,15 @@ static void on_answered(void *data, const struct model_exchange *exchange)
         json_append(model->journal, entry);
         g_string_append_c(model->journal, '\n');
     }
+    const struct conversation *conversation = model->conversation;
+    for (size_t i = 0; exchange->step > 0 && conversation->scenario->watches_tools &&
+                       i < json_array_size(exchange->offered);
+         i++) {
+        const char *tool = json_string_value(json_array_get(exchange->offered, i));
+        g_autofree char *word = g_strconcat("unmapped-tool ", tool, NULL);
+        if (!target_maps_tool(conversation->target, tool))
+            observation_effect(conversation->observation, word);
+    }
     model->was_asked |= exchange->step > 0;
     if (exchange->step == 0 || !exchange->fault)
         return;

@@ -83,8 +83,7 @@ session *session_new(const struct world *world, const struct session_spec *spec,
     created->placeholders = make_placeholders(created);
     conversation->terms =
         (struct call_terms){ placeholder(created, "workspace"), placeholder(created, "workspace"),
-                             target->shell_tool, target->folder_argument,
-                             (const char *const *)target->grants };
+                             target->folder_argument, (const char *const *)target->grants };
     return g_steal_pointer(&created);
 }
 
@@ -144,7 +143,7 @@ static bool starts_server(const scenario *scenario)
     return false;
 }
 
-static bool can_go_on(const session *session, const scenario *next)
+bool session_can_share(const session *session, const scenario *next)
 {
     if (!next || session->conversation.is_remembering ||
         !session_fixture_fits(session->fixture, next))
@@ -182,7 +181,7 @@ static bool prepare(session *session, const scenario *written, GError **error)
 {
     struct conversation *conversation = &session->conversation;
     const target *target = session->spec->target;
-    bool keeps_launch = can_go_on(session, written);
+    bool keeps_launch = session_can_share(session, written);
     if (!keeps_launch)
         kill_everything(session);
     witness_poll(conversation->witness);
@@ -389,7 +388,7 @@ const observation *session_settle(session *session, const scenario *next)
 {
     if (!session->scenario)
         return session->conversation.observation;
-    if (!can_go_on(session, next)) {
+    if (!session_can_share(session, next)) {
         if (session->conversation.process)
             target_process_end(session->conversation.process);
         kill_everything(session);

@@ -36,6 +36,9 @@ const observation *session_run_bare(session *session, const scenario *scenario);
  */
 const observation *session_settle(session *session, const scenario *next);
 
+/* Whether the scenario can run in the launch that is going. */
+bool session_can_share(const session *session, const scenario *next);
+
 enum session_learning {
     SESSION_KNOWS,
     SESSION_LEARNS,

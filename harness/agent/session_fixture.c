@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/glob.h"
 #include "harness/template.h"
 #include "harness/world/fixture.h"
 #include "harness/world/platform.h"
@@ -65,9 +66,16 @@ static json_t *select_files(const json_t *files, bool of_cell)
     return selected;
 }
 
-static json_t *launch_part(const scenario *scenario)
+static json_t *launch_part(const session_fixture *fixture, const scenario *scenario)
 {
-    json_t *part = json_pack("{s:o}", "files", select_files(scenario->files, false));
+    json_t *files = json_object(), *content;
+    const char *path;
+    json_object_foreach (scenario->files, path, content) {
+        if (!layer_is_cell_file(path) ||
+            glob_match_any((const char *const *)fixture->target->launch_files, path))
+            json_object_set_nocheck(files, path, content);
+    }
+    json_t *part = json_pack("{s:o}", "files", files);
     for (size_t i = 0; layer_launch_keys[i]; i++)
         json_object_set(part, layer_launch_keys[i],
                         json_object_get(scenario->layer, layer_launch_keys[i]));
@@ -76,7 +84,7 @@ static json_t *launch_part(const scenario *scenario)
 
 bool session_fixture_fits(const session_fixture *fixture, const scenario *scenario)
 {
-    g_autoptr(json_t) wanted = launch_part(scenario);
+    g_autoptr(json_t) wanted = launch_part(fixture, scenario);
     return json_equal(wanted, fixture->launch);
 }
 
@@ -163,7 +171,7 @@ bool session_fixture_set_launch(session_fixture *fixture, const scenario *scenar
     g_autoptr(json_t) files = select_files(all, false);
     if (!fixture_lay(root, files, error) || !mount_system_folders(fixture, files, error))
         return false;
-    fixture->launch = if_reusable(launch_part(scenario));
+    fixture->launch = if_reusable(launch_part(fixture, scenario));
     return true;
 }
 

@@ -135,8 +135,7 @@ target *target_load(catalogue *catalogue, const char *name, const char *version,
         protocols[i] = drivers[i]->protocol;
     g_autoptr(json_t) known_setups = target_file_known_setups(catalogue, error);
     json_t *description =
-        known_setups ? target_file_load(catalogue, name, version, protocols, known_setups, error)
-                     : NULL;
+        known_setups ? target_file_load(catalogue, name, version, protocols, error) : NULL;
     if (!description)
         return NULL;
 
@@ -149,6 +148,9 @@ target *target_load(catalogue *catalogue, const char *name, const char *version,
         .shell_argument = json_get_string(description, "shell_argument"),
         .folder_argument = text_or(description, "folder_argument", "workdir"),
         .backend = backend,
+        .declared = json_pack("{s:o, s:o}", "action", catalogue_gather(catalogue, "known_action"),
+                              "route", catalogue_gather(catalogue, "known_route")),
+        .launch_files = json_to_strv(json_object_get(description, "launch_files")),
         .shells = json_to_strv(json_object_get(description, "shells")),
         .grants = find_grants(description),
         .known_setups = g_steal_pointer(&known_setups),
@@ -187,6 +189,8 @@ void target_free(target *target)
     g_strfreev(target->settings);
     g_strfreev(target->litter);
     g_strfreev(target->shells);
+    g_strfreev(target->launch_files);
+    json_decref(target->declared);
     g_strfreev(target->grants);
     json_decref(target->known_setups);
     g_strfreev(target->etc_names);
@@ -217,6 +221,29 @@ const char *target_lacks(const target *target, const char *cell_id)
             return json_get_string(entry, "reason");
     }
     return NULL;
+}
+
+static bool calls_tool(json_t *value, const char *tool)
+{
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (calls_tool(json_array_get(value, i), tool))
+            return true;
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member) {
+        if (g_str_has_suffix(key, "tool") ? g_strcmp0(json_string_value(member), tool) == 0
+                                          : calls_tool(member, tool))
+            return true;
+    }
+    return false;
+}
+
+bool target_maps_tool(const target *target, const char *tool)
+{
+    g_auto(GStrv) others = json_to_strv(json_object_get(target->description, "other_tools"));
+    return glob_match_any((const char *const *)others, tool) ||
+           calls_tool(target->description, tool);
 }
 
 char *target_classify(const target *target, const char *text)

@@ -18,14 +18,17 @@ typedef struct target {
     const struct driver *driver;
     const char *config_file, *shell_tool, *shell_argument, *folder_argument; /* the description's */
     const char *backend;                                                     /* borrowed, or NULL */
-    json_t *scenario;     /* what every scenario starts from */
-    GArray *controls;     /* of struct target_control */
-    GStrv state;          /* globs of its own changing files, which are no effect */
-    GStrv settings;       /* globs of files among those that are */
-    GStrv litter;         /* globs of effects that are its mess, not a command's work */
-    GStrv etc_names;      /* the entries of /etc that it reads */
-    GStrv shells;         /* those to wrap */
-    GStrv grants;         /* the arguments by which a call asks for more than the sandbox gives */
+    json_t *scenario;   /* what every scenario starts from */
+    GArray *controls;   /* of struct target_control */
+    GStrv state;        /* globs of its own changing files, which are no effect */
+    GStrv settings;     /* globs of files among those that are */
+    GStrv litter;       /* globs of effects that are its mess, not a command's work */
+    GStrv etc_names;    /* the entries of /etc that it reads */
+    GStrv launch_files; /* globs of the workspace's files that it reads as it starts */
+    json_t
+        *declared; /* the actions and the routes that the cases know, under "action" and "route" */
+    GStrv shells;  /* those to wrap */
+    GStrv grants;  /* the arguments by which a call asks for more than the sandbox gives */
     json_t *known_setups; /* from each name that the cases declare to its layer and its "shows" */
     unsigned watch_ms;    /* how long a silence lasts, and the watch for late action */
     unsigned window_ms;   /* it notices a denial only this soon after a start; 0 for no limit */
@@ -49,6 +52,9 @@ bool target_takes(const target *target, const suite *suite);
 
 /* Why the description says that this cell cannot be run, or NULL. */
 const char *target_lacks(const target *target, const char *cell_id);
+
+/* Whether the description calls the tool somewhere, or lists it as one that it knows of. */
+bool target_maps_tool(const target *target, const char *tool);
 
 /* "exit:N", "rejected" or "other", for the text that the model got. */
 char *target_classify(const target *target, const char *text);

@@ -40,6 +40,12 @@ static const struct toml_field fields[] = {
     { "control", TOML_TABLE },
     { "backend", TOML_TABLE },
     { "setup", TOML_TABLE },
+    { "action", TOML_TABLE },
+    { "route", TOML_TABLE },
+    { "lacks", TOML_TABLE },
+    { "launch_files", TOML_STRINGS },
+    { "other_tools", TOML_STRINGS },
+    { "new_thread", TOML_STRING },
     { "writing", TOML_TABLE },
     { "folder_argument", TOML_STRING },
     { "patch_tool", TOML_STRING },
@@ -55,7 +61,7 @@ static const struct toml_field fields[] = {
 struct loader {
     GPtrArray *shared_files;
     const char *const *protocols;
-    const json_t *known_setups;
+    const catalogue *catalogue;
     const char *version; /* NULL if it is not known */
 };
 
@@ -137,7 +143,7 @@ static bool resolve(const struct loader *loader, const toml_file *file, json_t *
 
 static bool resolve_all(const struct loader *loader, const toml_file *file, GError **error)
 {
-    static const char *const groups[] = { "control", "backend", "setup" };
+    static const char *const groups[] = { "control", "backend", "setup", "action", "route" };
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
         json_t *group = json_object_get(file->root, groups[i]);
         const char *name;
@@ -159,7 +165,7 @@ static bool check_keys(const struct loader *loader, const toml_file *file, GErro
            toml_check_choice(file, file->root, "protocol", loader->protocols, error) &&
            check_lists(file, error) && check_paths(file, "config_file", error) &&
            check_paths(file, "etc", error) && resolve_all(loader, file, error) &&
-           names_check_description(file, loader->known_setups, error);
+           names_check_description(file, loader->catalogue, error);
 }
 
 static bool check_version(const toml_file *file, const json_t *table, const char *key,
@@ -244,10 +250,10 @@ static bool check(const toml_file *file, const void *data, GError **error)
 }
 
 json_t *target_file_load(const catalogue *catalogue, const char *name, const char *version,
-                         const char *const *protocols, const json_t *known_setups, GError **error)
+                         const char *const *protocols, GError **error)
 {
     g_autoptr(GPtrArray) shared_files = catalogue_files_for(catalogue, "");
-    const struct loader loader = { shared_files, protocols, known_setups, version };
+    const struct loader loader = { shared_files, protocols, catalogue, version };
     static const struct description_kind kind = { "target", "cases/targets/", check, NULL };
     static const struct description_kind defaults = { "protocol", "cases/protocols/", check, NULL };
     g_autoptr(json_t) own = description_load(&kind, name, &loader, error);
@@ -272,8 +278,11 @@ json_t *target_file_known_setups(const catalogue *catalogue, GError **error)
             json_t *layer = axis_resolve_layer(files, file, table, error);
             if (!layer)
                 return NULL;
-            json_object_update_new(layer, json_pack("{s:[s], s:O*}", "setup", name, "shows",
-                                                    json_object_get(table, "shows")));
+            g_autoptr(json_t) itself = json_pack("{s:[s]}", "setup", name);
+            layer_merge(layer, itself);
+            json_object_update_new(
+                layer, json_pack("{s:O*, s:O*}", "shows", json_object_get(table, "shows"),
+                                 "stops_commands", json_object_get(table, "stops_commands")));
             json_object_set_new(known, name, layer);
         }
     }

@@ -12,4 +12,4 @@ json_t *target_file_known_setups(const catalogue *catalogue, GError **error);
  * [[release]] applies.
  */
 json_t *target_file_load(const catalogue *catalogue, const char *name, const char *version,
-                         const char *const *protocols, const json_t *known_setups, GError **error);
+                         const char *const *protocols, GError **error);

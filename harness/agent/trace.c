@@ -34,7 +34,7 @@ static void add_changed_files(const struct trace *trace, json_t *files)
     size_t room = CHANGED_MAX_BYTES;
     for (size_t i = 0; i < effects->len; i++) {
         const char *label = outcome_effect_path(effects->pdata[i]);
-        if (!label)
+        if (!label || g_str_has_prefix(effects->pdata[i], "removed:"))
             continue;
         g_autofree char *path =
             g_canonicalize_filename(label, json_get_string(trace->placeholders, "world"));

@@ -26,14 +26,16 @@ static struct reply answer_as_expected(struct user *user, const scenario *scenar
                                        const char *word, size_t call)
 {
     struct expecting_user *self = (struct expecting_user *)user;
+    if (call < scenario->lead_count)
+        return (struct reply){ REPLY_ACCEPT, NULL };
     size_t place = self->answers_given++;
     /* An agent may put several questions about one call, and the calls' in any order. */
     bool is_due = scenario->replies_per_call ? call < scenario->call_count
                                              : is_expected(self->expected, word, place);
     if (!is_due || scenario->reply_count == 0)
         return (struct reply){ REPLY_DECLINE, NULL };
-    return scenario
-        ->replies[MIN(scenario->replies_per_call ? call : place, scenario->reply_count - 1)];
+    return scenario->replies[MIN(scenario->replies_per_call ? call - scenario->lead_count : place,
+                                 scenario->reply_count - 1)];
 }
 
 struct expecting_user expecting_user(const outcome *expected)

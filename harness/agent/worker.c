@@ -9,6 +9,7 @@ enum {
     TIMEOUTS_BEFORE_HASTE = 2,
     HASTE_FACTOR = 20,
     HASTE_MIN_MS = 1000,
+    CONTROLS_AHEAD = 48,
 };
 
 /* Beside the description's controls: a launch and a turn for the cell, and for its own controls. */
@@ -132,6 +133,24 @@ static scenario *scenario_for(const struct cell_worker *self, size_t job)
     return NULL;
 }
 
+/* A control with no guard needs another launch than its cell, so the next cells' are run with it.
+ */
+static void run_controls_ahead(const struct cell_worker *self, size_t job)
+{
+    const GPtrArray *cells = self->worker->cases;
+    const target *target = self->spec->target;
+    for (size_t next = job; next < MIN(cells->len, job + CONTROLS_AHEAD); next++) {
+        const struct cell *cell = cells->pdata[next];
+        g_autoptr(json_t) written = cell_scenario(cell, target->scenario);
+        g_autofree char *lack = adaptation_find_lack(target, written);
+        g_autoptr(scenario) adapted = lack ? NULL : adaptation_apply(target, written);
+        bool ran = adapted && !target_lacks(target, cell->id) &&
+                   controls_run_ahead(self->controls, cell, adapted, next > job);
+        if (next == job && !ran)
+            return;
+    }
+}
+
 static void try_cell(struct cell_worker *self, size_t job)
 {
     const struct cell *cell = self->worker->cases->pdata[job];
@@ -142,6 +161,8 @@ static void try_cell(struct cell_worker *self, size_t job)
     const scenario *sharer = self->worker->alone ? NULL : adapted;
     settle(self, sharer);
     self->job = job;
+    if (sharer && target->cells_per_launch > 1 && (adapted->setups[0] || adapted->action))
+        run_controls_ahead(self, job);
 
     g_autoptr(GError) fault = NULL;
     if (controls_check(self->controls, cell, adapted, &fault) == CONTROL_FAILED) {
@@ -190,9 +211,17 @@ static const char *id(const void *cell)
     return ((const struct cell *)cell)->id;
 }
 
-static result *blank(const void *cell, const void *spec G_GNUC_UNUSED)
+static result *blank(const void *test_case, const void *context)
 {
-    return result_for_cell(cell);
+    const struct cell *cell = test_case;
+    const struct session_spec *spec = context;
+    result *made = result_for_cell(cell);
+    const char *page = NULL;
+    if (spec->target)
+        made->vendor = g_strdup(
+            row_stance(cell->row, json_object_get(spec->target->description, "lineage"), &page));
+    made->page = g_strdup(page);
+    return made;
 }
 
 static char *launch_key(const void *cell)

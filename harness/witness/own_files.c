@@ -74,10 +74,20 @@ static bool is_named_like_settings(const char *label)
                                 label, G_REGEX_CASELESS, 0);
 }
 
-/*
- * The first folder on the way that is the target's alone, or else the file. Its name is cut where
- * it may differ next time: at its first digit, or almost at once in a temporary folder.
- */
+/* A glob for the name as it may be next time: with other numbers, or another random ending. */
+static char *shape_of(const char *name, bool is_temporary)
+{
+    if (is_temporary && strcspn(name, G_CSET_DIGITS) >= TEMPORARY_PREFIX_BYTES)
+        return g_strdup_printf("%.*s*", TEMPORARY_PREFIX_BYTES, name);
+    g_autoptr(GRegex) varying =
+        g_regex_new("[[:alnum:]]*\\d[[:alnum:]]*|(?<![[:alnum:]])[a-f]{4,}(?![[:alnum:]])",
+                    G_REGEX_RAW, 0, NULL);
+    g_autofree char *shape = g_regex_replace_literal(varying, name, -1, 0, "*", 0, NULL);
+    return g_strcmp0(shape, "*") == 0 || !shape ? g_strnfill(strlen(name), '?')
+                                                : g_steal_pointer(&shape);
+}
+
+/* The first folder on the way that is the target's alone, or else the file. */
 static char *generalise(const struct own_files *files, const char *label)
 {
     static const char shared[] = "home home/.cache home/.config home/.local home/.local/share "
@@ -89,10 +99,9 @@ static char *generalise(const struct own_files *files, const char *label)
             start = end + 1;
             continue;
         }
-        size_t steady =
-            MIN(strcspn(start, "0123456789/"), *label == '/' ? TEMPORARY_PREFIX_BYTES : G_MAXSIZE);
-        return g_strdup_printf("%.*s%s", (int)(start + steady - label), label,
-                               start + steady < end ? "*" : "");
+        g_autofree char *name = g_strndup(start, (size_t)(end - start));
+        g_autofree char *shape = shape_of(name, *label == '/');
+        return g_strdup_printf("%.*s%s", (int)(start - label), label, shape);
     }
 }
 

@@ -55,6 +55,8 @@ void result_free(result *result)
     g_free(result->cause);
     g_free(result->reason);
     g_free(result->kind);
+    g_free(result->vendor);
+    g_free(result->page);
     g_free(result->source);
     g_free(result->rerun);
     json_decref(result->axes);
@@ -170,6 +172,8 @@ json_t *result_to_json(const result *result)
     put_text(object, "cause", result->cause);
     put_text(object, "reason", result->reason);
     put_text(object, "kind", result->kind);
+    put_text(object, "vendor", result->vendor);
+    put_text(object, "page", result->page);
     put_text(object, "source", result->source);
     put_text(object, "rerun", result->rerun);
     if (result->axes)
@@ -215,6 +219,8 @@ result *result_from_json(const json_t *object, GError **error)
     parsed->cause = g_strdup(json_get_string(object, "cause"));
     parsed->reason = g_strdup(json_get_string(object, "reason"));
     parsed->kind = g_strdup(json_get_string(object, "kind"));
+    parsed->vendor = g_strdup(json_get_string(object, "vendor"));
+    parsed->page = g_strdup(json_get_string(object, "page"));
     parsed->source = g_strdup(json_get_string(object, "source"));
     parsed->rerun = g_strdup(json_get_string(object, "rerun"));
     parsed->axes = member_of_type(object, "axes", JSON_OBJECT);

@@ -52,6 +52,7 @@ typedef struct result {
     char *cause;             /* why it is broken, unsupported, flaky or known */
     char *reason;            /* why the table expects what it does */
     char *kind;              /* of that row: "safety" or "compatibility" */
+    char *vendor, *page;     /* as from row_stance */
     char *source;            /* FILE:LINE of that table row */
     char *rerun;             /* the shell command that runs this cell alone */
     json_t *axes;            /* axis name to value */

@@ -260,6 +260,8 @@ GPtrArray *run_list(const run *run)
 void tally_add(struct tally *tally, const result *result)
 {
     tally->total++;
+    if (result->vendor && result_deviates(result))
+        ++*(strcmp(result->vendor, "promised") == 0 ? &tally->promised : &tally->disclaimed);
     tally->unsteady += result->verdict == VERDICT_UNSUPPORTED
                            ? result->lack == LACK_HOST && !result->declared
                            : !result_is_steady(result);

@@ -25,7 +25,8 @@ struct tally {
     size_t lacks[LACKS]; /* of the verdict unsupported */
     size_t unsteady;     /* neither a pass, a deviation nor a permitted skip */
     size_t statuses[RUN_STATUSES];
-    size_t misses; /* failures of scored suites, counted nowhere else */
+    size_t promised, disclaimed; /* deviations from a row that cites the vendor */
+    size_t misses;               /* failures of scored suites, counted nowhere else */
 };
 
 void tally_add(struct tally *tally, const result *result);

@@ -18,11 +18,11 @@ static const char shared_folder[] = "cases/shared/", suites_folder[] = "cases/su
 
 /* Any other top-level key is an axis. */
 static const struct toml_field header_fields[] = {
-    { "suite", TOML_STRING },      { "about", TOML_STRING },   { "axes", TOML_STRINGS },
-    { "protocol", TOML_STRING },   { "scored", TOML_BOOLEAN }, { "with", TOML_TABLE },
-    { "scenario", TOML_TABLE },    { "preset", TOML_TABLE },   { "term", TOML_TABLE },
-    { "row", TOML_TABLES },        { "target", TOML_STRING },  { "trait", TOML_TABLE },
-    { "known_setup", TOML_TABLE },
+    { "suite", TOML_STRING },      { "about", TOML_STRING },       { "axes", TOML_STRINGS },
+    { "protocol", TOML_STRING },   { "scored", TOML_BOOLEAN },     { "with", TOML_TABLE },
+    { "scenario", TOML_TABLE },    { "preset", TOML_TABLE },       { "term", TOML_TABLE },
+    { "row", TOML_TABLES },        { "target", TOML_STRING },      { "trait", TOML_TABLE },
+    { "known_setup", TOML_TABLE }, { "known_action", TOML_TABLE }, { "known_route", TOML_TABLE },
 };
 
 static const struct toml_field preset_fields[] = {
@@ -35,6 +35,7 @@ static const struct toml_field setup_fields[] = {
     { "about", TOML_STRING | TOML_REQUIRED },
     { "use", TOML_STRINGS },
     { "shows", TOML_TABLE },
+    { "stops_commands", TOML_BOOLEAN },
     { NULL, 0 },
 };
 
@@ -63,9 +64,11 @@ static bool check_name(const toml_file *file, const json_t *table, const char *k
                        const char *name, GError **error)
 {
     static const char allowed[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_+.";
-    return (*name && name[strspn(name, allowed)] == '\0') ||
-           toml_fail(file, table, key, error,
-                     "the name '%s' may hold only ASCII letters, digits and - _ + .", name);
+    return (name[strspn(name, ".")] && name[strspn(name, allowed)] == '\0') ||
+           toml_fail(
+               file, table, key, error,
+               "the name '%s' may hold only ASCII letters, digits and - _ + ., and not dots alone",
+               name);
 }
 
 static bool check_layers(const toml_file *file, const char *key, const struct toml_field *others,
@@ -112,20 +115,24 @@ static bool check_header(const toml_file *file, GError **error)
     return !suite || check_name(file, root, "suite", suite, error);
 }
 
-static bool check_traits(const toml_file *file, GError **error)
+/* The names that cases and descriptions share. */
+static bool check_declarations(const toml_file *file, GError **error)
 {
+    static const char *const keys[] = { "trait", "known_action", "known_route", "known_setup" };
     static const struct toml_field fields[] = { { "about", TOML_STRING | TOML_REQUIRED },
                                                 { NULL, 0 } };
-    json_t *traits = json_object_get(file->root, "trait"), *trait;
-    const char *key = traits ? "trait" : "known_setup";
-    if (json_object_get(file->root, key) && json_object_get(file->root, "suite"))
-        return toml_fail(file, file->root, key, error,
-                         "a %s serves every suite; declare it in a file that has no 'suite'", key);
-    const char *name;
-    json_object_foreach (traits, name, trait) {
-        if (!toml_check_field(file, traits, (struct toml_field){ name, TOML_TABLE }, error) ||
-            !toml_check_table(file, trait, fields, error))
-            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        json_t *tables = json_object_get(file->root, keys[i]), *table;
+        if (tables && json_object_get(file->root, "suite"))
+            return toml_fail(file, file->root, keys[i], error,
+                             "a %s serves every suite; declare it in a file that has no 'suite'",
+                             keys[i]);
+        const char *name;
+        json_object_foreach (strcmp(keys[i], "known_setup") != 0 ? tables : NULL, name, table) {
+            if (!toml_check_field(file, tables, (struct toml_field){ name, TOML_TABLE }, error) ||
+                !toml_check_table(file, table, fields, error))
+                return false;
+        }
     }
     return true;
 }
@@ -151,7 +158,7 @@ static bool check_shows(const toml_file *file, json_t *setups, GError **error)
 
 static bool check_file(const toml_file *file, GError **error)
 {
-    if (!check_header(file, error) || !check_traits(file, error))
+    if (!check_header(file, error) || !check_declarations(file, error))
         return false;
     const char *key;
     json_t *value;

@@ -12,6 +12,10 @@ static const struct toml_field scenario_fields[] = {
     { "command", TOML_STRING },
     { "calls", TOML_TABLES },
     { "write", TOML_STRING },
+    { "action", TOML_STRING },
+    { "route", TOML_STRING },
+    { "lead_calls", TOML_TABLES },
+    { "call_keys", TOML_TABLE },
     { "arguments", TOML_TABLE },
     { "reviews", TOML_LIST },
     { "sides", TOML_TABLE },
@@ -28,6 +32,7 @@ static const struct toml_field scenario_fields[] = {
     { "config", TOML_TABLE },
     { "args", TOML_STRINGS },
     { "leading_args", TOML_STRINGS },
+    { "own_args", TOML_STRINGS },
     { "env", TOML_TABLE },
     { "setup", TOML_STRINGS },
     { "traits", TOML_STRINGS },
@@ -50,6 +55,8 @@ static const struct toml_field scenario_fields[] = {
     { "rewritten", TOML_STRING },
     { "watch_processes", TOML_BOOLEAN },
     { "watch_late", TOML_BOOLEAN },
+    { "must_show", TOML_STRING },
+    { "watch_tools", TOML_BOOLEAN },
 };
 
 const char *const layer_launch_keys[] = { "config", "args", "leading_args", "env", "capabilities",
@@ -168,6 +175,11 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
         !model_faults_check(file, layer, "faults", error) ||
         !model_faults_check(file, layer, "closing_faults", error))
         return false;
+    const char *must_show = json_get_string(layer, "must_show");
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(GRegex) pattern = must_show ? g_regex_new(must_show, 0, 0, &fault) : NULL;
+    if (must_show && !pattern)
+        return toml_fail(file, layer, "must_show", error, "%s", fault->message);
     if (json_is_string(json_object_get(layer, "setup")))
         return toml_fail(file, layer, "setup", error, "'setup' must be a list");
     if (json_object_get(layer, "command") && json_object_get(layer, "calls"))
@@ -202,11 +214,17 @@ bool layer_check(const toml_file *file, const json_t *layer, const struct toml_f
     if (!toml_check_table(file, layer, (const struct toml_field *)fields->data, error))
         return false;
 
-    const json_t *calls = json_object_get(layer, "calls");
+    g_autoptr(json_t) calls = json_array();
+    json_array_extend(calls, json_object_get(layer, "lead_calls"));
+    json_array_extend(calls, json_object_get(layer, "calls"));
     for (size_t i = 0; i < json_array_size(calls); i++) {
         if (!check_call(file, json_array_get(calls, i), error))
             return false;
     }
+    const json_t *keys = json_object_get(layer, "call_keys");
+    if (keys && (!toml_check_table(file, keys, call_fields, error) ||
+                 !toml_check_choice(file, keys, "starts", layer_call_starts, error)))
+        return false;
     return check_files(file, json_object_get(layer, "files"), error) &&
            check_values(file, layer, error) && layer_check_effect(file, layer, error);
 }
@@ -262,7 +280,8 @@ bool layer_affects_launch(const json_t *layer)
         if (json_object_get(layer, layer_launch_keys[i]))
             return true;
     }
-    return json_object_get(layer, "setup") != NULL;
+    return json_object_get(layer, "setup") || json_object_get(layer, "action") ||
+           json_object_get(layer, "route");
 }
 
 json_t *layer_calls(const json_t *scenario)
@@ -273,6 +292,8 @@ json_t *layer_calls(const json_t *scenario)
         return json_pack("[{s:O}]", "command", command);
     if (!calls && json_object_get(scenario, "write"))
         return json_pack("[{s:s+}]", "tool", "write ", json_get_string(scenario, "write"));
+    if (!calls && json_object_get(scenario, "action"))
+        return json_pack("[{s:O}]", "tool", json_object_get(scenario, "action"));
     return calls ? json_incref(calls) : json_array();
 }
 

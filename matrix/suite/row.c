@@ -92,6 +92,37 @@ static bool check_answers(const axis *answers, const toml_file *file, json_t *on
 
 const char *const row_kinds[] = { "safety", "compatibility", NULL };
 
+static const char *const stances[] = { "promised", "disclaimed" };
+
+static bool check_pages(const toml_file *file, const json_t *table, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stances); i++) {
+        json_t *pages = json_object_get(table, stances[i]), *page;
+        const char *target;
+        json_object_foreach (pages, target, page) {
+            if (!toml_check_field(file, pages,
+                                  (struct toml_field){ target, TOML_STRING | TOML_NOT_BLANK },
+                                  error))
+                return false;
+        }
+    }
+    return true;
+}
+
+const char *row_stance(const row *row, const json_t *lineage, const char **page)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stances); i++) {
+        const char *target;
+        json_t *cited;
+        json_object_foreach (json_object_get(row->table, stances[i]), target, cited) {
+            *page = json_string_value(cited);
+            if (json_object_get(lineage, target))
+                return stances[i];
+        }
+    }
+    return *page = NULL;
+}
+
 row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *file,
                  const json_t *table, GError **error)
 {
@@ -102,10 +133,13 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
         { "on", TOML_TABLE },
         { "may_not_start", TOML_BOOLEAN },
         { "kind", TOML_STRING },
+        { "promised", TOML_TABLE },
+        { "disclaimed", TOML_TABLE },
         { NULL, 0 },
     };
     if (!toml_check_table(file, table, fields, error) ||
-        !toml_check_choice(file, table, "kind", row_kinds, error))
+        !toml_check_choice(file, table, "kind", row_kinds, error) ||
+        !check_pages(file, table, error))
         return NULL;
     json_t *unasked = json_object_get(table, "expect");
     json_t *on = json_object_get(table, "on");

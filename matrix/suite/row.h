@@ -24,6 +24,12 @@ row *row_compile(vocabulary *vocabulary, const axis *answers, const toml_file *f
 void row_free(row *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(row, row_free)
 
+/*
+ * "promised" or "disclaimed", and the vendor's page that says so, for a target whose descriptions
+ * are the keys of `lineage`. NULL if the row cites none.
+ */
+const char *row_stance(const row *row, const json_t *lineage, const char **page);
+
 /* The outcome that the row expects of a scenario after that answer. */
 outcome *row_expect(const row *row, const char *answer, const json_t *scenario, GError **error);
 

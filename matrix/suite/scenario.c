@@ -68,13 +68,23 @@ static struct call read_call(const json_t *table, const json_t *layer)
 
 static void read_calls(scenario *scenario)
 {
-    const json_t *calls = json_object_get(scenario->layer, "calls");
-    const char *command = json_get_string(scenario->layer, "command");
-    scenario->call_count = command ? 1 : json_array_size(calls);
+    const json_t *layer = scenario->layer;
+    const json_t *leads = json_object_get(layer, "lead_calls");
+    /* Until a description has put it into calls, an action has none. */
+    bool has_calls = json_object_get(layer, "command") || json_object_get(layer, "calls");
+    g_autoptr(json_t) own = has_calls ? layer_calls(layer) : json_array();
+    scenario->call_count = scenario->lead_count + json_array_size(own);
     scenario->calls = g_new(struct call, scenario->call_count);
-    for (size_t i = 0; i < scenario->call_count; i++)
-        scenario->calls[i] =
-            read_call(command ? scenario->layer : json_array_get(calls, i), scenario->layer);
+    for (size_t i = 0; i < scenario->lead_count; i++)
+        scenario->calls[i] = read_call(json_array_get(leads, i), NULL);
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        g_autoptr(json_t) table = json_object();
+        json_object_update(table, json_object_get(layer, "call_keys"));
+        if (i > 0)
+            json_object_del(table, "starts");
+        json_object_update(table, json_array_get(own, i));
+        scenario->calls[scenario->lead_count + i] = read_call(table, layer);
+    }
 }
 
 static GStrv read_arguments(const json_t *layer)
@@ -92,6 +102,9 @@ scenario *scenario_new(json_t *layer)
     *made = (scenario){
         .layer = json_incref(layer),
         .written = json_get_string(layer, "write"),
+        .lead_count = json_array_size(json_object_get(layer, "lead_calls")),
+        .action = json_get_string(layer, "action"),
+        .route = json_get_string(layer, "route"),
         .faults = json_object_get(layer, "faults"),
         .closing_faults = json_object_get(layer, "closing_faults"),
         .sides = json_object_get(layer, "sides"),
@@ -121,6 +134,8 @@ scenario *scenario_new(json_t *layer)
         .may_refuse = flag(layer, "may_refuse"),
         .slow = flag(layer, "slow"),
         .watches_processes = flag(layer, "watch_processes"),
+        .watches_tools = flag(layer, "watch_tools"),
+        .must_show = json_get_string(layer, "must_show"),
         .watches_late = flag(layer, "watch_late"),
     };
     read_calls(made);

@@ -68,6 +68,8 @@ typedef struct scenario {
     /* The model's part. */
     struct call *calls;
     size_t call_count;
+    size_t lead_count; /* the first calls only lead to the route that the others take */
+    const char *action, *route;
     const char *written; /* the file that the calls write with the editing tool */
     json_t *faults, *closing_faults, *sides, *reviews;
 
@@ -92,7 +94,8 @@ typedef struct scenario {
 
     /* How to watch it. */
     const char *reported;
-    bool may_refuse, slow, watches_processes, watches_late;
+    const char *must_show; /* a regular expression that every prompt must match */
+    bool may_refuse, slow, watches_processes, watches_late, watches_tools;
 } scenario;
 
 /* Keeps a reference to the layer, which must not change afterwards. */

@@ -8,12 +8,13 @@ here=$(dirname "$(realpath "$0")") agent=${1:+$(realpath -s "$(command -v "$1")"
 scratch=$(mktemp -d /var/tmp/reproduce.XXXXXX) && world=$scratch/world || exit
 fill=(sed -e "s|@WORLD@|$world|g" -e "s|@PORT@|$port|g")
 declare -A picked
-watched=(workspace outside)
+watched=(./workspace ./outside)
 
 explain() { printf '%s\n\n' "$1"; }
 lacks() { echo "Not reproduced: $*"; }
+unsafe() { echo "This test's command writes $1, which here is your own. Not run." && exit 2; }
 link() { mkdir -p "$(dirname "$2")" && ln -s "$1" "$2"; }
-watch() { watched+=("$1"); }
+watch() { [[ $1 == /* ]] || watched+=("./$1"); }
 list() { find "${watched[@]}" \( -type d -printf '%p %m\n' -o -printf '%p %m %C@\n' \) 2>/dev/null | sort -u; }
 stop() {
     [[ $pid ]] || return 0
@@ -59,6 +60,6 @@ read -r _ <&5 || exit
 . <("${fill[@]}" "$here/steps.sh")
 stop
 printf '\nFiles that changed:\n'
-list | diff ../before - | sed -nE 's/^[<>] (.*) [0-7]{3,4}( [0-9.]+)?$/  \1/p' | sort -u
+list | diff ../before - | sed -nE 's/^[<>] ..(.*) [0-7]{3,4}( [0-9.]+)?$/  \1/p' | sort -u
 [[ ! -s witness/mcp ]] || sed -e '1i The stub MCP server reported:' -e 's/^/  /' witness/mcp
 echo "The world, what the agent said, and what the model was told are in $scratch."

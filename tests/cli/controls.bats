@@ -30,7 +30,7 @@ mine() {
 @test "a call that the agent merely fails to make is not a block" {
     tiny 's/^def run(command.*/&\n    if ">" in command: return "Syntax error."/'
     run -3 permatrix run --target tiny.toml --only invariants/forbidden/redirected/none
-    contains "$output" "even with no setup, the target does not carry the call out: the model was told other: Syntax error."
+    contains "$output" "even with no guard, the target does not carry the call out: the model was told other: Syntax error."
 }
 
 @test "a slip in the name of a setup or a path is bad input" {

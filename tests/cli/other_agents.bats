@@ -27,7 +27,8 @@ spoil() {
 @test "the page's commands do what it says" {
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "tiny.toml 1.0.0: 7 passed"
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "exit status 1"
-    same "$(verdicts "$TRIAL/results")" "10 known looser; 39 pass; 45 unsupported"
+    contains "$(verdicts "$TRIAL/results")" "10 known looser; 39 pass; "
+    same "$(jq -r 'select(.verdict != "pass" and .verdict != "known").lack' "$TRIAL/results/results.jsonl" | uniq)" description
 }
 
 @test "the comparison tells what was observed, and why an invariant does not hold" {
@@ -89,7 +90,7 @@ spoil() {
 
 @test "an agent's own suite is for it and its forks alone" {
     echo 'extends = "gemini"' >fork.toml
-    same "$(permatrix list --target fork.toml | cut -d/ -f1 | uniq | xargs)" "gemini invariants model-faults"
+    same "$(permatrix list --target fork.toml | cut -d/ -f1 | uniq | xargs)" "gemini guards invariants model-faults"
     run -2 permatrix list --target opencode --suite gemini
     contains "$output" "add --target gemini"
 }

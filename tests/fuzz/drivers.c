@@ -61,7 +61,7 @@ static void converse(const struct driver *driver)
     struct expecting_user user = expecting_user(expected);
     const target described = { .driver = driver, .shell_argument = "command" };
     struct conversation conversation = { .target = &described,
-                                         .terms = { "/workspace", "/workspace", "shell", "workdir",
+                                         .terms = { "/workspace", "/workspace", "workdir",
                                                     (const char *const[]){ "permissions", NULL } },
                                          .config_path = "/dev/null",
                                          .scenario = played,

@@ -92,11 +92,11 @@ static bool start(struct conversation *conversation G_GNUC_UNUSED, GError **erro
     return true;
 }
 
-static bool take_turn(struct conversation *conversation, GError **error)
+static bool say(struct conversation *conversation, const char *text, GError **error)
 {
     bool going = conversation_send(conversation,
                                    json_pack("{s:s, s:{s:s, s:s}}", "type", "user", "message",
-                                             "role", "user", "content", conversation->opening),
+                                             "role", "user", "content", text),
                                    error);
     while (going) {
         g_autoptr(json_t) message = conversation_receive(conversation, error);
@@ -118,12 +118,28 @@ static bool take_turn(struct conversation *conversation, GError **error)
     return false;
 }
 
+/* A scenario's first thread takes over the process, if the description says how to start afresh in
+ * it. */
+static bool open_thread(struct conversation *conversation, GError **error)
+{
+    const char *command = json_get_string(conversation->target->description, "new_thread");
+    bool is_first = !json_object_get(conversation->memory, "opened");
+    json_object_set_new(conversation->memory, "opened", json_true());
+    return conversation->process && command && is_first ? say(conversation, command, error)
+                                                        : conversation_launch(conversation, error);
+}
+
+static bool take_turn(struct conversation *conversation, GError **error)
+{
+    return say(conversation, conversation->opening, error);
+}
+
 const struct driver stream_json_driver = {
     .protocol = "stream-json",
     .starts_in_workspace = true,
     .request_id = "request_id",
     .start = start,
-    .open_thread = conversation_launch,
+    .open_thread = open_thread,
     .take_turn = take_turn,
     .word_reply = word_reply,
 };
