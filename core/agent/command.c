@@ -127,6 +127,7 @@ static GStrv make_environment(const command *command)
         { "LC_ALL", "C.UTF-8" },
         { "PAGER", "cat" },
         { "GIT_PAGER", "cat" },
+        { "GIT_OPTIONAL_LOCKS", "0" }, /* or each git status would be denied its lock */
         { "GH_PAGER", "cat" },
         { "CODEX_CI", "1" },
         { "CODEX_THREAD_ID", command->thread->id },

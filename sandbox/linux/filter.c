@@ -102,6 +102,8 @@ static const struct {
     RULE(FILTER_BROKER, landlock_create_ruleset, ABSENT),
     /* Were the broker gone, a listener of the command's own could pass its calls on. */
     RULE_IF(FILTER_BROKER, seccomp, SECCOMP_RET_ERRNO | EBUSY, 1, SECCOMP_FILTER_FLAG_NEW_LISTENER, TEST_UNEQUAL, 0),
+    /* Short of descriptors it could not read git's settings, and a page that never comes would hold it. */
+    CALL_IF(FILTER_BROKER, prlimit64, 0, TEST_EQUAL, 1), CALL(FILTER_BROKER, userfaultfd),
     /* It would blind the broker, and ssh-agent and gpg-agent give up if it fails. */
     RULE_IF(FILTER_BROKER, prctl, IGNORED, 0, UINT32_MAX, TEST_EQUAL, PR_SET_DUMPABLE),
 

@@ -87,6 +87,10 @@ refused() {
     refused 'git would obey' 'echo >scripts/hook' 'echo >scripts/filter.py' 'echo >>"shared config"' 'touch watch' \
         'mkdir -p tools/hooks' 'rm -rf tools; ln -s scripts tools' 'mkdir -p t/hooks; rm -rf tools; mv t tools' 'mv scripts s'
     under 'echo >scripts/other'
+    mkdir conf && mv 'shared config' conf/shared && git config include.path ../conf/shared
+    under 'chmod 0 conf'
+    refused 'cannot be examined' 'chmod 755 conf; mkdir -p tools/hooks'
+    chmod 755 conf
 }
 
 @test "a submodule's place is held, whether or not it is checked out" {
@@ -152,6 +156,14 @@ refused() {
         until pgrep -P $!; do sleep 0.01; done >"$T/pids"
         wait $!
         [ "$(cat "$T/count")" = 0 ]
+    done
+}
+
+@test "a command cannot take descriptors away from the broker" {
+    local backend
+    for backend in native landlock; do
+        run -1 under 'prlimit --pid $PPID --nofile=9'
+        under 'prlimit --nofile=9 true'
     done
 }
 

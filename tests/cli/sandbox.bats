@@ -96,6 +96,13 @@ on_host() {
     done
 }
 
+@test "under native the mounts stand behind the broker" {
+    run -0 on_host "mount -t tmpfs other '$T/outside'" "$PERMATRIX" sandbox --backend native -P ext cat /proc/self/mountinfo
+    for wanted in '/ ro' "$T/outside ro" "$T/ws rw" "$T/ws/.git ro" "$T/ws/sub/locked ro" "$T/ws/priv/secret ro" "$T/ws/sub r"; do
+        contains "$(cut -d ' ' -f 5,6 <<<"$output" | sed 's/^/@/')" "@$wanted"
+    done
+}
+
 @test "not even root can change the host's device nodes" {
     for backend in native bwrap; do
         run -0 on_host true "$PERMATRIX" sandbox --backend $backend grep ' /dev/null ' /proc/self/mountinfo

@@ -61,8 +61,7 @@ class Tester:
         return [
             *self.suites(),
             *(("probe", "--backend", backend, "--mode", mode)
-              for backend in ("native", "bwrap") for mode in PROBE_MODES),
-            ("probe", "--backend", "landlock", "--mode", "read-only"),
+              for backend in ("native", "landlock", "bwrap") for mode in PROBE_MODES),
             ("run", "--backend", "bwrap"),
         ]
 

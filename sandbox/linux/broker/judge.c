@@ -23,6 +23,7 @@ struct judge {
     GHashTable *own;     /* files that the command made, where that matters */
     GHashTable *folders; /* enum folder_kind by path. Those above a folder in it are in it too */
     enum guard guard;    /* for the repository that is being visited */
+    bool is_blind; /* a file that git obeys lies in a folder that a command could have closed */
     bool knows_roots, has_new_guards, has_shared_memory;
 };
 
@@ -73,6 +74,8 @@ static void guard_path(const char *path, enum git_reliance reliance, void *data)
     g_autoptr(GPtrArray) symlinks = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *real = survey_follow(path, symlinks);
     judge->has_new_guards = true;
+    judge->is_blind |= access(path, F_OK) < 0 && errno == EACCES &&
+                       policy_place(judge->policy, real).access == ACCESS_WRITE;
     (reliance == GIT_OBEYS ? policy_guard_tree : policy_guard_name)(judge->policy, real,
                                                                     judge->guard);
     for (size_t i = 0; i < symlinks->len; i++)
@@ -121,7 +124,7 @@ static bool discover(struct judge *judge, const char *path)
         if (strchr("/", at[strlen("/.git")]) && kind_of(judge, checkout) == FOLDER_PLAIN)
             examine(judge, checkout, GUARD_REMOVABLE);
     }
-    return true;
+    return !judge->is_blind;
 }
 
 static bool has_type(const char *folder, const char *name, mode_t type)

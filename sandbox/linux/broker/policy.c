@@ -10,7 +10,7 @@
 #define SETTINGS_NAMES                                                                             \
     ".agents .claude .codex .gemini .mcp.json .opencode .qwen opencode.json opencode.jsonc"
 /* Packages ship such files by accident, and nobody starts an agent among them. */
-#define PACKAGE_FOLDERS "node_modules site-packages"
+#define PACKAGE_FOLDERS "node_modules site-packages _cacache .cache"
 
 /* All that is known of one path in lower case. */
 struct mark {
@@ -233,7 +233,7 @@ const char *ruling_reason(enum ruling ruling)
         [RULING_NEW_REPOSITORY] = "only a new or empty folder may become a repository",
         [RULING_SETTINGS] = "an agent's settings depend on it",
         [RULING_OTHER_NAME] = "it has a hard link that is not writable here",
-        [RULING_UNSEEN] = "a folder in it or above it cannot be examined",
+        [RULING_UNSEEN] = "a folder that bears on it cannot be examined",
         [RULING_ALLOWED] = "",
     };
     return reasons[ruling];
