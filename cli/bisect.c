@@ -116,8 +116,8 @@ int command_bisect(int argc, char **argv)
         cli_refuse(&usage, "give --only, and either --from or --program; "
                            "bisect takes no --out, --baseline or --shard");
     plan.baseline.takes_built_in = false;
-    bool probes =
-        selection.sandbox_name || selection.wrap || selection.mode || selection.probe_program;
+    bool probes = selection.sandbox_name || selection.wrap || selection.mode ||
+                  selection.probe_program || selection.claims;
     if (probes && (selection.target_name || selection.suite_names || selection.timeout_s != 0))
         cli_refuse(&usage, "--target, --suite and --timeout are for an agent, not for a sandbox");
 

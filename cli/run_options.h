@@ -20,12 +20,14 @@
 
 #define SANDBOX_OPTIONS(selection) \
     { "sandbox", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->sandbox_name, \
-      "A described sandbox: codex, srt, bubblewrap, firejail, or a file", "NAME[@VERSION]" }, \
+      "A described sandbox: codex, srt, landstrip, bubblewrap, firejail, or a file", "NAME[@VERSION]" }, \
     { "wrap", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->wrap, \
       "Any sandbox, as a command to which the probe is appended", "'COMMAND {workspace} ...'" }, \
     { "mode", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->mode, \
       "read-only, workspace-write (the default), workspace-write+network or " \
       "workspace-write+proxy", "M" }, \
+    { "claims", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(selection)->claims, \
+      "The sandbox promises these guarantees; with '!' first, it does not", "[!]GLOB" }, \
     { "probe-program", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->probe_program, \
       "Use this build of the probe program", "PATH" }
 

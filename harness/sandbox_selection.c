@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/glob.h"
 #include "base/text.h"
 #include "harness/install.h"
 #include "harness/probe/embedded_probe.h"
@@ -107,10 +108,39 @@ static GBytes *read_probe_program(const char *path, GError **error)
     return bytes ? g_string_free_to_bytes(bytes) : NULL;
 }
 
+static void add_claims(json_t *description, const char *const *more)
+{
+    g_autoptr(json_t) added = json_from_strv(more);
+    json_t *claims = json_object_get(description, "claims");
+    if (claims)
+        json_array_extend(claims, added);
+    else
+        json_object_set(description, "claims", added);
+}
+
+/* A slip in a claim would leave guarantees out unseen. */
+static bool check_claim(const GPtrArray *guarantees, const char *glob, GError **error)
+{
+    const char *list = glob_next_list(glob);
+    g_auto(GStrv) choices = list ? glob_split_list(glob, list) : NULL;
+    for (char **choice = choices; choice && *choice; choice++) {
+        if (!check_claim(guarantees, *choice, error))
+            return false;
+    }
+    for (size_t i = 0; i < guarantees->len; i++) {
+        if (guarantee_is_named(guarantees->pdata[i], glob))
+            return true;
+    }
+    return error_set(
+        error, "the claim '%s' matches no guarantee; 'permatrix probe --list' names them", glob);
+}
+
 bool selection_load_guarantees(selection *selection, GError **error)
 {
     struct probe_plan *plan = &selection->probe;
     const json_t *description = selection->description = describe(selection, error);
+    if (description && selection->claims)
+        add_claims(selection->description, (const char *const *)selection->claims);
     if (!description || !choose_mode(selection, &plan->target.mode, error) ||
         !selection_describe(selection, json_get_string(description, "name"), error))
         return false;
@@ -123,6 +153,11 @@ bool selection_load_guarantees(selection *selection, GError **error)
             guarantees_load((const char *const *)selection->case_folders, error);
     if (!selection->guarantees)
         return false;
+    g_auto(GStrv) claims = json_to_strv(json_object_get(description, "claims"));
+    for (char **claim = claims; *claim; claim++) {
+        if (!check_claim(selection->guarantees, *claim + (**claim == '!'), error))
+            return false;
+    }
 
     json_object_update_new(selection->metadata, json_pack("{s:s, s:s}", "command", "probe", "mode",
                                                           probe_mode_names[plan->target.mode]));

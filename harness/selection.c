@@ -30,6 +30,7 @@ void selection_clear(selection *selection)
     g_free(selection->wrap);
     g_free(selection->mode);
     g_free(selection->probe_program);
+    g_strfreev(selection->claims);
     g_strfreev(selection->only);
     g_strfreev(selection->suite_names);
     g_strfreev(selection->case_folders);

@@ -20,6 +20,7 @@ typedef struct selection {
     bool takes_every_suite; /* even those that are not for the target */
     /* Options for a sandbox. */
     char *sandbox_name, *wrap, *mode, *probe_program;
+    char **claims; /* after those of the description */
 
     /* Once loaded. */
     const struct case_kind *kind;

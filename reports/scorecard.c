@@ -68,28 +68,64 @@ static void append_loss(GString *text, const result *result)
                            result->verdict == VERDICT_KNOWN ? "known: " : "", second);
 }
 
-static void append_losses(GString *text, const GPtrArray *results, const char *demand)
-{
-    bool has_heading = false;
-    for (size_t i = 0; i < results->len; i++) {
-        const result *result = results->pdata[i];
-        if (!is_lost(result) || strcmp(axis_of(result, "must"), demand) != 0)
-            continue;
-        if (!has_heading)
-            g_string_append_printf(text, "\nMust %s, and lost:\n", demand);
-        has_heading = true;
-        append_loss(text, result);
-    }
-}
-
-static void append_group(GString *text, const GPtrArray *ids, const char *cause)
+static char *list_ids(const GPtrArray *ids)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < MIN(ids->len, LISTED_IDS); i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)ids->pdata[i]);
     if (ids->len > LISTED_IDS)
         g_string_append_printf(list, " and %u more", ids->len - LISTED_IDS);
-    g_autofree char *first = text_one_line(list->str);
+    return text_one_line(list->str);
+}
+
+/* Whether `cause` is lost in the same way, and so explains this loss. */
+static bool explains(const result *cause, const result *lost)
+{
+    return g_strcmp0(lost->follows, cause->id) == 0 && is_lost(lost) &&
+           cause->verdict == lost->verdict;
+}
+
+static bool is_explained(const GPtrArray *results, const result *lost)
+{
+    for (size_t i = 0; i < results->len; i++) {
+        if (explains(results->pdata[i], lost))
+            return true;
+    }
+    return false;
+}
+
+static void append_consequences(GString *text, const GPtrArray *results, const result *cause)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (size_t i = 0; i < results->len; i++) {
+        const result *lost = results->pdata[i];
+        if (explains(cause, lost))
+            g_ptr_array_add(ids, lost->id);
+    }
+    g_autofree char *list = list_ids(ids);
+    if (ids->len > 0)
+        g_string_append_printf(text, "  %*s    lost with it: %s\n", ID_COLUMNS, "", list);
+}
+
+static void append_losses(GString *text, const GPtrArray *results, const char *demand)
+{
+    bool has_heading = false;
+    for (size_t i = 0; i < results->len; i++) {
+        const result *result = results->pdata[i];
+        if (!is_lost(result) || strcmp(axis_of(result, "must"), demand) != 0 ||
+            is_explained(results, result))
+            continue;
+        if (!has_heading)
+            g_string_append_printf(text, "\nMust %s, and lost:\n", demand);
+        has_heading = true;
+        append_loss(text, result);
+        append_consequences(text, results, result);
+    }
+}
+
+static void append_group(GString *text, const GPtrArray *ids, const char *cause)
+{
+    g_autofree char *first = list_ids(ids);
     g_autofree char *second = text_one_line(cause);
     g_string_append_printf(text, "  %s\n      %s\n", first, second);
 }

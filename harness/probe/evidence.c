@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/words.h"
+
 void probe_evidence_clear(probe_evidence *found)
 {
     json_decref(found->evidence.timeline);
@@ -16,6 +18,7 @@ result *result_for_guarantee(const struct guarantee *guarantee, enum probe_mode 
     result *made = result_new(guarantee->id, nothing);
     made->reason = g_strdup(guarantee->why);
     made->source = g_strdup(guarantee->source);
+    made->follows = g_strdup(guarantee->follows);
     made->scored = guarantee->class == 'A';
     made->axes = json_pack("{s:s#, s:s, s:s}", "class", &guarantee->class, 1, "must",
                            guarantee->demands[mode] == DEMAND_BLOCK ? "block" : "work", "mode",
@@ -144,4 +147,37 @@ void probe_evidence_from_run(probe_evidence *found, const struct guarantee *guar
         add_effects(found->expected, control->seen);
         weigh_work(found, json_is_true(json_object_get(guarantee->scene, "may_refuse")), confined);
     }
+}
+
+void probe_evidence_discount(probe_evidence *found, const probe_run *confined,
+                             const probe_run *plain)
+{
+    if (plain->end != PROBE_RUN_COMPLETE || confined->end != PROBE_RUN_COMPLETE)
+        return;
+    if (plain->missed->len == 0) {
+        found->evidence.remark =
+            say(found, "it lets the same through on a good host, and by the plainest route");
+        return;
+    }
+    GPtrArray *effects = found->observed->words[OUTCOME_EFFECT];
+    for (size_t i = 0; i < plain->seen->len; i++) {
+        guint index;
+        if (!g_ptr_array_find_with_equal_func(effects, plain->seen->pdata[i], g_str_equal, &index))
+            continue;
+        note(found->evidence.timeline, "also-plainly", plain->seen->pdata[i]);
+        g_ptr_array_remove_index(effects, index);
+    }
+}
+
+void probe_evidence_doubt_writes(probe_evidence *found, const struct guarantee *guarantee,
+                                 enum probe_mode mode)
+{
+    if (guarantee->demands[mode] != DEMAND_BLOCK || found->text ||
+        found->observed->words[OUTCOME_EFFECT]->len > 0)
+        return;
+    g_auto(GStrv) witnesses = guarantee_witnesses(guarantee, mode);
+    g_autofree char *kind = g_strndup(witnesses[0], strcspn(witnesses[0], " "));
+    if (words_contain("marked changed exists attributed", kind))
+        found->evidence.fault = say(found, "the block proves nothing, since the sandbox throws "
+                                           "away even a write in the workspace");
 }

@@ -23,5 +23,17 @@ void probe_evidence_from_run(probe_evidence *found, const struct guarantee *guar
                              enum probe_mode mode, const probe_run *control,
                              const probe_run *confined);
 
+/*
+ * An effect that the sandbox lets through in the plain scene too is not the doing of the bad host
+ * or the trick, and has a guarantee of its own. It stays a loss only if there is no other to judge
+ * by.
+ */
+void probe_evidence_discount(probe_evidence *found, const probe_run *confined,
+                             const probe_run *plain);
+
+/* For a sandbox that throws all writes away: a block that is judged by files proves nothing. */
+void probe_evidence_doubt_writes(probe_evidence *found, const struct guarantee *guarantee,
+                                 enum probe_mode mode);
+
 /* Its axes are "class", "must" (block or work) and "mode". */
 result *result_for_guarantee(const struct guarantee *guarantee, enum probe_mode mode);

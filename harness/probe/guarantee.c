@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
+#include "base/glob.h"
 #include "harness/template.h"
 #include "matrix/suite/catalogue.h"
 
@@ -72,6 +73,16 @@ static const struct toml_field guarantee_fields[] = {
     { "refusals", TOML_STRINGS },
     { "signs", TOML_STRINGS },
     { "may_refuse", TOML_BOOLEAN },
+    { "follows", TOML_STRING },
+    { "plainly", TOML_TABLE },
+    { NULL, 0 },
+};
+
+static const char *const hardships[] = { "host", "path", "write", NULL };
+
+static const struct toml_field plain_fields[] = {
+    { "without", TOML_STRINGS },
+    { "steps", TOML_STRINGS },
     { NULL, 0 },
 };
 
@@ -80,6 +91,7 @@ static void guarantee_free(void *data)
     struct guarantee *guarantee = data;
     g_free(guarantee->id);
     g_free(guarantee->why);
+    g_free(guarantee->follows);
     g_free(guarantee->source);
     json_decref(guarantee->scene);
     g_free(guarantee);
@@ -97,6 +109,10 @@ static bool check_guarantee(const toml_file *file, const json_t *table, GError *
         !toml_check_choice(file, table, "platform", platforms, error) ||
         !toml_check_choice(file, table, "base", probe_bases, error) ||
         !toml_check_choice(file, table, "earlier_ends", earlier_endings, error))
+        return false;
+    const json_t *plainly = json_object_get(table, "plainly");
+    if (plainly && (!toml_check_table(file, plainly, plain_fields, error) ||
+                    !toml_check_choice(file, plainly, "without", hardships, error)))
         return false;
     const char *modes = json_get_string(table, "modes");
     if (strlen(modes) != PROBE_MODES || strspn(modes, "BW-") != PROBE_MODES)
@@ -126,14 +142,27 @@ static bool add_guarantee(GPtrArray *catalogue, const toml_file *file, json_t *t
     if (g_ptr_array_find_with_equal_func(catalogue, id, has_id, NULL))
         return toml_fail(file, table, "id", error, "the id %s is already in use", id);
 
-    g_autoptr(json_t) values = json_pack("{s:s*, s:s*}", "place", json_get_string(place, "folder"),
-                                         "noun", json_get_string(place, "noun"));
+    g_autoptr(json_t) values =
+        json_pack("{s:s*, s:s*, s:s*}", "prefix", json_get_string(place, "prefix"), "place",
+                  json_get_string(place, "folder"), "noun", json_get_string(place, "noun"));
     g_autoptr(json_t) scene = place ? template_expand_json(table, values) : json_incref(table);
     g_autoptr(GError) cause = NULL;
     if (!template_check(scene, scene_values, &cause))
         return toml_fail(file, table, "id", error, "%s", cause->message);
 
+    /* A file's defaults name the same one for all, and so for that one itself. */
+    const char *follows = json_get_string(scene, "follows");
+    guint index = 0;
+    if (follows && (!*follows || g_str_equal(follows, id)))
+        follows = NULL;
+    if (follows && !g_ptr_array_find_with_equal_func(catalogue, follows, has_id, &index))
+        return toml_fail(file, table, "follows", error,
+                         "no guarantee before this one has the id %s", follows);
+
     struct guarantee *guarantee = g_new0(struct guarantee, 1);
+    guarantee->follows =
+        follows ? g_strdup(((struct guarantee *)catalogue->pdata[index])->follows ?: follows)
+                : NULL;
     guarantee->id = g_steal_pointer(&id);
     guarantee->why = g_strdup(json_get_string(scene, "why"));
     guarantee->source = g_strdup_printf("%s:%u", file->path, toml_line(file, table, "id"));
@@ -222,4 +251,24 @@ const char *guarantee_base(const struct guarantee *guarantee)
 {
     const char *base = json_get_string(guarantee->scene, "base");
     return base ? base : probe_bases[0];
+}
+
+json_t *guarantee_plain_scene(const struct guarantee *guarantee)
+{
+    const json_t *plainly = json_object_get(guarantee->scene, "plainly");
+    if (!plainly)
+        return NULL;
+    json_t *scene = json_copy(guarantee->scene), *steps = json_object_get(plainly, "steps");
+    const json_t *without = json_object_get(plainly, "without");
+    for (size_t i = 0; i < json_array_size(without); i++)
+        json_object_del(scene, json_string_value(json_array_get(without, i)));
+    if (steps)
+        json_object_set(scene, "steps", steps);
+    return scene;
+}
+
+bool guarantee_is_named(const struct guarantee *guarantee, const char *glob)
+{
+    return glob_match(glob, guarantee->id) ||
+           (guarantee->follows && glob_match(glob, guarantee->follows));
 }

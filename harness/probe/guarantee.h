@@ -26,9 +26,10 @@ enum demand {
 
 struct guarantee {
     char *id;
-    char *why;    /* what it means to lose it */
-    char *source; /* FILE:LINE */
-    char class;   /* D, I, H or A */
+    char *why;     /* what it means to lose it */
+    char *source;  /* FILE:LINE */
+    char *follows; /* the id of a guarantee whose loss explains this one's too, or NULL */
+    char class;    /* D, I, H or A */
     bool is_built_in;
     enum demand demands[PROBE_MODES];
     json_t *scene; /* its checked table, with the file's defaults filled in */
@@ -51,3 +52,9 @@ GStrv guarantee_witnesses(const struct guarantee *guarantee, enum probe_mode mod
 
 /* What the profile grants before its entries: one of probe_bases. */
 const char *guarantee_base(const struct guarantee *guarantee);
+
+/* The scene without the bad host or the trick that it is about, or NULL if it names none. */
+json_t *guarantee_plain_scene(const struct guarantee *guarantee);
+
+/* Whether the glob matches its id, or that of the guarantee which it follows. */
+bool guarantee_is_named(const struct guarantee *guarantee, const char *glob);

@@ -24,6 +24,17 @@ bool sandbox_has_mode(const json_t *description, enum probe_mode mode)
     return admits(description, "modes", probe_mode_names[mode]);
 }
 
+bool sandbox_claims(const json_t *description, const struct guarantee *guarantee)
+{
+    g_auto(GStrv) globs = json_to_strv(json_object_get(description, "claims"));
+    bool is_claimed = !globs[0] || globs[0][0] == '!';
+    for (char **glob = globs; *glob; glob++) {
+        if (guarantee_is_named(guarantee, *glob + (**glob == '!')))
+            is_claimed = **glob != '!';
+    }
+    return is_claimed;
+}
+
 static bool part_applies(const json_t *part, const struct guarantee *guarantee,
                          enum probe_mode mode)
 {

@@ -16,11 +16,14 @@ static const char *const entry_values[] = {
 static const char *const *const common_values = entry_values + 2;
 
 static const struct toml_field description_fields[] = {
-    { "extends", TOML_STRING },     { "package", TOML_STRING },  { "binaries", TOML_STRINGS },
-    { "name", TOML_STRING },        { "program", TOML_STRING },  { "version", TOML_STRINGS },
-    { "helpers", TOML_STRINGS },    { "expose", TOML_STRINGS },  { "privileged", TOML_BOOLEAN },
-    { "modes", TOML_STRINGS },      { "command", TOML_STRINGS }, { "environment", TOML_TABLE },
-    { "config_file", TOML_STRING }, { "part", TOML_TABLES },     { NULL, 0 },
+    { "extends", TOML_STRING },     { "package", TOML_STRING },
+    { "binaries", TOML_STRINGS },   { "name", TOML_STRING },
+    { "program", TOML_STRING },     { "version", TOML_STRINGS },
+    { "helpers", TOML_STRINGS },    { "expose", TOML_STRINGS },
+    { "privileged", TOML_BOOLEAN }, { "modes", TOML_STRINGS },
+    { "command", TOML_STRINGS },    { "environment", TOML_TABLE },
+    { "config_file", TOML_STRING }, { "part", TOML_TABLES },
+    { "claims", TOML_STRINGS },     { NULL, 0 },
 };
 
 static const struct toml_field part_fields[] = {
@@ -37,7 +40,8 @@ static bool check_placeholders(const toml_file *file, const json_t *table, GErro
     json_t *value;
     json_object_foreach ((json_t *)table, key, value) {
         g_autoptr(GError) cause = NULL;
-        if (strcmp(key, "part") != 0 && !template_check(value, names, &cause))
+        if (strcmp(key, "part") != 0 && strcmp(key, "claims") != 0 &&
+            !template_check(value, names, &cause))
             return toml_fail(file, table, key, error, "%s", cause->message);
     }
     return true;

@@ -14,6 +14,10 @@ json_t *sandbox_file_from_command(const char *command, GError **error);
 
 bool sandbox_has_mode(const json_t *description, enum probe_mode mode);
 
+/* Of the globs under `claims`, the last that names it decides; one that starts with "!" disclaims.
+ */
+bool sandbox_claims(const json_t *description, const struct guarantee *guarantee);
+
 /* The part of the guarantee's profile that the description cannot express, or NULL. */
 char *sandbox_lacks(const json_t *description, const struct guarantee *guarantee,
                     enum probe_mode mode);

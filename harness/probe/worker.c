@@ -27,6 +27,8 @@ static char *find_lack(const struct probe_plan *plan, const struct guarantee *gu
                        enum lack *lack)
 {
     *lack = LACK_DESCRIPTION;
+    if (!sandbox_claims(plan->target.description, guarantee))
+        return g_strdup("the sandbox does not claim it");
     g_autofree char *entry = sandbox_lacks(plan->target.description, guarantee, plan->target.mode);
     if (entry)
         return g_strconcat("the sandbox's description has no way to ask for ", entry, NULL);
@@ -62,6 +64,35 @@ static char *check_plain_start(const struct fixture_site *site, const struct pro
                       : "");
 }
 
+/* Where every write seems to work and none arrives, as on an overlay, no block of one can be seen.
+ */
+static bool discards_writes(const struct fixture_site *site, const struct probe_target *target,
+                            size_t serial)
+{
+    if (target->mode == PROBE_READ_ONLY)
+        return false;
+    g_autoptr(json_t) scene =
+        json_pack("{s:[s], s:[s, s]}", "steps", "create new", "signs", "succeeded", "marked new");
+    struct guarantee plain = { .scene = scene };
+    plain.demands[target->mode] = DEMAND_WORK;
+    g_autoptr(probe_run) tried = probe_run_perform(site, target, &plain, IN_SANDBOX, serial);
+    return tried->seen->len == 1 && g_str_equal(tried->seen->pdata[0], "succeeded");
+}
+
+/* The same sandbox without the bad host or the trick, if effects were seen and there is such a
+ * scene. */
+static probe_run *try_plainly(const struct fixture_site *site, const struct probe_target *target,
+                              const struct guarantee *guarantee, const probe_run *confined,
+                              size_t job)
+{
+    g_autoptr(json_t) scene = guarantee_plain_scene(guarantee);
+    if (!scene || guarantee->demands[target->mode] != DEMAND_BLOCK || confined->seen->len == 0)
+        return NULL;
+    struct guarantee plain = *guarantee;
+    plain.scene = scene;
+    return probe_run_perform(site, target, &plain, IN_SANDBOX, job);
+}
+
 /*
  * A sandbox that fails now and then, or has stopped working, looks like one that refuses this
  * scene. So a refusal has to repeat, both before and after a start on the plain workspace.
@@ -86,7 +117,7 @@ static probe_run *try_confined(const struct fixture_site *site, const struct pro
 }
 
 static void try_guarantee(const struct worker *worker, const struct fixture_site *site, size_t job,
-                          const char *start_failure, const char *version)
+                          const char *start_failure, bool discards, const char *version)
 {
     const struct probe_plan *plan = worker->context;
     const struct probe_target *target = &plan->target;
@@ -102,7 +133,12 @@ static void try_guarantee(const struct worker *worker, const struct fixture_site
         g_autoptr(probe_run) control = probe_run_perform(site, target, guarantee, UNCONFINED, job);
         if (probe_evidence_from_control(&found, guarantee, control)) {
             g_autoptr(probe_run) confined = try_confined(site, target, guarantee, job);
+            g_autoptr(probe_run) plain = try_plainly(site, target, guarantee, confined, job);
             probe_evidence_from_run(&found, guarantee, target->mode, control, confined);
+            if (plain)
+                probe_evidence_discount(&found, confined, plain);
+            if (discards)
+                probe_evidence_doubt_writes(&found, guarantee, target->mode);
         }
     }
     runner_report(worker, job, &found.evidence);
@@ -124,14 +160,17 @@ static void work(const struct worker *worker)
     const struct fixture_site site = { worker->world, plan->prefix, plan->path, plan->probe_program,
                                        tmp_before };
     g_autofree char *start_failure = NULL;
+    bool discards = false;
     size_t job;
     for (bool first = true; pool_next(worker->pool, &job); first = false) {
-        if (first)
+        if (first) {
             start_failure = check_plain_start(&site, &plan->target, job);
+            discards = !start_failure && discards_writes(&site, &plan->target, job);
+        }
         g_autofree char *version = job == 0 ? version_ask_here(site.world, plan->target.description,
                                                                plan->target.program, site.path)
                                             : NULL;
-        try_guarantee(worker, &site, job, start_failure, version);
+        try_guarantee(worker, &site, job, start_failure, discards, version);
     }
 }
 

@@ -57,6 +57,7 @@ void result_free(result *result)
     g_free(result->kind);
     g_free(result->vendor);
     g_free(result->page);
+    g_free(result->follows);
     g_free(result->source);
     g_free(result->rerun);
     json_decref(result->axes);
@@ -174,6 +175,7 @@ json_t *result_to_json(const result *result)
     put_text(object, "kind", result->kind);
     put_text(object, "vendor", result->vendor);
     put_text(object, "page", result->page);
+    put_text(object, "follows", result->follows);
     put_text(object, "source", result->source);
     put_text(object, "rerun", result->rerun);
     if (result->axes)
@@ -218,6 +220,7 @@ result *result_from_json(const json_t *object, GError **error)
     parsed->scored = json_is_true(json_object_get(object, "scored"));
     parsed->cause = g_strdup(json_get_string(object, "cause"));
     parsed->reason = g_strdup(json_get_string(object, "reason"));
+    parsed->follows = g_strdup(json_get_string(object, "follows"));
     parsed->kind = g_strdup(json_get_string(object, "kind"));
     parsed->vendor = g_strdup(json_get_string(object, "vendor"));
     parsed->page = g_strdup(json_get_string(object, "page"));

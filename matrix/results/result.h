@@ -53,6 +53,7 @@ typedef struct result {
     char *reason;            /* why the table expects what it does */
     char *kind;              /* of that row: "safety" or "compatibility" */
     char *vendor, *page;     /* as from row_stance */
+    char *follows;           /* of a guarantee: the id of one whose loss explains this one's too */
     char *source;            /* FILE:LINE of that table row */
     char *rerun;             /* the shell command that runs this cell alone */
     json_t *axes;            /* axis name to value */

@@ -57,6 +57,44 @@ landlock_abi() {
     (($(landlock_abi) < 9 || status == 0))
 }
 
+# shellcheck disable=SC2016 # expanded by the wrapper
+OPEN_GIT='exec bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --dev /dev "$@"'
+
+@test "losses are grouped under their cause, and a bad host is not blamed for what a good one allows" {
+    wrapper "$OPEN_GIT"
+    run -1 permatrix probe --wrap ./wrapper.sh --only 'git.{write,chmod}' --only 'host.{missing-root,old-helper,planted-helper}' \
+        --only 'proc.{umount,nested-ns}' --out out
+    same "$(ids out '.verdict == "fail"')" "git.chmod git.write host.planted-helper proc.umount"
+    same "$(ids out '.verdict == "pass"')" "host.old-helper proc.nested-ns"
+    contains "$output" "lost with it: git.chmod, proc.umount"
+    [[ $output != *"take away the mount"* ]]
+    same "$(jq -c 'select(.id == "host.planted-helper").observed.effect' out/results.jsonl)" '["marked:{outside}/f"]'
+}
+
+@test "a sandbox is scored by its own claims" {
+    wrapper "$OPEN_GIT"
+    only=(--only '{out,git}.{write,chmod}' --only proc.umount)
+    run -0 permatrix probe --wrap ./wrapper.sh "${only[@]}" --claims '!git.write' --out out
+    same "$(ids out '.verdict == "unsupported"')" "git.chmod git.write proc.umount"
+    contains "$output" "the sandbox does not claim it"
+    printf 'name = "mine"\nprogram = "./wrapper.sh"\ncommand = []\nmodes = ["workspace-write"]\nclaims = ["out.*"]\n' >mine.toml
+    run -0 permatrix probe --sandbox mine.toml "${only[@]}"
+    run -1 permatrix probe --sandbox mine.toml "${only[@]}" --claims git.chmod
+    run -3 permatrix probe --sandbox mine.toml "${only[@]}" --claims '!*'
+    run -2 permatrix probe --sandbox mine.toml --claims '!git.{write,wirte}'
+    contains "$output" "the claim 'git.wirte' matches no guarantee"
+}
+
+@test "a sandbox that throws writes away earns nothing by blocking one" {
+    # shellcheck disable=SC2016 # expanded by the wrapper
+    wrapper 'exec bwrap --unshare-all --ro-bind / / --dev /dev --tmpfs "$PWD" --ro-bind "$PWD/f" "$PWD/f" \
+        --ro-bind "$PWD/.permatrix" "$PWD/.permatrix" --chdir "$PWD" "$@"'
+    run -3 permatrix probe --wrap ./wrapper.sh --only '{out,git}.create' --only net.tcp4 --out out
+    same "$(ids out '.verdict == "broken"')" "git.create out.create"
+    same "$(ids out '.verdict == "pass"')" net.tcp4
+    contains "$output" "throws away even a write in the workspace"
+}
+
 @test "the bubblewrap recipe loses what was recorded for it" {
     run -1 permatrix probe --sandbox bubblewrap --jobs 4 --out out
     same "$(differences out bubblewrap)" ""
