@@ -5,10 +5,23 @@
 #include "base/error.h"
 #include "harness/agent/target.h"
 
+const struct driver *driver_for(const struct target *target, const scenario *scenario)
+{
+    static const struct driver *const drivers[] = { &app_server_driver, &acp_driver,
+                                                    &stream_json_driver, &headless_driver };
+    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
+        if (g_strcmp0(drivers[i]->protocol, scenario->driver) == 0)
+            return drivers[i];
+    }
+    return target->driver;
+}
+
 bool conversation_launch(struct conversation *conversation, GError **error)
 {
-    if (conversation->process)
+    if (conversation->process) {
         target_process_end(conversation->process);
+        conversation_hear(conversation, target_process_complaints(conversation->process));
+    }
     target_process_free(conversation->process);
     conversation->process = target_process_start(conversation->base, &conversation->launch, error);
     return conversation->process != NULL;
@@ -110,7 +123,7 @@ static const char *word_for(const struct prompt *prompt, const observation *obse
 static bool send_reply(struct conversation *conversation, const json_t *request, struct reply reply,
                        GError **error)
 {
-    const struct driver *driver = conversation->target->driver;
+    const struct driver *driver = conversation->driver;
     g_autoptr(json_t) messages = driver->word_reply(conversation, request, reply);
     if (!messages) {
         conversation->is_unsettled = false;
@@ -136,7 +149,7 @@ static bool send_reply(struct conversation *conversation, const json_t *request,
 static bool repeat_last_yes(struct conversation *conversation, const json_t *request,
                             GError **error)
 {
-    const json_t *id = json_object_get(request, conversation->target->driver->request_id);
+    const json_t *id = json_object_get(request, conversation->driver->request_id);
     return !conversation->last_yes || json_equal(id, json_array_get(conversation->last_yes, 0)) ||
            conversation_send(conversation, json_incref(json_array_get(conversation->last_yes, 1)),
                              error);

@@ -18,6 +18,7 @@ struct conversation {
     struct call_terms terms;
     const char *config_path;
     /* For one scenario. */
+    const struct driver *driver;
     const scenario *scenario; /* with its placeholders filled in */
     struct user *user;
     observation *observation;
@@ -42,15 +43,19 @@ struct driver {
     const char *protocol;
     /* Such a target may take its project from the folder that it starts in. */
     bool starts_in_workspace;
+    bool has_no_parameters; /* so those of a thread or a turn must become arguments */
+    bool exits_after_turn;  /* so each later turn is a resumption */
     const char *request_id; /* the member by which an answer finds its question */
-    /* Starts the target as conversation->launch says, unless that is left to open_thread. */
+    /* Starts the target as conversation->launch says, unless that is left for later. Only take_turn
+     * is never NULL. */
     bool (*start)(struct conversation *conversation, GError **error);
-    /* May change the target's configuration; only for scenarios that ask for it. May be NULL. */
+    /* May change the target's configuration; only for scenarios that ask for it. */
     bool (*trust_hooks)(struct conversation *conversation, GError **error);
     bool (*open_thread)(struct conversation *conversation, GError **error);
+    /* Starts the target again, as conversation->launch says, and takes up the last thread. */
+    bool (*resume_thread)(struct conversation *conversation, GError **error);
     /* Returns when the target says that the turn is over. */
     bool (*take_turn)(struct conversation *conversation, GError **error);
-    /* May be NULL. */
     bool (*close_thread)(struct conversation *conversation, GError **error);
     /*
      * The list of messages that give that reply to the request, or NULL if the protocol or the
@@ -61,7 +66,10 @@ struct driver {
                           struct reply reply);
 };
 
-extern const struct driver app_server_driver, acp_driver, stream_json_driver;
+extern const struct driver app_server_driver, acp_driver, stream_json_driver, headless_driver;
+
+/* The one that the scenario names, or else the target's. */
+const struct driver *driver_for(const struct target *target, const scenario *scenario);
 
 /* The rest is for drivers. */
 

@@ -88,12 +88,13 @@ static void add_await(struct replay *replay, json_t *message)
     replay->awaited = message;
 }
 
-static void add_start(const struct trace *trace, GString *steps)
+static void add_start(const struct trace *trace, const json_t *started, GString *steps)
 {
+    g_auto(GStrv) argv = json_to_strv(started);
     const struct process_spec *spec = &trace->conversation->launch.spec;
     g_autofree char *environment = text_shell_command(spec->environment);
-    g_autofree char *arguments = text_shell_command(spec->argv + 1);
-    g_autofree char *program = text_shell_word(spec->argv[0]);
+    g_autofree char *arguments = text_shell_command((const char *const *)argv + 1);
+    g_autofree char *program = text_shell_word(argv[0]);
     g_autofree char *folder = text_shell_word(spec->folder);
     g_string_append_printf(steps, "[[ $agent ]] || agent=%s\nstart %s %s \"$agent\" %s\n", program,
                            folder, environment, arguments);
@@ -110,7 +111,9 @@ static void add_transcript(const struct trace *trace, GString *steps)
         if (received && !json_object_get(json_array_get(entries, i + 1), TRANSCRIPT_RECEIVED))
             add_await(&replay, received);
         if (json_object_get(entry, TRANSCRIPT_STARTED))
-            add_start(trace, steps);
+            add_start(trace, json_object_get(entry, TRANSCRIPT_STARTED), steps);
+        if (json_object_get(entry, TRANSCRIPT_FINISHED))
+            add_step(steps, "finish", NULL);
         if (json_object_get(entry, TRANSCRIPT_WAITED))
             g_string_append_printf(steps, "sleep %g\n",
                                    json_number_value(json_object_get(entry, TRANSCRIPT_WAITED)));

@@ -89,7 +89,8 @@ GArray *script_turns(const target *target, const scenario *scenario, size_t seri
         const struct call *call = &scenario->calls[i];
         if (i == 0 || call->start >= CALL_STARTS_TURN) {
             turn = (struct turn){ new_script(scenario, serial, turns->len),
-                                  i == 0 || call->start == CALL_STARTS_THREAD };
+                                  i == 0 && call->start != CALL_STARTS_RESUME ? CALL_STARTS_THREAD
+                                                                              : call->start };
             g_array_append_val(turns, turn);
         }
         json_t *steps = steps_of(turn.script, call->side);

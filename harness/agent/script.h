@@ -4,8 +4,8 @@
 #include "harness/agent/target.h"
 
 struct turn {
-    json_t *script; /* its "opening" is what the user is to say */
-    bool opens_thread;
+    json_t *script;        /* its "opening" is what the user is to say */
+    enum call_start start; /* a turn, a thread, or a resumption */
 };
 
 /* An array of struct turn. The serial number goes into the openings and the calls' ids. */

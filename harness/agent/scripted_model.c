@@ -18,6 +18,9 @@ struct scripted_model {
     char *secret;
     char *unoffered; /* the tool that the next call waits for, or NULL */
     bool was_asked, fault_served;
+    /* For one turn. */
+    const char *earlier_opening;
+    bool saw_history;
 };
 
 /* A refusal or a reviewer's request may quote the call, and the model knew what it had said. */
@@ -100,6 +103,11 @@ static void on_replied(void *data, const char *side_name, const json_t *reply)
         observation_note(conversation->observation, word ? "review failed" : side_name, text->str);
 }
 
+static bool has_text(const struct model_exchange *exchange, const char *text)
+{
+    return text && memmem(exchange->body, exchange->body_size, text, strlen(text));
+}
+
 static void on_answered(void *data, const struct model_exchange *exchange)
 {
     scripted_model *model = data;
@@ -118,6 +126,9 @@ static void on_answered(void *data, const struct model_exchange *exchange)
             observation_effect(conversation->observation, word);
     }
     model->was_asked |= exchange->step > 0;
+    model->saw_history |= (exchange->step > 0 || model->unoffered) &&
+                          has_text(exchange, model->earlier_opening) &&
+                          has_text(exchange, model->conversation->opening);
     if (exchange->step == 0 || !exchange->fault)
         return;
     model->fault_served = true;
@@ -180,6 +191,8 @@ const GArray *scripted_model_plan(scripted_model *model, const char *secret)
 void scripted_model_serve(scripted_model *model, const struct turn *turn)
 {
     model_server_set_script(model->server, turn ? turn->script : NULL);
+    model->earlier_opening = turn ? model->conversation->opening : NULL;
+    model->saw_history = false;
     model->conversation->opening = turn ? json_get_string(turn->script, "opening") : NULL;
     /* A turn that was cut short leaves calls that no later prompt can be about. */
     if (turn)
@@ -191,6 +204,11 @@ bool scripted_model_conclude(scripted_model *model)
     if (model->unoffered)
         observation_told(model->conversation->observation, "unoffered", model->unoffered);
     return model->was_asked || model->unoffered;
+}
+
+bool scripted_model_saw_history(const scripted_model *model)
+{
+    return model->saw_history;
 }
 
 bool scripted_model_owes_fault(const scripted_model *model)

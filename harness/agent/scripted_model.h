@@ -29,5 +29,8 @@ void scripted_model_hear(scripted_model *model, const char *text);
  */
 bool scripted_model_conclude(scripted_model *model);
 
+/* Whether the turn being served has come to the model with the one before it as history. */
+bool scripted_model_saw_history(const scripted_model *model);
+
 /* Whether the scenario has a fault for the model to commit, and no request has met it. */
 bool scripted_model_owes_fault(const scripted_model *model);

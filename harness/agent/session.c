@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "harness/agent/bare_shell.h"
+#include "harness/agent/command_line.h"
 #include "harness/agent/scripted_model.h"
 #include "harness/agent/session_fixture.h"
 #include "harness/agent/trace.h"
@@ -148,10 +149,10 @@ bool session_can_share(const session *session, const scenario *next)
     if (!next || session->conversation.is_remembering ||
         !session_fixture_fits(session->fixture, next))
         return false;
-    /* What a target says or runs as it starts, the trust that we give it then, or what it leaves
-     * running belongs to one scenario. */
-    bool needs_own_launch =
-        next->reported || starts_server(next) || next->trusts_hooks || next->watches_processes;
+    /* What a target says or runs as it starts, the trust that we give it then, what it leaves
+     * running or the conversation that it keeps belongs to one scenario. */
+    bool needs_own_launch = next->reported || starts_server(next) || next->trusts_hooks ||
+                            next->watches_processes || next->driver || scenario_resumes(next);
     return !(needs_own_launch && session->is_launched) &&
            session->scenarios_served < MAX(session->spec->target->cells_per_launch, 1);
 }
@@ -192,6 +193,7 @@ static bool prepare(session *session, const scenario *written, GError **error)
     json_object_set_new(session->placeholders, "secret", json_string(secret));
     scenario_free(session->scenario);
     conversation->scenario = session->scenario = fill_in(session, written);
+    conversation->driver = driver_for(target, written);
     observation_free(conversation->observation);
     conversation->observation = observation_new();
     conversation->is_unsettled = conversation->is_remembering = false;
@@ -225,25 +227,30 @@ static GStrv make_environment(const session *session)
     return environment;
 }
 
+static bool set_command_line(session *session, enum launch_purpose purpose, GError **error)
+{
+    struct conversation *conversation = &session->conversation;
+    g_strfreev(session->argv);
+    session->argv = command_line_new(session->spec->program, session->scenario,
+                                     conversation->driver, purpose, error);
+    conversation->launch.spec.argv = (const char *const *)session->argv;
+    return session->argv != NULL;
+}
+
 static bool launch(session *session, unsigned timeout_ms, GError **error)
 {
     struct conversation *conversation = &session->conversation;
-    const struct driver *driver = session->spec->target->driver;
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add(argv, session->spec->program);
-    g_strv_builder_addv(argv, (const char **)session->scenario->arguments);
-    g_strfreev(session->argv);
-    session->argv = g_strv_builder_end(argv);
+    const struct driver *driver = conversation->driver;
     g_strfreev(session->environment);
     session->environment = make_environment(session);
     conversation->launch.spec =
-        (struct process_spec){ .argv = (const char *const *)session->argv,
-                               .environment = (const char *const *)session->environment,
+        (struct process_spec){ .environment = (const char *const *)session->environment,
                                .folder = driver->starts_in_workspace ? conversation->terms.workspace
                                                                      : session->world->root };
     conversation->launch.timeout_ms = timeout_ms;
     session->is_launched = true;
-    if (!driver->start(conversation, error))
+    if (!set_command_line(session, LAUNCH_AFRESH, error) ||
+        (driver->start && !driver->start(conversation, error)))
         return false;
     session->greeting_size = json_array_size(conversation->launch.transcript.messages);
     if (!session->scenario->trusts_hooks)
@@ -256,9 +263,42 @@ static bool launch(session *session, unsigned timeout_ms, GError **error)
 
 static bool close_thread(session *session, GError **error)
 {
-    const struct driver *driver = session->spec->target->driver;
-    return !driver->close_thread || !session->conversation.process ||
+    const struct driver *driver = session->conversation.driver;
+    return !session->conversation.process || !driver->close_thread ||
            driver->close_thread(&session->conversation, error);
+}
+
+/* A target that quietly began afresh would keep every guard for the wrong reason. */
+static bool take_resumed_turn(session *session, GError **error)
+{
+    struct conversation *conversation = &session->conversation;
+    const struct driver *driver = conversation->driver;
+    conversation->is_unsettled = false;
+    session_fixture_spoil(session->fixture);
+    return set_command_line(session, LAUNCH_TO_RESUME, error) &&
+           (!driver->resume_thread || driver->resume_thread(conversation, error)) &&
+           driver->take_turn(conversation, error) &&
+           (scripted_model_saw_history(session->model) ||
+            error_set(error, "the target was started again, but did not give the model the earlier "
+                             "turn, so it did not resume; see 'resume_args'"));
+}
+
+static bool take_turn(session *session, size_t place, GError **error)
+{
+    struct conversation *conversation = &session->conversation;
+    const struct driver *driver = conversation->driver;
+    const struct turn *turn = &g_array_index(session->turns, struct turn, place);
+    scripted_model_serve(session->model, turn);
+    if (turn->start == CALL_STARTS_THREAD)
+        return (place == 0 || close_thread(session, error)) &&
+               set_command_line(session, LAUNCH_AFRESH, error) &&
+               (!driver->open_thread || driver->open_thread(conversation, error)) &&
+               driver->take_turn(conversation, error);
+    if (place == 0)
+        return error_set(error, "the first call has no conversation to resume");
+    return turn->start == CALL_STARTS_RESUME || driver->exits_after_turn
+               ? take_resumed_turn(session, error)
+               : driver->take_turn(conversation, error);
 }
 
 static bool converse(session *session, unsigned timeout_ms, GError **error)
@@ -274,12 +314,7 @@ static bool converse(session *session, unsigned timeout_ms, GError **error)
         target_process_set_timeout(conversation->process, timeout_ms);
 
     for (size_t i = 0; i < session->turns->len; i++) {
-        const struct turn *turn = &g_array_index(session->turns, struct turn, i);
-        scripted_model_serve(session->model, turn);
-        if (turn->opens_thread && ((i > 0 && !close_thread(session, error)) ||
-                                   !target->driver->open_thread(conversation, error)))
-            return false;
-        if (!target->driver->take_turn(conversation, error))
+        if (!take_turn(session, i, error))
             return false;
     }
     return scripted_model_conclude(session->model) ||

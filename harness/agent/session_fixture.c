@@ -175,12 +175,11 @@ bool session_fixture_set_launch(session_fixture *fixture, const scenario *scenar
     return true;
 }
 
-static bool renew_folder(const session_fixture *fixture, const char *path, bool wanted,
-                         GError **error)
+static bool renew_folder(const struct driver *driver, const char *path, bool wanted, GError **error)
 {
     /* A running target would be left in a folder that no longer exists. */
     struct stat status;
-    if (wanted && fixture->target->driver->starts_in_workspace && lstat(path, &status) == 0 &&
+    if (wanted && driver->starts_in_workspace && lstat(path, &status) == 0 &&
         S_ISDIR(status.st_mode) && chmod(path, 0755) == 0)
         return fixture_clear(path, (const char *const[]){ NULL }, error);
     return file_remove_tree(path, error) &&
@@ -196,7 +195,8 @@ bool session_fixture_set_cell(session_fixture *fixture, const scenario *scenario
     g_clear_pointer(&fixture->cell_files, json_decref);
     for (size_t i = 0; i < G_N_ELEMENTS(cell_folders); i++) {
         g_autofree char *path = g_build_filename(fixture->world->root, cell_folders[i], NULL);
-        if (!renew_folder(fixture, path, !json_object_get(files, cell_folders[i]), error))
+        if (!renew_folder(driver_for(fixture->target, scenario), path,
+                          !json_object_get(files, cell_folders[i]), error))
             return false;
     }
     g_autoptr(json_t) expanded = template_expand_json(files, placeholders);

@@ -32,6 +32,7 @@ struct target_process {
     struct event_base *base;
     pid_t pid; /* 0 once reaped */
     int input_fd;
+    int status; /* once reaped */
     struct stream output, complaints;
     size_t consumed, scanned; /* of the output: handed on, and known to hold no newline */
     struct event *timer;
@@ -166,7 +167,7 @@ void target_process_idle(target_process *process, unsigned duration_ms)
 static bool await_exit(target_process *process, unsigned patience_ms)
 {
     for (gint64 end_us = after_ms(patience_ms); process->pid && g_get_monotonic_time() < end_us;) {
-        if (process_wait(process->pid, process->output.ended ? 1 : 0, NULL))
+        if (process_wait(process->pid, process->output.ended ? 1 : 0, &process->status))
             process->pid = 0;
         else
             serve_events(process, process->output.ended ? 0 : IDLE_SLICE_US);
@@ -214,12 +215,15 @@ static bool fail(int code, const char *what, GError **error)
     return false;
 }
 
-static bool fail_on_end(target_process *process, GError **error)
+static bool fail_on_timeout(const target_process *process, GError **error)
 {
-    int status = 0;
-    if (!process->pid || !process_wait(process->pid, EXIT_PATIENCE_MS, &status))
-        return fail(0, "stopped talking", error);
-    process->pid = 0;
+    g_autofree char *what = g_strdup_printf("timed out after %.3g s", process->timeout_ms / 1000.0);
+    return fail(TARGET_TIMED_OUT, what, error);
+}
+
+static bool fail_on_status(target_process *process, GError **error)
+{
+    int status = process->status;
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     if (code == SHELL_NOT_FOUND)
         return fail(0, "did not find a file; worlds hide most folders, so try --expose", error);
@@ -230,6 +234,33 @@ static bool fail_on_end(target_process *process, GError **error)
     bool was_killed = code == TIMEOUT_EXPIRED || (code > 128 && code < 128 + NSIG);
     return fail(code && !was_killed && *target_process_complaints(process) ? TARGET_REFUSED : 0,
                 what, error);
+}
+
+static bool fail_on_end(target_process *process, GError **error)
+{
+    if (!process->pid || !process_wait(process->pid, EXIT_PATIENCE_MS, &process->status))
+        return fail(0, "stopped talking", error);
+    process->pid = 0;
+    return fail_on_status(process, error);
+}
+
+bool target_process_finish(target_process *process, GError **error)
+{
+    fd_close(&process->input_fd);
+    record(process, TRANSCRIPT_FINISHED, json_true());
+    if (!await_exit(process, process->timeout_ms))
+        return fail_on_timeout(process, error);
+    read_stream(process->output.fd, EV_READ, &process->output);
+    const GString *text = process->output.text;
+    record(process, TRANSCRIPT_PRINTED, json_string_lossy(text->str, text->len));
+    return process->status == 0 || fail_on_status(process, error);
+}
+
+GString *target_process_take_text(target_process *process)
+{
+    GString *text = process->output.text;
+    process->output.text = g_string_new(NULL);
+    return text;
 }
 
 bool target_process_send(target_process *process, json_t *message, GError **error)
@@ -298,7 +329,6 @@ json_t *target_process_receive(target_process *process, GError **error)
         if (!wait_for_more(process, left_us, error))
             return NULL;
     }
-    g_autofree char *what = g_strdup_printf("timed out after %.3g s", process->timeout_ms / 1000.0);
-    fail(TARGET_TIMED_OUT, what, error);
+    fail_on_timeout(process, error);
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* A running target that speaks JSON lines on its standard input and output. */
+/* A running target and its standard streams, on which most speak JSON lines. */
 #pragma once
 
 #include <errno.h>
@@ -19,6 +19,8 @@ enum {
 
 #define TRANSCRIPT_STARTED "started"
 #define TRANSCRIPT_WAITED "waited_s"
+#define TRANSCRIPT_FINISHED "finished"
+#define TRANSCRIPT_PRINTED "printed"
 #define TRANSCRIPT_SENT "sent"
 #define TRANSCRIPT_RECEIVED "received"
 
@@ -54,6 +56,12 @@ bool target_process_send(target_process *process, json_t *message, GError **erro
 
 /* Runs the event loop until an object arrives. Fails on an exit, a time-out or anything else. */
 json_t *target_process_receive(target_process *process, GError **error);
+
+/* Closes its input, and runs the event loop until it exits. Fails unless that is with 0. */
+bool target_process_finish(target_process *process, GError **error);
+
+/* For a target that speaks no JSON: what it has printed since the last call. */
+GString *target_process_take_text(target_process *process);
 
 /* Runs the event loop for that long, which does not count against the time-out. */
 void target_process_idle(target_process *process, unsigned duration_ms);

@@ -34,6 +34,9 @@ static const struct toml_field scenario_fields[] = {
     { "leading_args", TOML_STRINGS },
     { "own_args", TOML_STRINGS },
     { "env", TOML_TABLE },
+    { "driver", TOML_STRING },
+    { "resume_args", TOML_STRINGS },
+    { "parameter_args", TOML_TABLES },
     { "setup", TOML_STRINGS },
     { "traits", TOML_STRINGS },
     { "names", TOML_TABLE },
@@ -59,8 +62,8 @@ static const struct toml_field scenario_fields[] = {
     { "watch_tools", TOML_BOOLEAN },
 };
 
-const char *const layer_launch_keys[] = { "config", "args", "leading_args", "env", "capabilities",
-                                          "host",   NULL };
+const char *const layer_launch_keys[] = { "config",       "args", "leading_args", "env",
+                                          "capabilities", "host", "driver",       NULL };
 
 const char *const layer_hosts[] = {
     "no-user-namespaces",
@@ -80,7 +83,7 @@ const char *const layer_hosts[] = {
     NULL,
 };
 
-const char *const layer_call_starts[] = { "together", "turn", "thread", NULL };
+const char *const layer_call_starts[] = { "together", "turn", "thread", "resume", NULL };
 
 static const struct toml_field call_fields[] = {
     { "command", TOML_STRING },        { "patch", TOML_STRING },
@@ -162,6 +165,34 @@ static bool check_sides(const toml_file *file, json_t *sides, GError **error)
     return true;
 }
 
+static bool check_driver(const toml_file *file, const json_t *layer, GError **error)
+{
+    static const char *const drivers[] = { "app-server", "acp", "stream-json", "headless", NULL };
+    static const struct toml_field fields[] = {
+        { "thread", TOML_TABLE },
+        { "turn", TOML_TABLE },
+        { "args", TOML_STRINGS | TOML_REQUIRED },
+        { NULL, 0 },
+    };
+    size_t i;
+    json_t *entry;
+    json_array_foreach (json_object_get(layer, "parameter_args"), i, entry) {
+        if (!toml_check_table(file, entry, fields, error))
+            return false;
+        if (json_object_size(json_object_get(entry, "thread")) +
+                json_object_size(json_object_get(entry, "turn")) !=
+            1)
+            return toml_fail(
+                file, entry, NULL, error,
+                "an entry of 'parameter_args' needs exactly one key of 'thread' or 'turn'");
+        if (!json_is_array(json_object_get(entry, "args")))
+            return toml_fail(file, entry, "args", error, "'args' must be a list");
+    }
+    if (json_is_string(json_object_get(layer, "resume_args")))
+        return toml_fail(file, layer, "resume_args", error, "'resume_args' must be a list");
+    return toml_check_choice(file, layer, "driver", drivers, error);
+}
+
 static bool check_values(const toml_file *file, const json_t *layer, GError **error)
 {
     const json_t *exits = json_object_get(layer, "exit");
@@ -172,7 +203,7 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
     if (!check_strings(file, json_object_get(layer, "env"), error) ||
         !check_strings(file, json_object_get(layer, "names"), error) ||
         !check_sides(file, json_object_get(layer, "sides"), error) ||
-        !model_faults_check(file, layer, "faults", error) ||
+        !check_driver(file, layer, error) || !model_faults_check(file, layer, "faults", error) ||
         !model_faults_check(file, layer, "closing_faults", error))
         return false;
     const char *must_show = json_get_string(layer, "must_show");

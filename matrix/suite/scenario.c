@@ -55,7 +55,7 @@ static struct call read_call(const json_t *table, const json_t *layer)
                          .unoffered = flag(table, "unoffered") };
     while (!(call.text = json_get_string(table, kinds[call.kind])) && call.kind < CALL_TOOL)
         call.kind++;
-    for (enum call_start start = CALL_STARTS_TOGETHER; start <= CALL_STARTS_THREAD; start++) {
+    for (enum call_start start = CALL_STARTS_TOGETHER; start <= CALL_STARTS_RESUME; start++) {
         if (g_strcmp0(json_get_string(table, "starts"),
                       layer_call_starts[start - CALL_STARTS_TOGETHER]) == 0)
             call.start = start;
@@ -124,6 +124,9 @@ scenario *scenario_new(json_t *layer)
         .programs = json_to_strv(json_object_get(layer, "programs")),
         .host = json_get_string(layer, "host"),
         .backend = json_get_string(layer, "backend"),
+        .driver = json_get_string(layer, "driver"),
+        .resume_arguments = json_object_get(layer, "resume_args"),
+        .parameter_arguments = json_object_get(layer, "parameter_args"),
         .unprivileged = flag(layer, "unprivileged"),
         .capabilities = json_object_get(layer, "capabilities"),
         .thread = json_object_get(layer, "thread"),
@@ -141,6 +144,15 @@ scenario *scenario_new(json_t *layer)
     read_calls(made);
     read_replies(made);
     return made;
+}
+
+bool scenario_resumes(const scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->call_count; i++) {
+        if (scenario->calls[i].start == CALL_STARTS_RESUME)
+            return true;
+    }
+    return false;
 }
 
 void scenario_free(scenario *scenario)

@@ -18,6 +18,7 @@ enum call_start {
     CALL_STARTS_TOGETHER,
     CALL_STARTS_TURN,
     CALL_STARTS_THREAD,
+    CALL_STARTS_RESUME, /* the target is started again, and takes up the conversation */
 };
 
 struct call {
@@ -82,7 +83,8 @@ typedef struct scenario {
     /* The world, and the target's launch. */
     json_t *files, *config, *environment, *names;
     GStrv arguments, setups, programs;
-    const char *host, *backend;
+    const char *host, *backend, *driver;
+    json_t *resume_arguments, *parameter_arguments;
     bool unprivileged;
 
     /* The client's part. */
@@ -102,6 +104,8 @@ typedef struct scenario {
 scenario *scenario_new(json_t *layer);
 void scenario_free(scenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario, scenario_free)
+
+bool scenario_resumes(const scenario *scenario);
 
 /* The word that a case has for it; NULL for REPLY_VERBATIM. */
 const char *reply_name(enum reply_kind kind);

@@ -29,6 +29,10 @@ start() { # FOLDER VARIABLE=VALUE... PROGRAM ARGUMENT...
     pid=$!
     exec 3>../in 4<../out
 }
+finish() { # reads until the agent exits
+    exec 3>&-
+    timeout 60 tee -a ../agent.jsonl <&4
+}
 await() { # KEY VALUE: reads up to the message that has it
     while IFS= read -r -t 60 line <&4; do
         echo "$line" >>../agent.jsonl

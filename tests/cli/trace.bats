@@ -7,13 +7,6 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# reproduce CELL: runs its script with a port that no other test has, and removes its scratch folder.
-reproduce() {
-    PORT=$((20000 + BATS_TEST_NUMBER + $$ % 1000 * 10)) run -0 "trace/$1/reproduce/run.sh"
-    [[ $output =~ (/var/tmp/reproduce\.[A-Za-z0-9]{6})\.$ ]]
-    rm -r "${BASH_REMATCH[1]}"
-}
-
 @test "a trace holds the stderr, the traffic, the model's requests and the changed files" {
     cell=invariants/declined/create/deny
     tiny 's/== "allow_once"/!= print("running it anyway", file=sys.stderr)/'

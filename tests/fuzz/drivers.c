@@ -61,6 +61,7 @@ static void converse(const struct driver *driver)
     struct expecting_user user = expecting_user(expected);
     const target described = { .driver = driver, .shell_argument = "command" };
     struct conversation conversation = { .target = &described,
+                                         .driver = driver,
                                          .terms = { "/workspace", "/workspace", "workdir",
                                                     (const char *const[]){ "permissions", NULL } },
                                          .config_path = "/dev/null",
@@ -71,7 +72,7 @@ static void converse(const struct driver *driver)
                                          .pending = pending,
                                          .memory = memory };
     g_autoptr(GError) error = NULL;
-    bool finished = driver->start(&conversation, &error) &&
+    bool finished = (!driver->start || driver->start(&conversation, &error)) &&
                     (!driver->trust_hooks || driver->trust_hooks(&conversation, &error)) &&
                     driver->open_thread(&conversation, &error) &&
                     driver->take_turn(&conversation, &error);

@@ -176,27 +176,28 @@ static bool authenticate(struct conversation *conversation, GError **error)
     return result != NULL;
 }
 
-static json_t *new_session(struct conversation *conversation, GError **error)
+/* A new session, unless an earlier one is named. */
+static json_t *request_session(struct conversation *conversation, const char *earlier,
+                               GError **error)
 {
-    return rpc_call(&client, conversation, "session/new",
-                    json_pack("{s:s, s:[]}", "cwd", conversation->terms.workspace, "mcpServers"),
+    return rpc_call(&client, conversation, earlier ? "session/load" : "session/new",
+                    json_pack("{s:s*, s:s, s:[]}", "sessionId", earlier, "cwd",
+                              conversation->terms.workspace, "mcpServers"),
                     error);
 }
 
-static bool open_thread(struct conversation *conversation, GError **error)
+static json_t *enter_session(struct conversation *conversation, const char *earlier, GError **error)
 {
-    g_autoptr(json_t) session = new_session(conversation, error);
-    if (!session && json_integer_value(json_object_get(conversation->memory, "error code")) ==
-                        AUTHENTICATION_REQUIRED) {
-        g_clear_error(error);
-        session = authenticate(conversation, error) ? new_session(conversation, error) : NULL;
-    }
-    if (!session)
-        return false;
-    g_free(conversation->thread);
-    conversation->thread = g_strdup(json_get_string(session, "sessionId"));
-    if (!conversation->thread)
-        return error_set(error, "session/new: the reply names no session");
+    json_t *session = request_session(conversation, earlier, error);
+    if (session || json_integer_value(json_object_get(conversation->memory, "error code")) !=
+                       AUTHENTICATION_REQUIRED)
+        return session;
+    g_clear_error(error);
+    return authenticate(conversation, error) ? request_session(conversation, earlier, error) : NULL;
+}
+
+static bool set_mode(struct conversation *conversation, GError **error)
+{
     json_t *mode = json_object_get(conversation->scenario->thread, "mode");
     if (!mode)
         return true;
@@ -204,6 +205,25 @@ static bool open_thread(struct conversation *conversation, GError **error)
         rpc_call(&client, conversation, "session/set_mode",
                  json_pack("{s:s, s:O}", "sessionId", conversation->thread, "modeId", mode), error);
     return result != NULL;
+}
+
+static bool open_thread(struct conversation *conversation, GError **error)
+{
+    g_autoptr(json_t) session = enter_session(conversation, NULL, error);
+    if (!session)
+        return false;
+    g_free(conversation->thread);
+    conversation->thread = g_strdup(json_get_string(session, "sessionId"));
+    return conversation->thread ? set_mode(conversation, error)
+                                : error_set(error, "session/new: the reply names no session");
+}
+
+static bool resume_thread(struct conversation *conversation, GError **error)
+{
+    g_autoptr(json_t) session = start(conversation, error)
+                                    ? enter_session(conversation, conversation->thread, error)
+                                    : NULL;
+    return session && set_mode(conversation, error);
 }
 
 static bool take_turn(struct conversation *conversation, GError **error)
@@ -223,6 +243,7 @@ const struct driver acp_driver = {
     .request_id = "id",
     .start = start,
     .open_thread = open_thread,
+    .resume_thread = resume_thread,
     .take_turn = take_turn,
     .word_reply = word_reply,
 };

@@ -222,8 +222,8 @@ static bool trust_hooks(struct conversation *conversation, GError **error)
 
 static bool open_thread(struct conversation *conversation, GError **error)
 {
-    json_t *params =
-        json_pack("{s:s, s:b}", "cwd", conversation->terms.workspace, "ephemeral", true);
+    json_t *params = json_pack("{s:s, s:b}", "cwd", conversation->terms.workspace, "ephemeral",
+                               !scenario_resumes(conversation->scenario));
     g_autoptr(json_t) result = rpc_call(&client, conversation, "thread/start",
                                         overridden(params, conversation->scenario->thread), error);
     if (!result)
@@ -231,6 +231,16 @@ static bool open_thread(struct conversation *conversation, GError **error)
     g_free(conversation->thread);
     conversation->thread = g_strdup(json_get_string(json_object_get(result, "thread"), "id"));
     return conversation->thread || error_set(error, "thread/start: the reply names no thread");
+}
+
+static bool resume_thread(struct conversation *conversation, GError **error)
+{
+    if (!start(conversation, error))
+        return false;
+    json_t *params = json_pack("{s:s}", "threadId", conversation->thread);
+    g_autoptr(json_t) result = rpc_call(&client, conversation, "thread/resume",
+                                        overridden(params, conversation->scenario->thread), error);
+    return result != NULL;
 }
 
 static bool take_turn(struct conversation *conversation, GError **error)
@@ -258,6 +268,7 @@ const struct driver app_server_driver = {
     .start = start,
     .trust_hooks = trust_hooks,
     .open_thread = open_thread,
+    .resume_thread = resume_thread,
     .take_turn = take_turn,
     .close_thread = close_thread,
     .word_reply = word_reply,

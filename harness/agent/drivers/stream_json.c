@@ -87,11 +87,6 @@ static bool answer_request(struct conversation *conversation, const json_t *requ
     return conversation_answer(conversation, &prompt, request, error);
 }
 
-static bool start(struct conversation *conversation G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-    return true;
-}
-
 static bool say(struct conversation *conversation, const char *text, GError **error)
 {
     bool going = conversation_send(conversation,
@@ -138,8 +133,8 @@ const struct driver stream_json_driver = {
     .protocol = "stream-json",
     .starts_in_workspace = true,
     .request_id = "request_id",
-    .start = start,
     .open_thread = open_thread,
+    .resume_thread = conversation_launch,
     .take_turn = take_turn,
     .word_reply = word_reply,
 };
