@@ -79,3 +79,6 @@ struct patch_decision {
 
 struct patch_decision patch_decide(const patch *patch, const struct approval_policy *policy,
                                    const struct profile *profile, bool sandbox_available);
+
+/* Adds a line for each target that passes through a link, other than on the way to the folder. */
+void patch_describe_links(const patch *patch, GString *text);

@@ -155,9 +155,11 @@ static char *seek_approval(edit *edit, struct patch_decision decision, const cha
     const char *placement = decision.placement == PATCH_SANDBOXED     ? "sandbox"
                             : profile_has_deny_entries(edit->profile) ? "sandboxWithOpenWrites"
                                                                       : "unsandboxed";
+    g_autoptr(GString) shown = g_string_new(reason);
+    patch_describe_links(edit->patch, shown);
     g_autoptr(json_t) params =
-        json_pack("{ss? sn ss sb}", "reason", reason, "grantRoot", "placement", placement,
-                  "mayRetryUnsandboxed", decision.may_retry);
+        json_pack("{so sn ss sb}", "reason", shown->len ? rpc_text(shown->str) : json_null(),
+                  "grantRoot", "placement", placement, "mayRetryUnsandboxed", decision.may_retry);
     g_autoptr(json_t) tool_input = json_pack("{so}", "command", rpc_text(edit->patch->text));
     g_autoptr(json_t) action =
         json_pack("{ss so so}", "type", "applyPatch", "cwd", rpc_text(edit->patch->cwd), "files",
