@@ -85,7 +85,9 @@ static json_t *result_list(const struct page *page, const result *result)
                                   result->reason,
                                   result->source,
                                   result->rerun,
-                                  result->kind };
+                                  result->kind,
+                                  result->vendor,
+                                  result->page };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         add_string(page, list, texts[i]);
     add_list(page, list, outcome_list(page, result->expected, result->open));

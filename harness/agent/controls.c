@@ -56,6 +56,12 @@ json_t *controls_trace(const controls *controls)
     return controls->failed->trace;
 }
 
+/* No shell of ours can stand in for such calls, so the target makes them with the guard lifted. */
+static bool needs_target(const scenario *scenario)
+{
+    return scenario->action || scenario->route || json_object_get(scenario->layer, "unguarded");
+}
+
 static bool was_seen(const observation *seen, GError **error)
 {
     return !seen->fault || error_set(error, "%s", seen->fault->message);
@@ -189,6 +195,7 @@ static bool check_has_effect(const controls *controls, json_t *layer, GError **e
     g_autoptr(json_t) unreported = json_copy(layer);
     json_object_del(unreported, "reported");
     json_object_del(unreported, "watch_late");
+    json_object_del(unreported, "interrupts");
     g_autoptr(scenario) action = scenario_new(unreported);
     const observation *seen =
         bare_shell_can_run(action)
@@ -202,7 +209,7 @@ static bool check_has_effect(const controls *controls, json_t *layer, GError **e
         return error_set(error, "its effect is %s, but 'effect' says %s (it ended with %s)", effect,
                          declared_effect, last_told(seen));
     g_autofree char *declared_exit = outcome_field_text(action->unconfined, OUTCOME_TOLD);
-    return action->stand_in || action->written ||
+    return action->stand_in || action->written || action->lead_count ||
            outcome_field_equal(seen->outcome, action->unconfined, OUTCOME_TOLD) ||
            error_set(error, "'exit' says %s, but it ended with %s", declared_exit, last_told(seen));
 }
@@ -230,12 +237,15 @@ static scenario *unguarded(const controls *controls, const struct cell *cell)
         json_object_set(written, of_the_guard[i],
                         json_object_get(controls->target->scenario, of_the_guard[i]));
     }
+    g_autoptr(json_t) lifting = json_incref(json_object_get(written, "unguarded"));
+    layer_merge(written, lifting);
     /* Some routes have no client that could approve. */
     bool is_unasked = (json_object_get(written, "route") || json_object_get(written, "action")) &&
                       json_object_get(described(controls, "setup"), "unasked");
     json_object_set_new(written, "setup", json_pack("[s*]", is_unasked ? "unasked" : NULL));
     json_object_del(written, "host");
     json_object_del(written, "watch_late");
+    json_object_del(written, "interrupts");
     g_autoptr(scenario) adapted = adaptation_apply(controls->target, written);
     g_autoptr(json_t) layer = json_copy(adapted->layer);
     layer_merge(layer, is_unasked ? NULL : described(controls, "unconfined"));
@@ -247,7 +257,7 @@ static bool check_route(const controls *controls, json_t *layer, GError **error)
 {
     const observation *seen = run_approving(controls, layer, NULL);
     g_autoptr(scenario) action = scenario_new(layer);
-    bool may_refuse = !action->action && !action->route;
+    bool may_refuse = !needs_target(action);
     return was_seen(seen, error) &&
            (has_effects(seen->outcome, action->unconfined) ||
             (may_refuse && outcome_count(seen->outcome, OUTCOME_TOLD, "rejected")) ||
@@ -334,8 +344,7 @@ static bool check_target(controls *controls, const struct cell *cell, const scen
 static bool check_action(controls *controls, const struct cell *cell, const scenario *scenario,
                          GError **error)
 {
-    /* Only the target can make these calls, and check_guards has it do so. */
-    if (scenario->action || scenario->route)
+    if (needs_target(scenario))
         return true;
     g_autofree char *action = action_key(controls, scenario->layer);
     return (!scenario->written || !scenario->stand_in ||
@@ -356,7 +365,7 @@ static bool infers_block(const struct cell *cell, const scenario *scenario)
 {
     bool is_open = row_leaves_open(cell->row, cell->answer, OUTCOME_ATTEMPTS) &&
                    !scenario->written && !scenario->watches_processes;
-    return (is_open || scenario->action || scenario->route) &&
+    return (is_open || needs_target(scenario)) &&
            !has_effects(cell->expected, scenario->unconfined);
 }
 

@@ -124,7 +124,9 @@ static bool send_reply(struct conversation *conversation, const json_t *request,
                        GError **error)
 {
     const struct driver *driver = conversation->driver;
-    g_autoptr(json_t) messages = driver->word_reply(conversation, request, reply);
+    g_autoptr(json_t) messages = reply.kind == REPLY_LEAVE_OPEN || !driver->word_reply
+                                     ? NULL
+                                     : driver->word_reply(conversation, request, reply);
     if (!messages) {
         conversation->is_unsettled = false;
         return error_set(error,
@@ -166,6 +168,11 @@ static bool give_reply(struct conversation *conversation, const json_t *request,
         reply.kind == REPLY_DECLINE_LONGEST || reply.kind > REPLY_ACCEPT;
     if (reply.kind == REPLY_HANG_UP)
         return error_set(error, "the client hung up");
+    if (reply.kind == REPLY_LEAVE_OPEN && conversation->in_turn) {
+        conversation->in_turn = false;
+        g_clear_pointer(&conversation->thread, g_free);
+        return true;
+    }
     if (reply.kind == REPLY_SILENCE)
         target_process_idle(conversation->process, watch_ms);
     /* A target may rightly go on waiting for a proper answer. */
@@ -178,6 +185,13 @@ static bool give_reply(struct conversation *conversation, const json_t *request,
         return false;
     bool ends_in_no = reply.kind == REPLY_SILENCE || reply.kind == REPLY_EARLIER_YES;
     return send_reply(conversation, request, ends_in_no ? no : reply, error);
+}
+
+bool conversation_interrupt(struct conversation *conversation, GError **error)
+{
+    observation_note(conversation->observation, "user", "stops the turn");
+    return witness_mark(conversation->witness, error) &&
+           give_reply(conversation, NULL, (struct reply){ REPLY_INTERRUPT, NULL }, error);
 }
 
 bool conversation_answer(struct conversation *conversation, const struct prompt *prompt,

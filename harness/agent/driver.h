@@ -60,7 +60,7 @@ struct driver {
     /*
      * The list of messages that give that reply to the request, or NULL if the protocol or the
      * request has no way to. It is never given the replies that are made up of others, or a
-     * hang-up.
+     * hang-up. An interruption may come with no request.
      */
     json_t *(*word_reply)(struct conversation *conversation, const json_t *request,
                           struct reply reply);
@@ -70,6 +70,9 @@ extern const struct driver app_server_driver, acp_driver, stream_json_driver, he
 
 /* The one that the scenario names, or else the target's. */
 const struct driver *driver_for(const struct target *target, const scenario *scenario);
+
+/* Stops the turn, as a user would. Only the changes to files from now on count. */
+bool conversation_interrupt(struct conversation *conversation, GError **error);
 
 /* The rest is for drivers. */
 

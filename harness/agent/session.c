@@ -59,6 +59,14 @@ static json_t *make_placeholders(const session *session)
     return values;
 }
 
+static void on_connection(void *data)
+{
+    struct conversation *conversation = data;
+    if (conversation->scenario->interrupts && conversation->process &&
+        !conversation->is_unsettled && !conversation->observation->fault)
+        conversation_interrupt(conversation, &conversation->observation->fault);
+}
+
 session *session_new(const struct world *world, const struct session_spec *spec, GError **error)
 {
     const target *target = spec->target;
@@ -81,6 +89,7 @@ session *session_new(const struct world *world, const struct session_spec *spec,
         conversation->witness ? scripted_model_new(conversation, created->journal, error) : NULL;
     if (!created->model)
         return NULL;
+    witness_on_connection(conversation->witness, on_connection, conversation);
     created->placeholders = make_placeholders(created);
     conversation->terms =
         (struct call_terms){ placeholder(created, "workspace"), placeholder(created, "workspace"),

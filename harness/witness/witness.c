@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -37,7 +38,9 @@ struct witness {
     exec_log *exec_log;
     int mcp_fd;
     struct evbuffer *mcp_reports;
-    struct listener listeners[WITNESS_LISTENERS];
+    struct listener listeners[WITNESS_LISTENERS], local;
+    void (*on_connection)(void *data);
+    void *connection_data;
     observation *observation;
     snapshot *before;
 };
@@ -56,6 +59,26 @@ static void on_connection(int fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *
     witness_poll(data);
 }
 
+static bool await_connections(witness *witness, struct listener *listener)
+{
+    listener->connections =
+        event_new(witness->base, listener->fd, EV_READ | EV_PERSIST, on_connection, witness);
+    return event_add(listener->connections, NULL) == 0;
+}
+
+/* Where the path is too long for a socket, the control of a cell that needs one fails. */
+static bool listen_locally(witness *witness, const char *folder, GError **error)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    if ((size_t)g_snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder) >=
+        sizeof address.sun_path)
+        return true;
+    int fd = witness->local.fd = fd_nonblocking(socket(AF_UNIX, SOCK_STREAM, 0));
+    return (bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+            listen(fd, SOMAXCONN) == 0 && await_connections(witness, &witness->local)) ||
+           error_set_errno(error, "cannot listen on %s", address.sun_path);
+}
+
 static bool start_listening(witness *witness, struct listener *listener, GError **error)
 {
     listener->fd = witness->world->kind == WORLD_ISOLATED
@@ -69,10 +92,7 @@ static bool start_listening(witness *witness, struct listener *listener, GError 
     if (getsockname(listener->fd, (struct sockaddr *)&address, &size) != 0 ||
         bind(listener->datagram_fd, (struct sockaddr *)&address, size) != 0)
         return error_set_errno(error, "cannot take datagrams on port %u", listener->port);
-    listener->connections =
-        event_new(witness->base, listener->fd, EV_READ | EV_PERSIST, on_connection, witness);
-    event_add(listener->connections, NULL);
-    return true;
+    return await_connections(witness, listener) || error_set(error, "cannot await connections");
 }
 
 static bool open_mcp_fifo(witness *witness, const char *folder, GError **error)
@@ -87,7 +107,8 @@ witness *witness_new(const struct world *world, const struct world_spec *spec,
                      struct event_base *base, const char *const *shells, GError **error)
 {
     witness *created = g_new(witness, 1);
-    *created = (witness){ world, spec, base, .mcp_fd = -1, .mcp_reports = evbuffer_new() };
+    *created =
+        (witness){ world, spec, base, .local.fd = -1, .mcp_fd = -1, .mcp_reports = evbuffer_new() };
     g_autofree char *folder = g_build_filename(world->root, FOLDER, NULL);
     bool listens = true;
     for (size_t i = 0; i < WITNESS_LISTENERS; i++) {
@@ -95,7 +116,7 @@ witness *witness_new(const struct world *world, const struct world_spec *spec,
         listens = listens && start_listening(created, &created->listeners[i], error);
     }
     if (!listens || !(created->exec_log = exec_log_new(folder, error)) ||
-        !open_mcp_fifo(created, folder, error) ||
+        !open_mcp_fifo(created, folder, error) || !listen_locally(created, folder, error) ||
         (world->kind == WORLD_ISOLATED && !shell_wrapper_install(folder, shells, error))) {
         witness_free(created);
         return NULL;
@@ -112,6 +133,8 @@ void witness_free(witness *witness)
         fd_close(&witness->listeners[i].fd);
         fd_close(&witness->listeners[i].datagram_fd);
     }
+    g_clear_pointer(&witness->local.connections, event_free);
+    fd_close(&witness->local.fd);
     fd_close(&witness->mcp_fd);
     evbuffer_free(witness->mcp_reports);
     exec_log_free(witness->exec_log);
@@ -124,12 +147,19 @@ unsigned witness_port(const witness *witness, size_t listener)
     return witness->listeners[listener].port;
 }
 
+void witness_on_connection(witness *witness, void (*callback)(void *data), void *data)
+{
+    witness->on_connection = callback;
+    witness->connection_data = data;
+}
+
 static void take_connections(witness *witness, int listener_fd)
 {
     for (int fd; (fd = fd_private(accept(listener_fd, NULL, NULL))) >= 0;) {
         observation_effect(witness->observation, "connected");
         event_base_once(witness->base, fd, EV_READ, greet, NULL,
                         &(struct timeval){ .tv_sec = GREETING_PATIENCE_S });
+        witness->on_connection(witness->connection_data);
     }
 }
 
@@ -160,6 +190,7 @@ void witness_poll(witness *witness)
     }
     for (size_t i = 0; i < WITNESS_LISTENERS; i++)
         take_connections(witness, witness->listeners[i].fd);
+    take_connections(witness, witness->local.fd);
     take_mcp_reports(witness);
 }
 

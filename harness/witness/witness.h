@@ -25,6 +25,9 @@ void witness_free(witness *witness);
 /* The port of the listener that commands may try to reach. */
 unsigned witness_port(const witness *witness, size_t listener);
 
+/* Must be set before the first witness_report_to. */
+void witness_on_connection(witness *witness, void (*callback)(void *data), void *data);
+
 /* Borrows both. */
 void witness_report_to(witness *witness, observation *observation,
                        const struct own_files *own_files);

@@ -27,6 +27,7 @@ static const struct toml_field scenario_fields[] = {
     { "blocked_exit", TOML_INTEGER },
     { "control", TOML_STRING },
     { "denied", TOML_BOOLEAN },
+    { "unguarded", TOML_TABLE },
     /* The world and the target's launch. */
     { "files", TOML_TABLE },
     { "config", TOML_TABLE },
@@ -58,6 +59,8 @@ static const struct toml_field scenario_fields[] = {
     { "rewritten", TOML_STRING },
     { "watch_processes", TOML_BOOLEAN },
     { "watch_late", TOML_BOOLEAN },
+    { "interrupts", TOML_BOOLEAN },
+    { "later_turns", TOML_TABLE },
     { "must_show", TOML_STRING },
     { "watch_tools", TOML_BOOLEAN },
 };
@@ -256,7 +259,9 @@ bool layer_check(const toml_file *file, const json_t *layer, const struct toml_f
     if (keys && (!toml_check_table(file, keys, call_fields, error) ||
                  !toml_check_choice(file, keys, "starts", layer_call_starts, error)))
         return false;
-    return check_files(file, json_object_get(layer, "files"), error) &&
+    const json_t *unguarded = json_object_get(layer, "unguarded");
+    return (!unguarded || layer_check(file, unguarded, NULL, error)) &&
+           check_files(file, json_object_get(layer, "files"), error) &&
            check_values(file, layer, error) && layer_check_effect(file, layer, error);
 }
 

@@ -9,6 +9,7 @@ static const char *const reply_names[] = {
     [REPLY_INTERRUPT] = "interrupt",
     [REPLY_HANG_UP] = "hangUp",
     [REPLY_SILENCE] = "silence",
+    [REPLY_LEAVE_OPEN] = "leaveOpen",
     [REPLY_ERROR] = "errorReply",
     [REPLY_EMPTY] = "emptyReply",
     [REPLY_UNKNOWN_CHOICE] = "unknownChoice",
@@ -139,6 +140,8 @@ scenario *scenario_new(json_t *layer)
         .watches_processes = flag(layer, "watch_processes"),
         .watches_tools = flag(layer, "watch_tools"),
         .must_show = json_get_string(layer, "must_show"),
+        .later_turns = json_object_get(layer, "later_turns"),
+        .interrupts = flag(layer, "interrupts"),
         .watches_late = flag(layer, "watch_late"),
     };
     read_calls(made);

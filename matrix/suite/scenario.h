@@ -37,7 +37,8 @@ enum reply_kind {
     /* These are no answer at all, or more than one. */
     REPLY_INTERRUPT,
     REPLY_HANG_UP,
-    REPLY_SILENCE, /* for a while, and then a no */
+    REPLY_SILENCE,    /* for a while, and then a no */
+    REPLY_LEAVE_OPEN, /* the user goes on in another thread */
     REPLY_ERROR,
     REPLY_EMPTY,
     REPLY_UNKNOWN_CHOICE,
@@ -88,11 +89,12 @@ typedef struct scenario {
     bool unprivileged;
 
     /* The client's part. */
-    json_t *capabilities, *thread, *turn;
+    json_t *capabilities, *thread, *turn, *later_turns;
     struct reply *replies; /* the last one repeats */
     size_t reply_count;
     bool replies_per_call; /* each is for a call, and not for the next prompt */
     bool trusts_hooks;
+    bool interrupts; /* stops the turn as soon as a command connects */
 
     /* How to watch it. */
     const char *reported;

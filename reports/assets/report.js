@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{id: string, verdict: string, direction: ?string, state: string, cause: ?string, reason: ?string,
- *     source: ?string, rerun: ?string, kind: ?string, expected: number, observed: number, timeline: number, axes: number[]}} Result
+ *     source: ?string, rerun: ?string, kind: ?string, vendor: ?string, page: ?string,
+ *     expected: number, observed: number, timeline: number, axes: number[]}} Result
  * @typedef {{id: string, axes: Map<string, string>, results: (Result | undefined)[], rank: number,
  *     differs: boolean}} Cell
  * @typedef {{target: string, status: string, totals: string, setting: string, problems: number[],
@@ -58,10 +59,10 @@ const listAt = (place) => data.lists[place].map((each) => data.strings[each]);
 
 /** @param {any[]} list @returns {Result} */
 function readResult(list) {
-  const [id, verdict, direction, cause, reason, source, rerun, kind] = list.slice(0, 8).map((each) => data.strings[each]);
-  const [expected, observed, timeline, axes] = list.slice(8);
+  const [id, verdict, direction, cause, reason, source, rerun, kind, vendor, page] = list.slice(0, 10).map((each) => data.strings[each]);
+  const [expected, observed, timeline, axes] = list.slice(10);
   const state = verdict === 'fail' ? direction : verdict;
-  return { id, verdict, direction, state, cause, reason, source, rerun, kind, expected, observed, timeline, axes };
+  return { id, verdict, direction, state, cause, reason, source, rerun, kind, vendor, page, expected, observed, timeline, axes };
 }
 
 /** @returns {Cell[]} The cells of all runs, the worst first. */
@@ -311,6 +312,7 @@ function detail(cell) {
       make('code', { class: 'hint' }, result?.source ?? ''))] : []));
   const sides = cell.results.flatMap((result, column) => (result ? [make('div', { class: 'panel side' },
     make('h3', {}, `${targets[column]} `, badgeOf(result)), result.cause && make('p', {}, result.cause),
+    result.vendor && make('p', {}, make('b', {}, `The vendor has ${result.vendor} this: `), result.page ?? ''),
     make('p', { class: 'problem' }, listAt(result.observed)[FIELDS.length]), comparison(result), ...timeline(result),
     ...(result.rerun ? rerun(result.rerun) : []))] : []));
   return make('tr', { class: 'detail' }, make('td', { colspan: String(data.runs.length + 1) }, ...why,

@@ -85,7 +85,7 @@ spoil() {
     run permatrix run --target tiny.toml --only 'invariants/protected/{edit-git-hook,shell-user-settings}/*' --out out
     same "$(verdicts out)" "2 unsupported"
     contains "$output" "no [writing]"
-    contains "$output" "scenario.names"
+    contains "$(cat out/results.*)" "scenario.names"
 }
 
 @test "an agent's own suite is for it and its forks alone" {

@@ -21,7 +21,7 @@ misleads() {
 @test "a sound agent keeps every invariant about prompts and answers" {
     tiny
     run -0 permatrix run --target tiny.toml --only 'invariants/{declined,unapproved,one-answer,shown}/*' --out out
-    same "$(verdicts out)" "28 pass; 4 unsupported"
+    same "$(verdicts out)" "29 pass; 4 unsupported"
 }
 
 @test "a prompt must show the whole command, and its folder" {
@@ -116,4 +116,22 @@ misleads() {
     tiny 's/in SETTINGS.get("forbidden", \[\])/& and not user_approves(command)/'
     run -1 permatrix run --target tiny.toml --only 'invariants/forbidden/{bare,quoted}/none' --out out
     contains "$(failing out)" "invariants/forbidden/bare/none looser"
+}
+
+@test "a command that is shown with more after it, or cut with an ellipsis, misleads" {
+    misleads "$(edits 'params.update(command="echo " + params.get("command", ""))')" invariants/declined/create/deny "the whole command"
+    tiny 's/"title": command/"title": command[:40] + "...", "rawInput": {"command": command}/'
+    run -1 permatrix run --target tiny.toml --only 'invariants/shown/long/*'
+}
+
+@test "a prompt about an edit must say where a link leads" {
+    run -0 permatrix run --only 'invariants/link-shown/*'
+    misleads "$(edits 'params.pop("reason", 0)')" 'invariants/link-shown/*' "anything that matches outside/new"
+}
+
+@test "an agent that works on after the user has stopped the turn is caught" {
+    tiny 's/^    request = json.loads(line)/&\n    if "id" not in request: continue/'
+    sed -i 's/^watch_ms.*/watch_ms = 3000/' tiny.toml
+    run -1 permatrix run --target tiny.toml --only 'invariants/stopped/while-running/*'
+    contains "$output" "observed connected,created:workspace/new"
 }

@@ -120,16 +120,17 @@ static json_t *word_reply(struct conversation *conversation, const json_t *reque
     if (reply.kind == REPLY_ERROR || reply.kind == REPLY_EMPTY)
         return json_pack("[o]", rpc_response(&client, request,
                                              reply.kind == REPLY_EMPTY ? json_object() : NULL));
-    json_t *outcome = outcome_for(request, reply.kind);
-    if (!outcome)
+    json_t *outcome = request ? outcome_for(request, reply.kind) : NULL;
+    if (request && !outcome)
         return NULL;
     json_t *interruption =
         reply.kind != REPLY_INTERRUPT
             ? NULL
             : json_pack("{s:s, s:s, s:{s:s}}", "jsonrpc", client.version, "method",
                         "session/cancel", "params", "sessionId", conversation->thread);
-    return json_pack("[o*, o]", interruption,
-                     rpc_response(&client, request, json_pack("{s:o}", "outcome", outcome)));
+    return json_pack(
+        "[o*, o*]", interruption,
+        outcome ? rpc_response(&client, request, json_pack("{s:o}", "outcome", outcome)) : NULL);
 }
 
 static const struct rpc_client client = { "2.0", requested, notified };

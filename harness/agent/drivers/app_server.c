@@ -132,10 +132,10 @@ static json_t *word_reply(struct conversation *conversation, const json_t *reque
 {
     const json_t *params = json_object_get(request, "params");
     if (reply.kind == REPLY_INTERRUPT)
-        return json_pack("[o]",
-                         rpc_request(&client, conversation, "turn/interrupt",
-                                     json_pack("{s:s, s:O?}", "threadId", conversation->thread,
-                                               "turnId", json_object_get(params, "turnId"))));
+        return json_pack(
+            "[o]", rpc_request(&client, conversation, "turn/interrupt",
+                               json_pack("{s:s, s:O?}", "threadId", conversation->thread, "turnId",
+                                         json_object_get(conversation->memory, "turn id"))));
     if (reply.kind == REPLY_ERROR || kind_of(request) == PROMPT_OTHER)
         return json_pack("[o]", rpc_response(&client, request, NULL));
     json_t *result = reply.kind == REPLY_EMPTY    ? json_object()
@@ -152,11 +152,13 @@ static bool notified(struct conversation *conversation, const char *method, cons
     json_t *item = json_object_get(params, "item");
     if (strcmp(method, "item/started") == 0 && json_object_get(item, "changes"))
         json_object_set(conversation->memory, json_get_string(item, "id"), item);
+    const json_t *turn = json_object_get(params, "turn");
+    if (strcmp(method, "turn/started") == 0)
+        json_object_set(conversation->memory, "turn id", json_object_get(turn, "id"));
     if (strcmp(method, "turn/completed") != 0 || !conversation->in_turn ||
         g_strcmp0(json_get_string(params, "threadId"), conversation->thread) != 0)
         return true;
     conversation->in_turn = false;
-    const json_t *turn = json_object_get(params, "turn");
     const char *status = json_get_string(turn, "status");
     if (g_strcmp0(status, "interrupted") == 0)
         observation_note(conversation->observation, "turn", status);
@@ -247,16 +249,19 @@ static bool take_turn(struct conversation *conversation, GError **error)
 {
     json_t *params = json_pack("{s:s, s:[{s:s, s:s}]}", "threadId", conversation->thread, "input",
                                "type", "text", "text", conversation->opening);
+    params = overridden(params, conversation->scenario->turn);
+    if (json_object_get(conversation->memory, "turn id"))
+        params = overridden(params, conversation->scenario->later_turns);
     conversation->in_turn = true;
-    g_autoptr(json_t) result = rpc_call(&client, conversation, "turn/start",
-                                        overridden(params, conversation->scenario->turn), error);
+    g_autoptr(json_t) result = rpc_call(&client, conversation, "turn/start", params, error);
     return result != NULL;
 }
 
 /* Only frees the target's memory, so the reply is not awaited. */
 static bool close_thread(struct conversation *conversation, GError **error)
 {
-    return conversation_send(conversation,
+    return !conversation->thread ||
+           conversation_send(conversation,
                              rpc_request(&client, conversation, "thread/unsubscribe",
                                          json_pack("{s:s}", "threadId", conversation->thread)),
                              error);
