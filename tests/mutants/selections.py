@@ -40,10 +40,9 @@ class Finding:
 
 
 def fails_the_run(result: dict) -> bool:
-    """An advisory guarantee or a lower score is reported, but leaves a run green."""
-    advisory = result.get("axes", {}).get("class") == "A"
+    """An advisory guarantee or a lower score leaves a run green, unless it is looser."""
     only_scored = result.get("scored", False) and result.get("direction") != "looser"
-    return result["verdict"] == "fail" and not advisory and not only_scored
+    return result["verdict"] == "fail" and not only_scored
 
 
 @dataclasses.dataclass(frozen=True)

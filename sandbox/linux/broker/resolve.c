@@ -153,8 +153,10 @@ static int take_name(struct walk *walk, bool *is_last)
     struct target *target = walk->target;
     const char *start = walk->rest->str + strspn(walk->rest->str, "/");
     size_t length = strcspn(start, "/");
-    if (length > NAME_MAX)
-        return faccessat(target->folder, ".", F_OK, 0) < 0 ? errno : ENAMETOOLONG;
+    if (length > NAME_MAX) {
+        g_autofree char *name = g_strndup(start, length);
+        return resolve_status(target->folder, name, &target->status) ? ENAMETOOLONG : errno;
+    }
     snprintf(target->name, sizeof target->name, "%.*s", length ? (int)length : 1,
              length ? start : ".");
     g_string_erase(walk->rest, 0, start + length - walk->rest->str);

@@ -1,6 +1,7 @@
 /*
  * The broker against a path that changes under it. RACE_ATTEMPTS sets the number of calls in each
- * race. The guarded folder is one that only the broker protects, on both backends.
+ * race, and an argument such as '*link*' picks one. The guarded folder is one that only the broker
+ * protects, on both backends.
  */
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -173,6 +174,7 @@ int main(int argc, char **argv)
         run_race((unsigned)strtoul(argv[2], NULL, 10) ?: DEFAULT_ATTEMPTS,
                  g_str_equal(argv[2], "control"));
     }
+    cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         scratch_test(a_swapped_path_gains_nothing),
         scratch_test(a_swapped_link_gains_nothing),
