@@ -92,7 +92,7 @@ dependencies:
 ifeq ($(SYSTEM),linux)
 	@CC='$(CC)' CXX='$(CXX)' LLHTTP='$(LLHTTP)' ci/packages check program
 endif
-	@$(CC) $(INCLUDES) $(CPPFLAGS) -fsyntax-only ci/versions.c
+	@mkdir -p $(BUILD) && $(CC) $(INCLUDES) $(CPPFLAGS) -c -o $(BUILD)/versions.o ci/versions.c
 
 $(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
