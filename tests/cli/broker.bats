@@ -121,6 +121,13 @@ refused() {
         'echo >clone/.codex/config.toml' 'ln -s clone/.codex .claude'
 }
 
+@test "a repository that points at the workspace lifts none of its protection" {
+    repository nested
+    under 'mkdir pointer; echo "gitdir: .." >pointer/.git; git init -q hooked; git -C hooked config core.hooksPath ..'
+    refused 'git would obey' 'touch pointer/f; echo >>nested/.git/config' 'touch hooked/f || :; echo >>nested/.git/config'
+    refused "agent's settings" 'touch pointer/f; mkdir -p pkg/.codex'
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old

@@ -101,12 +101,15 @@ static bool matches_glob(const struct policy *policy, const char *path)
     return false;
 }
 
-/* A grant starts afresh. One that names a git folder, or a part of one, means all that is in it. */
+/*
+ * A grant starts afresh. One that names a git folder, or a part of one, means all that is in it.
+ * Only fixed guards say what is one: a command's own repository could point at the whole root.
+ */
 static void enter_root(struct place *place, const struct mark *mark, size_t length, bool in_git)
 {
     *place = (struct place){
         .access = ACCESS_WRITE,
-        .protects = !in_git && !mark->tree_guard,
+        .protects = !in_git && mark->tree_guard != GUARD_FIXED,
         .is_fixed = place->access != ACCESS_WRITE,
         .in_workspace = place->in_workspace,
         .root_length = length,
@@ -133,7 +136,7 @@ static void descend(const struct policy *policy, struct place *place, const char
     const struct plan_rule *rule =
         mark == &unmarked ? NULL : g_hash_table_lookup(policy->rules, path);
     size_t length = strlen(path);
-    *in_git |= mark->name_guard != GUARD_NONE && mark->tree_guard == GUARD_NONE;
+    *in_git |= mark->name_guard == GUARD_FIXED && mark->tree_guard != GUARD_FIXED;
     place->is_fixed = false;
     if (policy->view == VIEW_MOUNTS && g_str_equal(path, "/dev") && mark->limit != ACCESS_DENY) {
         *place = (struct place){ .access = ACCESS_WRITE, .is_fixed = true, .root_length = length };
