@@ -162,7 +162,7 @@ static void visit_user_configs(struct reading reading)
     }
 }
 
-static void visit_repository(const struct tour *tour, const char *folder);
+static void visit_repository(const struct tour *tour, const char *folder, enum git_reliance how);
 
 /* It is the index that makes `git status` enter a folder, whatever .gitmodules says. */
 static void visit_submodules(const struct reading *reading, const char *git_folder)
@@ -181,8 +181,9 @@ static void visit_submodules(const struct reading *reading, const char *git_fold
     for (size_t i = 0; i < submodules->len; i++) {
         g_autofree char *path = g_build_path("/", reading->checkout, submodules->pdata[i], NULL);
         g_free(report(reading->tour, path, ".git", GIT_FINDS));
+        /* All of its git folder, as under modules/: its index could name a further submodule. */
         if (has(path, ".git", NULL))
-            visit_repository(reading->tour, path);
+            visit_repository(reading->tour, path, GIT_OBEYS);
     }
 }
 
@@ -201,7 +202,7 @@ static void visit_git_folder(const struct tour *tour, const char *checkout, cons
     visit_submodules(&reading, own);
 }
 
-static void visit_repository(const struct tour *tour, const char *folder)
+static void visit_repository(const struct tour *tour, const char *folder, enum git_reliance how)
 {
     char *real = realpath(folder, NULL);
     if (!real || !g_hash_table_add(tour->seen, real))
@@ -212,12 +213,12 @@ static void visit_repository(const struct tour *tour, const char *folder)
         return;
     g_autofree char *name = report(tour, folder, ".git", GIT_FINDS);
     g_autofree char *pointer = git_read_pointer(name, "gitdir:");
-    g_autofree char *own = pointer ? report(tour, folder, pointer, GIT_FINDS) : g_strdup(name);
+    g_autofree char *own = report(tour, folder, pointer ?: ".git", how);
     visit_git_folder(tour, folder, own);
 }
 
 void git_visit(const char *folder, git_path_visitor *visit, void *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    visit_repository(&(struct tour){ visit, data, seen }, folder);
+    visit_repository(&(struct tour){ visit, data, seen }, folder, GIT_FINDS);
 }

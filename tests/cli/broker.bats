@@ -128,6 +128,13 @@ refused() {
     refused "agent's settings" 'touch pointer/f; mkdir -p pkg/.codex'
 }
 
+@test "a submodule with a git folder of its own cannot be given a further submodule" {
+    repository lib
+    git add lib 2>/dev/null
+    refused 'git would obey' 'git -C lib update-index --add --cacheinfo "160000,$(git rev-parse HEAD),inner"'
+    under 'echo b >lib/a; git -C lib status'
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old
