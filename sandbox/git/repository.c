@@ -34,6 +34,7 @@ struct reading {
     const char *file;
     unsigned depth;
     enum git_hash_bytes *hash;
+    GHashTable *depths; /* the least at which each config was read, plus one */
 };
 
 static bool has(const char *folder, const char *name, const char *added)
@@ -138,12 +139,25 @@ static void visit_setting(const char *section, const char *key, const char *valu
     }
 }
 
+/* Files that include each other many times would otherwise be read without end. */
+static bool note_reading(const struct reading *reading)
+{
+    g_autofree char *folder = g_path_get_dirname(reading->file);
+    g_autofree char *real = realpath(folder, NULL);
+    char *key = g_strconcat(real ?: folder, strrchr(reading->file, '/'), NULL);
+    unsigned before = GPOINTER_TO_UINT(g_hash_table_lookup(reading->depths, key)) ?: G_MAXUINT;
+    g_hash_table_insert(reading->depths, key, GUINT_TO_POINTER(MIN(before, reading->depth)));
+    return reading->depth < before;
+}
+
 static void visit_config(struct reading reading, const char *folder, const char *name)
 {
     g_autofree char *path = report(reading.tour, folder, name, GIT_OBEYS);
-    g_autoptr(GString) text = read_regular(path, MAX_TEXT_BYTES);
     reading.file = path;
-    if (text && reading.depth++ <= MAX_INCLUDE_DEPTH)
+    if (reading.depth++ > MAX_INCLUDE_DEPTH || !note_reading(&reading))
+        return;
+    g_autoptr(GString) text = read_regular(path, MAX_TEXT_BYTES);
+    if (text)
         git_config_parse(text->str, visit_setting, &reading);
 }
 
@@ -190,7 +204,8 @@ static void visit_submodules(const struct reading *reading, const char *git_fold
 static void visit_git_folder(const struct tour *tour, const char *checkout, const char *own)
 {
     enum git_hash_bytes hash = GIT_SHA1_BYTES;
-    const struct reading reading = { tour, checkout, .hash = &hash };
+    g_autoptr(GHashTable) depths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct reading reading = { tour, checkout, .hash = &hash, .depths = depths };
     g_autofree char *common_file = report(tour, own, "commondir", GIT_OBEYS);
     g_autofree char *pointer = git_read_pointer(common_file, "");
     g_autofree char *common = pointer ? path_from(own, pointer) : g_strdup(own);

@@ -135,6 +135,14 @@ refused() {
     under 'echo b >lib/a; git -C lib status'
 }
 
+@test "a config that includes itself many times does not hold the broker up" {
+    repository nested
+    printf '[include]\npath = ../.git/config\npath = config\n%.0s' {1..10} >>nested/.git/config
+    printf '[core]\nhooksPath = tools\n' >>nested/.git/config
+    run -1 timeout -k 1 20 "$PERMATRIX" sandbox -P ws --log-denials mkdir nested/tools
+    contains "$output" 'git would obey'
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old
