@@ -111,9 +111,12 @@ static void visit_command(const struct reading *reading, const char *command)
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(command + (*command == '!'), NULL, &words, NULL))
         return;
-    for (size_t i = 0; i < PROGRAM_WORDS && words[i]; i++) {
+    for (size_t i = 0, seen = 0; seen < PROGRAM_WORDS && words[i]; i++) {
+        bool is_assignment = words[i][strcspn(words[i], "=/")] == '=';
+        if (*words[i] == '-' || is_assignment || words_contain("env exec", words[i]))
+            continue;
         g_autofree char *path = path_from(reading->checkout, words[i]);
-        if (i == 0 ? strchr(words[i], '/') != NULL : g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (seen++ == 0 ? strchr(words[i], '/') != NULL : g_file_test(path, G_FILE_TEST_IS_REGULAR))
             reading->tour->visit(path, GIT_OBEYS, reading->tour->data);
     }
 }

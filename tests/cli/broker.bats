@@ -143,6 +143,13 @@ refused() {
     contains "$output" 'git would obey'
 }
 
+@test "a script that a setting names is found behind options and variables" {
+    touch filter.py data
+    git config filter.a.clean 'env LC_ALL=C python3 -u filter.py data'
+    refused 'git would obey' 'echo >filter.py'
+    under 'echo >data'
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old
