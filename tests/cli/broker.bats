@@ -150,6 +150,14 @@ refused() {
     under 'echo >data'
 }
 
+@test "the targets of a workspace's settings that are symlinks are held" {
+    mkdir conf .claude && touch conf/{mcp.json,claude.json,notes.md}
+    ln -s conf/mcp.json .mcp.json && ln -s conf/gemini .gemini
+    ln -s ../conf/claude.json .claude/settings.json && ln -s ../conf/notes.md .claude/CLAUDE.md
+    refused 'read-only' 'echo >.mcp.json' 'echo >conf/claude.json' 'mkdir conf/gemini' 'mv conf other'
+    under 'echo >conf/notes.md'
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old

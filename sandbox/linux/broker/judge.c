@@ -106,6 +106,40 @@ static void examine_upwards(struct judge *judge, const char *start, enum guard g
     }
 }
 
+static void hold_target(struct judge *judge, const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func(g_free);
+    char *real = survey_follow(path, held);
+    g_ptr_array_add(held, real);
+    for (size_t i = 0; i < held->len; i++) {
+        /* A link to /dev/null must not close that. */
+        struct place place = policy_place(judge->policy, held->pdata[i]);
+        if (place.access == ACCESS_WRITE && place.protects)
+            policy_hold(judge->policy, held->pdata[i]);
+    }
+    judge->has_new_guards = true;
+}
+
+/* Settings are often symlinks to a shared file. Those to instructions and skills stay editable. */
+static void hold_linked_settings(struct judge *judge, const char *workspace)
+{
+    g_autoptr(GPtrArray) names = file_list(workspace, NULL);
+    for (size_t i = 0; names && i < names->len; i++) {
+        if (!policy_is_settings_name(names->pdata[i]))
+            continue;
+        g_autofree char *settings = g_build_path("/", workspace, names->pdata[i], NULL);
+        hold_target(judge, settings);
+        g_autoptr(GPtrArray) files = file_list(settings, NULL);
+        for (size_t j = 0; files && j < files->len; j++) {
+            g_autofree char *file = g_build_path("/", settings, files->pdata[j], NULL);
+            if (words_contain(".json .jsonc .toml", strrchr(file, '.')))
+                hold_target(judge, file);
+        }
+    }
+}
+
 /* False if a folder on the way is closed, as a command could have left it to hide a repository. */
 static bool discover(struct judge *judge, const char *path)
 {
@@ -113,6 +147,9 @@ static bool discover(struct judge *judge, const char *path)
         if (plan_rule_at(judge->plan, i)->access == ACCESS_WRITE)
             examine_upwards(judge, plan_rule_at(judge->plan, i)->path, GUARD_FIXED);
     }
+    const GPtrArray *workspaces = judge->plan->survey->workspaces;
+    for (size_t i = 0; !judge->knows_roots && i < workspaces->len; i++)
+        hold_linked_settings(judge, workspaces->pdata[i]);
     judge->knows_roots = true;
     g_autofree char *folder = g_path_get_dirname(path);
     if (kind_of(judge, folder) == FOLDER_UNSEEN && access(folder, X_OK) < 0 && errno == EACCES)

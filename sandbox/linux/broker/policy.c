@@ -88,6 +88,16 @@ void policy_guard_tree(struct policy *policy, const char *path, enum guard guard
     mark->tree_guard = MAX(mark->tree_guard, guard);
 }
 
+void policy_hold(struct policy *policy, const char *path)
+{
+    limit(policy, path, ACCESS_READ);
+}
+
+bool policy_is_settings_name(const char *name)
+{
+    return words_contain(SETTINGS_NAMES, name);
+}
+
 static bool matches_glob(const struct policy *policy, const char *path)
 {
     const GPtrArray *scans = policy->plan->survey->scans;

@@ -70,6 +70,12 @@ void policy_free(struct policy *policy);
 void policy_guard_name(struct policy *policy, const char *path, enum guard guard);
 void policy_guard_tree(struct policy *policy, const char *path, enum guard guard);
 
+/* Makes the path read-only, unless a rule names it. */
+void policy_hold(struct policy *policy, const char *path);
+
+/* Whether agents load their settings from a file or folder of this name. */
+bool policy_is_settings_name(const char *name);
+
 struct place policy_place(const struct policy *policy, const char *path);
 
 /* Whether a deny entry or glob names this symlink itself, so that it must not be followed. */
