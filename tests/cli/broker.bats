@@ -158,6 +158,21 @@ refused() {
     under 'echo >conf/notes.md'
 }
 
+@test "with the network on, a socket in a closed part of the workspace is refused" {
+    local backend socket
+    [ "$(python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))')" -ge 9 ] || skip 'Landlock is too old to know sockets'
+    printf '[permissions.online]\nnetwork.enabled = true\nfilesystem = { ":root" = "read", ":workspace_roots" = { "." = "write", ro = "read", private = "deny" } }\n' >>"$CODEX_HOME/config.toml"
+    mkdir ro private open
+    for backend in native landlock; do
+        for socket in ro/$backend:13 private/$backend:13 open/$backend:0; do
+            run "-${socket#*:}" python3 -c 'import socket, subprocess, sys
+server = socket.socket(socket.AF_UNIX); server.bind(sys.argv[-1]); server.listen()
+sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend -P online -- \
+                python3 -c 'import socket, sys; sys.exit(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]))' "${socket%:*}"
+        done
+    done
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old

@@ -226,9 +226,13 @@ static int connect_path(const struct request *request, const struct address *add
     bool is_open = is_online
                        ? !kernel_decides || judge_act(judge, ACT_CHANGE, &target) == RULING_ALLOWED
                        : kernel_decides && judge_is_own(judge, &target.status);
-    if (!is_open && S_ISSOCK(target.status.stx_mode) && !is_optional_service(target.path))
+    bool is_refused = !is_open && S_ISSOCK(target.status.stx_mode);
+    if (is_refused && !is_optional_service(target.path))
         denials_add(request->broker->orders.denials, 0, "connect to %s: %s", target.path,
                     is_online ? "its path is not writable here" : network_reason(request));
+    /* Landlock opens a writable root whole, with its read-only and denied parts. */
+    if (is_refused && is_online)
+        return EACCES;
     /* Where Landlock knows socket files, it also refuses TCP if the address is swapped. */
     return is_closed_host(request) && !kernel_decides ? EPERM : ANSWER_PASS_ON;
 }
