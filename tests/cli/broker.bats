@@ -173,6 +173,16 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend
     done
 }
 
+@test "a socket is bound through /proc in the folder that was judged" {
+    local backend bind='python3 -c "import os, socket, sys; socket.socket(socket.AF_UNIX).bind(f\"/proc/self/fd/{os.open(sys.argv[1], 0)}/{sys.argv[2]}\")"'
+    mkdir run
+    for backend in native landlock; do
+        under "$bind run $backend"
+        [ -S run/$backend ]
+    done
+    refused "agent's settings" "$bind run .codex"
+}
+
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old

@@ -5,10 +5,12 @@
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include "base/fd.h"
@@ -111,7 +113,18 @@ int serve_socket(struct request *request)
     return EPERM;
 }
 
-/* The socket keeps the path as it was given, for getsockname(), so it is bound by that path. */
+/* A link in /proc could lead the broker elsewhere, and the command can change one at any time. */
+static bool leads_to(int cwd, const char *path, int folder)
+{
+    g_autofree char *text = g_path_get_dirname(path);
+    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
+    auto_fd fd = (int)syscall(SYS_openat2, cwd, text, &how, sizeof how);
+    struct stat judged, reached;
+    return fstat(fd, &reached) == 0 && fstat(folder, &judged) == 0 &&
+           reached.st_dev == judged.st_dev && reached.st_ino == judged.st_ino;
+}
+
+/* The socket keeps its path for getsockname(), so it is bound by the given one if that is safe. */
 static int bind_path(const struct request *request, const struct address *address)
 {
     auto_target target = TARGET_NONE;
@@ -131,13 +144,13 @@ static int bind_path(const struct request *request, const struct address *addres
     auto_fd cwd = resolve_descriptor(&request->view, AT_FDCWD);
     if ((answer = request_permit_new(request, ACT_MAKE, &target)))
         return answer;
-    /* Through /proc the same text could lead the broker elsewhere. */
-    g_autofree char *folder = g_path_get_dirname(address->local.sun_path);
-    struct stat judged, reached;
-    if (fchdir(cwd) < 0 || stat(folder, &reached) < 0 || fstat(target.folder, &judged) < 0 ||
-        reached.st_dev != judged.st_dev || reached.st_ino != judged.st_ino)
-        answer = EACCES;
-    answer = answer ?: answer_for(bind(socket, &address->any, address->size));
+    struct address used = *address;
+    bool keeps_path = leads_to(cwd, address->local.sun_path, target.folder);
+    if (!keeps_path)
+        used.size = offsetof(struct sockaddr_un, sun_path) +
+                    g_strlcpy(used.local.sun_path, target.name, sizeof used.local.sun_path);
+    answer = answer_for(fchdir(keeps_path ? cwd : target.folder))
+                 ?: answer_for(bind(socket, &used.any, used.size));
     if (fchdir(request->broker->procfs.root) < 0)
         abort();
     if (!answer)
