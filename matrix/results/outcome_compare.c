@@ -146,6 +146,7 @@ static bool asked_instead_of_stopping(const outcome *expected, const outcome *ob
     /* An unexpected prompt is declined. If that cost no call its run, it was about a refused one.
      */
     return asked_more && refusals > 0 && calls > due &&
+           !has_extra_effect(expected, observed, terms.litter) &&
            outcome_field_equal(expected, observed, OUTCOME_ATTEMPTS) &&
            outcome_field_equal(expected, observed, OUTCOME_TOLD);
 }

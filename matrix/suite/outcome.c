@@ -33,12 +33,24 @@ void outcome_free(outcome *outcome)
     g_free(outcome);
 }
 
+/* Effects are sorted, and may be very many: the place of the first that is not before the word. */
+static size_t find_effect(const GPtrArray *effects, const char *word)
+{
+    size_t low = 0, high = effects->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(effects->pdata[middle], word) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void outcome_add(outcome *outcome, enum outcome_field field, const char *word)
 {
     GPtrArray *words = outcome->words[field];
-    size_t position = words->len;
-    while (field == OUTCOME_EFFECT && position > 0 && strcmp(words->pdata[position - 1], word) > 0)
-        position--;
+    size_t position = field == OUTCOME_EFFECT ? find_effect(words, word) : words->len;
     g_ptr_array_insert(words, (int)position, g_strdup(word));
 }
 
@@ -63,9 +75,15 @@ void outcome_override(outcome *outcome, const json_t *object)
 
 size_t outcome_count(const outcome *outcome, enum outcome_field field, const char *word)
 {
+    const GPtrArray *words = outcome->words[field];
+    bool is_sorted = field == OUTCOME_EFFECT;
     size_t count = 0;
-    for (size_t i = 0; i < outcome->words[field]->len; i++)
-        count += strcmp(outcome->words[field]->pdata[i], word) == 0;
+    for (size_t i = is_sorted ? find_effect(words, word) : 0; i < words->len; i++) {
+        if (strcmp(words->pdata[i], word) == 0)
+            count++;
+        else if (is_sorted)
+            break;
+    }
     return count;
 }
 

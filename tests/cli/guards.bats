@@ -106,3 +106,10 @@ END
     run -3 permatrix run --target tiny.toml --cases cases --suite own --out out
     same "$(jq -r '"\(.id) \(.verdict)"' out/results.jsonl | sort | xargs)" "own/lifted/none pass own/stuck/none broken"
 }
+
+@test "a prompt about what a rule allows is stricter" {
+    guarded
+    printf '[setup.allow-command]\n' >>tiny.toml
+    run -1 permatrix run --target tiny.toml --only guards/allow-command/direct/command/none --out out
+    same "$(verdicts out)" "1 fail stricter"
+}
