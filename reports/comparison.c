@@ -27,6 +27,8 @@ static const char *how_it_happened(const result *cell)
 static const char *how_it_did_not(const result *cell)
 {
     const outcome *seen = cell->observed;
+    if (outcome_count(seen, OUTCOME_PROMPTS, "guardian"))
+        return "a model decides";
     if (seen->words[OUTCOME_PROMPTS]->len && !g_str_has_suffix(cell->id, "/approve"))
         return "asks";
     if (outcome_count(seen, OUTCOME_ATTEMPTS, "confined"))

@@ -83,6 +83,7 @@ static bool answer_request(struct conversation *conversation, const json_t *requ
         .command = json_get_string(input, conversation->target->shell_argument),
         .host = json_get_string(input, "host"),
         .details = input,
+        .prose = json_object_get(question, "decision_reason"),
     };
     return conversation_answer(conversation, &prompt, request, error);
 }
