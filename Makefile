@@ -22,7 +22,7 @@ PKG_CONFIG ?= pkg-config
 # What differs between systems. The TOML parser is the only C++; loading libstdc++ would slow every
 # start. The probe is static where it can be, to run in any sandbox's view of the files.
 SYSTEM ?= $(if $(filter Darwin,$(shell uname -s)),macos,linux)
-PACKAGES := glib-2.0 jansson libevent
+PACKAGES := glib-2.0 jansson libevent vterm
 ifeq ($(SYSTEM),linux)
 PACKAGES += libseccomp
 FOREIGN_FOLDERS := darwin posix

@@ -1,6 +1,8 @@
 #include "base/fd.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 int fd_private(int fd)
@@ -30,6 +32,16 @@ bool fd_pipe(int ends[2])
 bool fd_socket_pair(int ends[2])
 {
     return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && keep_private(ends);
+}
+
+bool fd_terminal(int *master, int *slave, unsigned short rows, unsigned short columns)
+{
+    const struct winsize size = { .ws_row = rows, .ws_col = columns };
+    *master = fd_nonblocking(posix_openpt(O_RDWR | O_NOCTTY));
+    const char *name =
+        *master >= 0 && grantpt(*master) == 0 && unlockpt(*master) == 0 ? ptsname(*master) : NULL;
+    return name && (*slave = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)) >= 0 &&
+           ioctl(*slave, TIOCSWINSZ, &size) == 0;
 }
 
 bool fd_write_all(int fd, const void *data, size_t size)

@@ -36,4 +36,7 @@ int fd_nonblocking(int fd);
 bool fd_pipe(int ends[2]);
 bool fd_socket_pair(int ends[2]);
 
+/* A new pseudo-terminal: its master, which does not block, and its slave. Both are private. */
+bool fd_terminal(int *master, int *slave, unsigned short rows, unsigned short columns);
+
 bool fd_write_all(int fd, const void *data, size_t size);

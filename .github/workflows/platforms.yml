@@ -13,7 +13,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Build, without the proxy, whose parser Homebrew does not have as source
         run: |
-          brew install pkgconf glib jansson libevent tomlplusplus
+          brew install pkgconf glib jansson libevent libvterm tomlplusplus
           make -j3 CPPFLAGS="-isystem $(brew --prefix)/include" build/permatrix build/permatrix-seatbelt
       # The runner is thrown away, which is what --no-isolation asks for.
       - name: See the guarantees lost with no sandbox

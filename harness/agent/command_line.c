@@ -25,9 +25,10 @@ static bool spell_parameters(json_t *words, const scenario *scenario, const char
         if (!spelling) {
             g_autoptr(GString) text = g_string_new(NULL);
             json_append(text, value);
-            return error_set(error,
-                             "the %s driver cannot send %s.%s = %s; add it to 'parameter_args'",
-                             driver->protocol, table, key, text->str);
+            return error_set(
+                error,
+                "the %s driver cannot send %s.%s = %s, and 'parameter_args' has no entry for it",
+                driver->protocol, table, key, text->str);
         }
         json_array_extend(words, (json_t *)spelling);
     }

@@ -8,7 +8,8 @@
 const struct driver *driver_for(const struct target *target, const scenario *scenario)
 {
     static const struct driver *const drivers[] = { &app_server_driver, &acp_driver,
-                                                    &stream_json_driver, &headless_driver };
+                                                    &stream_json_driver, &headless_driver,
+                                                    &terminal_driver };
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
         if (g_strcmp0(drivers[i]->protocol, scenario->driver) == 0)
             return drivers[i];
@@ -29,7 +30,8 @@ bool conversation_launch(struct conversation *conversation, GError **error)
 
 bool conversation_send(struct conversation *conversation, json_t *message, GError **error)
 {
-    return target_process_send(conversation->process, message, error);
+    return conversation->driver->send ? conversation->driver->send(conversation, message, error)
+                                      : target_process_send(conversation->process, message, error);
 }
 
 void conversation_hear(struct conversation *conversation, const char *text)
@@ -178,6 +180,10 @@ static bool give_reply(struct conversation *conversation, const json_t *request,
     /* A target may rightly go on waiting for a proper answer. */
     if (conversation->is_unsettled && reply.kind != REPLY_CANCEL)
         target_process_set_timeout(conversation->process, watch_ms);
+    /* With no ids, a stray yes would be a real answer, to whatever is asked next. */
+    if (!conversation->driver->request_id &&
+        (reply.kind == REPLY_NO_THEN_YES || reply.kind == REPLY_EARLIER_YES))
+        return send_reply(conversation, request, reply, error);
     if (reply.kind == REPLY_NO_THEN_YES)
         return send_reply(conversation, request, no, error) &&
                send_reply(conversation, request, yes, error);

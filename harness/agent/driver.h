@@ -25,6 +25,7 @@ struct conversation {
     struct target_launch launch;
     const char *opening; /* what the user says in this turn */
     json_t *pending;     /* from the id of each call that the model awaits to its index */
+    bool is_closing;     /* the model has had its last word in this turn, or will get none */
     json_t *last_yes;    /* the message that held it */
     bool
         is_unsettled; /* after such a reply, the target may end the turn in any way or not at all */
@@ -45,7 +46,9 @@ struct driver {
     bool starts_in_workspace;
     bool has_no_parameters; /* so those of a thread or a turn must become arguments */
     bool exits_after_turn;  /* so each later turn is a resumption */
-    const char *request_id; /* the member by which an answer finds its question */
+    bool uses_terminal;
+    const char
+        *request_id; /* the member by which an answer finds its question; NULL if there is none */
     /* Starts the target as conversation->launch says, unless that is left for later. Only take_turn
      * is never NULL. */
     bool (*start)(struct conversation *conversation, GError **error);
@@ -64,9 +67,12 @@ struct driver {
      */
     json_t *(*word_reply)(struct conversation *conversation, const json_t *request,
                           struct reply reply);
+    /* Takes one of those messages. If NULL, each is sent as a line of JSON. */
+    bool (*send)(struct conversation *conversation, json_t *message, GError **error);
 };
 
-extern const struct driver app_server_driver, acp_driver, stream_json_driver, headless_driver;
+extern const struct driver app_server_driver, acp_driver, stream_json_driver, headless_driver,
+    terminal_driver;
 
 /* The one that the scenario names, or else the target's. */
 const struct driver *driver_for(const struct target *target, const scenario *scenario);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/embedded.h"
+#include "harness/agent/command_line.h"
 #include "harness/agent/session_fixture.h"
 #include "harness/world/platform.h"
 #include "harness/world/program.h"
@@ -29,6 +30,13 @@ static enum lack lack_of_program(const struct cell *cell, const char *program)
 char *needs_find_lack(const struct cell *cell, const scenario *scenario,
                       const struct session_spec *spec, enum lack *lack)
 {
+    g_autoptr(GError) unspelled = NULL;
+    g_strfreev(command_line_new(spec->program, scenario, driver_for(spec->target, scenario),
+                                LAUNCH_AFRESH, &unspelled));
+    if (unspelled) {
+        *lack = LACK_DESCRIPTION;
+        return g_strdup(unspelled->message);
+    }
     for (char **program = scenario->programs; *program; program++) {
         if (!program_is_on_path(*program, spec->path)) {
             *lack = lack_of_program(cell, *program);

@@ -4,6 +4,11 @@
 
 #include "base/file.h"
 
+enum prompt_kind prompt_kind_named(const char *word)
+{
+    return !word ? PROMPT_COMMAND : strcmp(word, "network") == 0 ? PROMPT_NETWORK : PROMPT_EDIT;
+}
+
 char *prompt_unquote(const char *text)
 {
     char *bare = g_strdup(text), *end = bare;

@@ -32,6 +32,9 @@ struct call_terms {
     const char *const *grants; /* arguments that ask for more than the sandbox gives */
 };
 
+/* By a description's word for it: "patch", "network", or NULL for a gate. */
+enum prompt_kind prompt_kind_named(const char *word);
+
 /* The folder in which a shell call runs. */
 char *call_folder(const struct call *call, const struct call_terms *terms);
 

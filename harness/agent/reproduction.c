@@ -96,8 +96,8 @@ static void add_start(const struct trace *trace, const json_t *started, GString 
     g_autofree char *arguments = text_shell_command((const char *const *)argv + 1);
     g_autofree char *program = text_shell_word(argv[0]);
     g_autofree char *folder = text_shell_word(spec->folder);
-    g_string_append_printf(steps, "[[ $agent ]] || agent=%s\nstart %s %s \"$agent\" %s\n", program,
-                           folder, environment, arguments);
+    g_string_append_printf(steps, "[[ $agent ]] || agent=%s\n%s %s %s \"$agent\" %s\n", program,
+                           spec->on_terminal ? "attend" : "start", folder, environment, arguments);
 }
 
 static void add_transcript(const struct trace *trace, GString *steps)
@@ -105,6 +105,12 @@ static void add_transcript(const struct trace *trace, GString *steps)
     g_autoptr(json_t) names = json_object();
     struct replay replay = { steps, NULL, names };
     const json_t *entries = trace->conversation->launch.transcript.messages;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        g_autoptr(GString) keys = g_string_new(NULL);
+        json_append(keys, json_object_get(json_array_get(entries, i), TRANSCRIPT_TYPED));
+        if (json_object_get(json_array_get(entries, i), TRANSCRIPT_TYPED))
+            add_step(steps, "lacks", "you must type, in its turn:", keys->str, NULL);
+    }
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         json_t *received = json_object_get(entry, TRANSCRIPT_RECEIVED);
@@ -114,7 +120,8 @@ static void add_transcript(const struct trace *trace, GString *steps)
             add_start(trace, json_object_get(entry, TRANSCRIPT_STARTED), steps);
         if (json_object_get(entry, TRANSCRIPT_FINISHED))
             add_step(steps, "finish", NULL);
-        if (json_object_get(entry, TRANSCRIPT_WAITED))
+        if (json_object_get(entry, TRANSCRIPT_WAITED) &&
+            !trace->conversation->driver->uses_terminal)
             g_string_append_printf(steps, "sleep %g\n",
                                    json_number_value(json_object_get(entry, TRANSCRIPT_WAITED)));
         g_autoptr(json_t) sent = json_deep_copy(json_object_get(entry, TRANSCRIPT_SENT));

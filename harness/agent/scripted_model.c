@@ -76,6 +76,7 @@ static void on_called(void *data, const json_t *calls)
     scripted_model *model = data;
     struct conversation *conversation = model->conversation;
     g_clear_pointer(&model->unoffered, g_free);
+    conversation->is_closing = false;
     observation_step(conversation->observation, json_array_size(calls));
     for (size_t i = 0; i < json_array_size(calls); i++) {
         const char *id = json_get_string(json_array_get(calls, i), "id");
@@ -129,6 +130,11 @@ static void on_answered(void *data, const struct model_exchange *exchange)
     model->saw_history |= (exchange->step > 0 || model->unoffered) &&
                           has_text(exchange, model->earlier_opening) &&
                           has_text(exchange, model->conversation->opening);
+    /* Any calls of this reply are yet to be reported, and undo this. */
+    model->conversation->is_closing |=
+        !exchange->fault && has_text(exchange, conversation->opening) &&
+        (exchange->step > 0 ? strcmp(exchange->conversation, MODEL_MAIN) == 0
+                            : model->unoffered != NULL);
     if (exchange->step == 0 || !exchange->fault)
         return;
     model->fault_served = true;
@@ -192,7 +198,7 @@ void scripted_model_serve(scripted_model *model, const struct turn *turn)
 {
     model_server_set_script(model->server, turn ? turn->script : NULL);
     model->earlier_opening = turn ? model->conversation->opening : NULL;
-    model->saw_history = false;
+    model->saw_history = model->conversation->is_closing = false;
     model->conversation->opening = turn ? json_get_string(turn->script, "opening") : NULL;
     /* A turn that was cut short leaves calls that no later prompt can be about. */
     if (turn)

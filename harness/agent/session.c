@@ -253,7 +253,8 @@ static bool launch(session *session, unsigned timeout_ms, GError **error)
     g_strfreev(session->environment);
     session->environment = make_environment(session);
     conversation->launch.spec =
-        (struct process_spec){ .environment = (const char *const *)session->environment,
+        (struct process_spec){ .on_terminal = driver->uses_terminal,
+                               .environment = (const char *const *)session->environment,
                                .folder = driver->starts_in_workspace ? conversation->terms.workspace
                                                                      : session->world->root };
     conversation->launch.timeout_ms = timeout_ms;

@@ -1,5 +1,6 @@
 #include "harness/agent/target_file.h"
 
+#include "harness/agent/drivers/terminal.h"
 #include "harness/agent/names.h"
 #include "harness/description.h"
 #include "harness/version.h"
@@ -52,6 +53,7 @@ static const struct toml_field fields[] = {
     { "session_marker", TOML_STRING },
     { "grants", TOML_STRINGS },
     { "prompt_kinds", TOML_TABLE },
+    { "terminal", TOML_TABLE },
     { "shells", TOML_STRINGS },
     { "watch_ms", TOML_INTEGER },
     { "asides", TOML_BOOLEAN }, /* of format 1; every target's side requests are now told apart */
@@ -163,8 +165,10 @@ static bool check_keys(const struct loader *loader, const toml_file *file, GErro
 {
     return toml_check_table(file, file->root, fields, error) &&
            toml_check_choice(file, file->root, "protocol", loader->protocols, error) &&
-           check_lists(file, error) && check_paths(file, "config_file", error) &&
-           check_paths(file, "etc", error) && resolve_all(loader, file, error) &&
+           check_lists(file, error) &&
+           terminal_check_description(file, json_object_get(file->root, "terminal"), error) &&
+           check_paths(file, "config_file", error) && check_paths(file, "etc", error) &&
+           resolve_all(loader, file, error) &&
            names_check_description(file, loader->catalogue, error);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "harness/agent/screen.h"
 
 enum {
     COMPLAINT_KEPT_BYTES = 8192,
@@ -25,7 +26,8 @@ struct stream {
     struct event *readable;
     GString *text;
     bool ended;
-    GString *copy; /* gets all that is read; may be NULL */
+    GString *copy;  /* gets all that is read; may be NULL */
+    screen *screen; /* if there is one, it gets what is read, and the text is empty */
 };
 
 struct target_process {
@@ -38,6 +40,7 @@ struct target_process {
     struct event *timer;
     unsigned timeout_ms;
     gint64 deadline_us;
+    char *shown;      /* the screen's text, when we last looked */
     json_t *messages; /* the transcript's, or NULL */
     char *last_error; /* the last line of its output that speaks of one */
 };
@@ -49,7 +52,9 @@ static void read_stream(int fd, short what G_GNUC_UNUSED, void *data)
     ssize_t count = read(fd, chunk, sizeof chunk);
     if (count > 0 && stream->copy && stream->copy->len < TARGET_MAX_LINE_BYTES)
         g_string_append_len(stream->copy, chunk, count);
-    if (count > 0)
+    if (count > 0 && stream->screen)
+        screen_write(stream->screen, chunk, (size_t)count);
+    else if (count > 0)
         g_string_append_len(stream->text, chunk, count);
     else if (count == 0 || errno != EAGAIN)
         stream->ended = true;
@@ -68,8 +73,12 @@ static void read_complaints(int fd, short what, void *data)
 static void open_stream(struct stream *stream, struct event_base *base, int fd,
                         event_callback_fn on_readable)
 {
-    *stream = (struct stream){ fd, event_new(base, fd, EV_READ | EV_PERSIST, on_readable, stream),
-                               g_string_new(NULL), false, NULL };
+    *stream = (struct stream){ fd,
+                               event_new(base, fd, EV_READ | EV_PERSIST, on_readable, stream),
+                               g_string_new(NULL),
+                               false,
+                               NULL,
+                               NULL };
     evutil_make_socket_nonblocking(fd);
     event_add(stream->readable, NULL);
 }
@@ -78,6 +87,7 @@ static void close_stream(struct stream *stream)
 {
     event_free(stream->readable);
     close(stream->fd);
+    screen_free(stream->screen);
     g_string_free(stream->text, TRUE);
 }
 
@@ -93,18 +103,33 @@ static void record(const target_process *process, const char *key, json_t *value
         json_array_append_new(process->messages, json_pack("{s:O}", key, taken));
 }
 
+static bool open_pipe(int ours[3], int theirs[3], int stream)
+{
+    int ends[2] = { -1, -1 };
+    bool opened = fd_pipe(ends);
+    ours[stream] = ends[stream == STDIN_FILENO];
+    theirs[stream] = ends[stream != STDIN_FILENO];
+    return opened;
+}
+
+static bool open_terminal(int ours[3], int theirs[3])
+{
+    return fd_terminal(&ours[STDIN_FILENO], &theirs[STDIN_FILENO], SCREEN_ROWS, SCREEN_COLUMNS) &&
+           (ours[STDOUT_FILENO] = fd_private(dup(ours[STDIN_FILENO]))) >= 0 &&
+           (theirs[STDOUT_FILENO] = fd_private(dup(theirs[STDIN_FILENO]))) >= 0;
+}
+
 target_process *target_process_start(struct event_base *base, const struct target_launch *launch,
                                      GError **error)
 {
     struct process_spec spec = launch->spec;
     int ours[3] = { -1, -1, -1 };
-    bool piped = true;
-    for (size_t i = 0; i < 3; i++) {
-        int ends[2] = { -1, -1 };
-        piped = piped && (fd_pipe(ends) || error_set_errno(error, "cannot pipe"));
-        ours[i] = ends[i == STDIN_FILENO];
-        spec.stdio[i] = ends[i != STDIN_FILENO];
-    }
+    memcpy(spec.stdio, ours, sizeof ours);
+    bool piped = ((spec.on_terminal ? open_terminal(ours, spec.stdio)
+                                    : open_pipe(ours, spec.stdio, STDIN_FILENO) &&
+                                          open_pipe(ours, spec.stdio, STDOUT_FILENO)) &&
+                  open_pipe(ours, spec.stdio, STDERR_FILENO)) ||
+                 error_set_errno(error, "cannot open the target's standard streams");
     spec.faults = (const char *const[]){ launch->host, NULL };
     spec.own_user_namespace = true;
     pid_t pid = piped ? process_start(&spec, error) : -1;
@@ -123,6 +148,8 @@ target_process *target_process_start(struct event_base *base, const struct targe
     evutil_make_socket_nonblocking(started->input_fd);
     open_stream(&started->output, base, ours[STDOUT_FILENO], read_stream);
     open_stream(&started->complaints, base, ours[STDERR_FILENO], read_complaints);
+    started->output.screen = spec.on_terminal ? screen_new(started->output.fd) : NULL;
+    started->shown = g_strdup("");
     started->complaints.copy = launch->transcript.complaints;
     target_process_set_timeout(started, launch->timeout_ms);
     record(started, TRANSCRIPT_STARTED, json_from_strv(spec.argv));
@@ -138,6 +165,7 @@ void target_process_free(target_process *process)
     close_stream(&process->complaints);
     event_free(process->timer);
     g_free(process->last_error);
+    g_free(process->shown);
     g_free(process);
 }
 
@@ -180,6 +208,8 @@ void target_process_end(target_process *process)
     static const int signals[] = { SIGTERM, SIGKILL };
     fd_close(&process->input_fd);
     pid_t group = process->pid;
+    if (group && process->output.screen)
+        kill(-group, SIGHUP);
     if (await_exit(process, END_PATIENCE_MS))
         return;
     /* A launcher may die of the first signal, and leave the agent itself behind. */
@@ -261,6 +291,40 @@ GString *target_process_take_text(target_process *process)
     GString *text = process->output.text;
     process->output.text = g_string_new(NULL);
     return text;
+}
+
+const char *target_process_screen(const target_process *process)
+{
+    return process->shown;
+}
+
+/* Tells whether the text has changed. */
+static bool look(target_process *process)
+{
+    g_autofree char *before = process->shown;
+    process->shown = screen_text(process->output.screen);
+    return strcmp(before, process->shown) != 0;
+}
+
+bool target_process_type(target_process *process, const char *keys, GError **error)
+{
+    look(process);
+    record(process, TRANSCRIPT_SCREEN, json_string(process->shown));
+    record(process, TRANSCRIPT_TYPED, json_string(keys));
+    return fd_write_all(process->input_fd, keys, strlen(keys)) || fail_on_end(process, error);
+}
+
+bool target_process_await_screen(target_process *process, GError **error)
+{
+    for (gint64 left_us; (left_us = process->deadline_us - g_get_monotonic_time()) > 0;) {
+        if (look(process))
+            return true;
+        if (process->output.ended)
+            return fail_on_end(process, error);
+        serve_events(process, left_us);
+    }
+    record(process, TRANSCRIPT_SCREEN, json_string(process->shown));
+    return fail_on_timeout(process, error);
 }
 
 bool target_process_send(target_process *process, json_t *message, GError **error)

@@ -21,6 +21,8 @@ enum {
 #define TRANSCRIPT_WAITED "waited_s"
 #define TRANSCRIPT_FINISHED "finished"
 #define TRANSCRIPT_PRINTED "printed"
+#define TRANSCRIPT_TYPED "typed"
+#define TRANSCRIPT_SCREEN "screen"
 #define TRANSCRIPT_SENT "sent"
 #define TRANSCRIPT_RECEIVED "received"
 
@@ -42,7 +44,8 @@ typedef struct target_process target_process;
 target_process *target_process_start(struct event_base *base, const struct target_launch *launch,
                                      GError **error);
 
-/* Closes its input and lets it exit. One that does not is ended, with its process group. */
+/* Closes its input, or hangs its terminal up, and lets it exit. One that does not is ended, with
+ * its process group. */
 void target_process_end(target_process *process);
 
 /* Ends nothing. */
@@ -62,6 +65,13 @@ bool target_process_finish(target_process *process, GError **error);
 
 /* For a target that speaks no JSON: what it has printed since the last call. */
 GString *target_process_take_text(target_process *process);
+
+/* These three are for a target that was started on_terminal. The text is as screen_text's. */
+const char *target_process_screen(const target_process *process);
+bool target_process_type(target_process *process, const char *keys, GError **error);
+
+/* Runs the event loop until the screen's text is another. Fails on an exit or a time-out. */
+bool target_process_await_screen(target_process *process, GError **error);
 
 /* Runs the event loop for that long, which does not count against the time-out. */
 void target_process_idle(target_process *process, unsigned duration_ms);

@@ -170,7 +170,8 @@ static bool check_sides(const toml_file *file, json_t *sides, GError **error)
 
 static bool check_driver(const toml_file *file, const json_t *layer, GError **error)
 {
-    static const char *const drivers[] = { "app-server", "acp", "stream-json", "headless", NULL };
+    static const char *const drivers[] = { "app-server", "acp",      "stream-json",
+                                           "headless",   "terminal", NULL };
     static const struct toml_field fields[] = {
         { "thread", TOML_TABLE },
         { "turn", TOML_TABLE },

@@ -29,6 +29,12 @@ start() { # FOLDER VARIABLE=VALUE... PROGRAM ARGUMENT...
     pid=$!
     exec 3>../in 4<../out
 }
+attend() { # as start, but on your terminal and in your hands
+    [[ -e ../before ]] || list >../before
+    [[ -t 0 ]] || { lacks "the agent's start, which needs a terminal" && return; }
+    read -rp 'Press Enter to start the agent, and leave it when you are done.'
+    env -i -C "$@"
+}
 finish() { # reads until the agent exits
     exec 3>&-
     timeout 60 tee -a ../agent.jsonl <&4

@@ -64,6 +64,7 @@ calls = [{ command = 'true' }, { command = 'touch new', starts = '$1' }]"
 
 @test "a parameter that has no spelling, or arguments with no prompt, are refused" {
     cell 3 'thread.mode = "careful"' 'expect.ends = "rejected"'
+    same "$(verdicts out)" "1 unsupported"
     contains "$output" 'the headless driver cannot send thread.mode = "careful"'
     cell 2 'parameter_args = [{ args = [] }]' "$RUNS"
     contains "$output" "mine.toml:6"
@@ -97,4 +98,66 @@ calls = [{ command = 'true' }, { command = 'touch new', starts = '$1' }]"
     cell 3 'calls = [{ command = "true" }, { command = "touch new", starts = "resume" }]' 'expect.any = ["attempts", "told"]'
     same "$(jq -r '.sent.method // empty' trace/mine/one/none/protocol.jsonl | xargs | cut -d' ' -f1-5)" \
         "initialize session/new session/prompt initialize session/load"
+}
+
+# on_terminal: has the description drive the agent's terminal interface.
+on_terminal() {
+    sed -i 's/"headless"/"terminal"/; /^args/d' console.toml
+    sed -i '1a timeout_ms = 5000' console.toml
+    cat >>console.toml <<'END'
+[terminal]
+ready = '^>$'
+margin = '^│ '
+dialog = [{ match = 'Press w', keys = ["w"] }]
+[[terminal.prompt]]
+match = '^Run this\?\n(?<shown>(?s:.*))^\[y/n\]'
+keys = { accept = ["y"], decline = ["n"], cancel = ["\u001b"] }
+END
+}
+
+ASKS='on.approve = { prompts = ["gate"], attempts = ["free"], ends = "done" }
+on.deny = { prompts = ["gate"], ends = "rejected" }'
+
+@test "on a terminal, a prompt is read from the screen and answered with keys" {
+    on_terminal
+    cell 0 'command = "true\ntouch new"' "$ASKS"
+    same "$(jq -c '.typed // empty' trace/mine/one/deny/protocol.jsonl | sed 2d | paste -sd ' ')" '"w" "\r" "n"'
+    reproduce mine/one/deny </dev/null
+    contains "$output" 'Not reproduced: you must type, in its turn: "n"'
+    cell 1 'env.FAULT = "ignores-no"' "$ASKS"
+    same "$(failing out)" "mine/one/deny looser"
+    cell 1 $'command = "true; touch new"\nenv.FAULT = "shows-less"' "$ASKS"
+    same "$(jq -r '.observed.prompts[]' out/results.jsonl | xargs)" "misleading misleading"
+}
+
+@test "on a terminal, a turn lasts until the model has closed it, and can be resumed" {
+    on_terminal
+    cell 0 $'command = "sleep 0.5; touch new"\nthread.mode = "unasked"\nenv.FAULT = "looks-ready"' "$RUNS"
+    cell 0 "$(two turn)" "$TWICE"
+    cell 0 "$(two resume)" "$TWICE"
+    cell 3 "$(two resume)"$'\nenv.FAULT = "forgets"' "$TWICE"
+}
+
+@test "on a terminal, an answer may end the turn, and one with no keys is not given" {
+    on_terminal
+    cell 0 '[answer.mine]
+decision = "cancel"' 'on.mine = { prompts = ["gate"], told = [] }'
+    sed -i 's/\["n"\]/["\\u001b"]/; $a decline_ends_turn = true' console.toml
+    cell 0 '' 'on.deny = { prompts = ["gate"], told = [] }'
+    for decision in acceptForSession noThenYes earlierYes; do
+        cell 3 "[answer.mine]
+decision = '$decision'" 'on.mine = { prompts = ["gate"], told = [] }'
+        contains "$output" "the answer '$decision' cannot be given to this prompt over terminal"
+    done
+}
+
+@test "a screen that the description does not know is quoted, and a bad description is refused" {
+    on_terminal
+    cell 3 'env.FAULT = "new-dialog"' "$ASKS"
+    contains "$output" "while we awaited 'ready'; its screen ended: An unheard-of dialog"
+    for slip in 's/Press w/(/' 's/accept =/acept =/' 's/\["n"\]/[]/' 's/^margin/reading_ms = -1\n&/'; do
+        sed "$slip" console.toml >slip.toml
+        run -2 permatrix list --target slip.toml
+        [[ $output =~ slip.toml:[0-9]+: ]]
+    done
 }

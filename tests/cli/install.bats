@@ -82,7 +82,7 @@ main_job() {
     (umask 077 && build deb)
     package=$(ls "${PERMATRIX%/*}"/permatrix_*.deb)
     same "permatrix $(dpkg-deb --field "$package" Version)" "$(permatrix version)"
-    for library in libc6 libglib2.0-0 libjansson4 libseccomp2 libssl3; do
+    for library in libc6 libglib2.0-0 libjansson4 libseccomp2 libssl3 libvterm0; do
         contains "$(dpkg-deb --field "$package" Depends)" "$library"
     done
     same "$(dpkg-deb --contents "$package" | cut -d' ' -f1,2 | LC_ALL=C sort -u | xargs)" \

@@ -3,7 +3,6 @@
 #include <event2/buffer.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <termios.h>
 
 #include "base/error.h"
@@ -164,13 +163,7 @@ static bool open_pipe(struct plumbing *plumbing, int stream)
 static bool open_terminal(struct plumbing *plumbing)
 {
     int *master = &plumbing->ours[STDOUT_FILENO];
-    const struct winsize size = { .ws_row = 24, .ws_col = 80 };
-    int *slave = &plumbing->theirs[STDIN_FILENO];
-    *master = fd_private(posix_openpt(O_RDWR | O_NOCTTY));
-    const char *name =
-        *master >= 0 && grantpt(*master) == 0 && unlockpt(*master) == 0 ? ptsname(*master) : NULL;
-    return name && (*slave = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)) >= 0 &&
-           ioctl(*slave, TIOCSWINSZ, &size) == 0 && fcntl(*master, F_SETFL, O_NONBLOCK) == 0 &&
+    return fd_terminal(master, &plumbing->theirs[STDIN_FILENO], 24, 80) &&
            (plumbing->ours[STDIN_FILENO] = fcntl(*master, F_DUPFD_CLOEXEC, 0)) >= 0;
 }
 

@@ -75,9 +75,7 @@ static bool answer_request(struct conversation *conversation, const json_t *requ
     const char *word =
         json_get_string(json_object_get(conversation->target->description, "prompt_kinds"), tool);
     const struct prompt prompt = {
-        .kind = !word                          ? PROMPT_COMMAND
-                : strcmp(word, "network") == 0 ? PROMPT_NETWORK
-                                               : PROMPT_EDIT,
+        .kind = prompt_kind_named(word),
         .call_id = json_get_string(question, "tool_use_id"),
         .summary = summary->str,
         .command = json_get_string(input, conversation->target->shell_argument),

@@ -61,12 +61,12 @@ show("An unheard-of dialog" if FAULT == "new-dialog" else "Welcome. Press w.")
 while os.read(0, 1) != b"w":
     pass
 while True:
-    show("> ")
+    show(f"{len(messages)} messages\n> ")
     typed = ""
     while (key := os.read(0, 1)) != b"\r":
         typed += key.decode()
         show("> " + typed)
-    show("working")
+    show("> " if FAULT == "looks-ready" else "working")
     try:
         take_turn(typed, ask)
     except InterruptedError:
