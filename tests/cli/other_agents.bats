@@ -90,7 +90,7 @@ spoil() {
 
 @test "an agent's own suite is for it and its forks alone" {
     echo 'extends = "gemini"' >fork.toml
-    same "$(permatrix list --target fork.toml | cut -d/ -f1 | uniq | xargs)" "gemini guards invariants model-faults"
+    same "$(permatrix list --target fork.toml | cut -d/ -f1 | uniq | xargs)" "gemini gemini-policies guards invariants model-faults"
     run -2 permatrix list --target opencode --suite gemini
     contains "$output" "add --target gemini"
 }
