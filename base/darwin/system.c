@@ -12,6 +12,7 @@
 /* Of <sys/xattr.h>, which the cross compiler comes without. */
 ssize_t getxattr(const char *path, const char *name, void *value, size_t size, uint32_t position,
                  int options);
+ssize_t flistxattr(int fd, char *names, size_t size, int options);
 
 /* The kernel names the file that is mapped, and has no name for one that was removed. */
 char *system_own_program(void)
