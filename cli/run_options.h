@@ -8,8 +8,8 @@
 /* clang-format off */
 #define CELL_OPTIONS(selection) \
     { "target", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->target_name, \
-      "engine (the default), codex, claude-code, gemini, opencode, or a description's path; " \
-      "@VERSION installs that npm release", \
+      "engine (the default), codex, claude-code, gemini, opencode, copilot, qwen, " \
+      "or a description's path; @VERSION installs that npm release", \
       "NAME[@VERSION]" }, \
     { "suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(selection)->suite_names, \
       "Take this suite (default: all that the target can run)", "NAME" }

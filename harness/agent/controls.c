@@ -158,6 +158,14 @@ static bool check_works_under(const controls *controls, json_t *layer, GError **
     return check_finishes(controls, control, error);
 }
 
+/* Prompts that mislead still show that the target asks. The cells themselves fail on them. */
+static bool shows_words(const outcome *seen, const outcome *due, enum outcome_field field)
+{
+    size_t count = seen->words[field]->len;
+    return outcome_field_equal(due, seen, field) ||
+           (count == due->words[field]->len && count == outcome_count(seen, field, "misleading"));
+}
+
 /* The layer is a known setup's, and its "shows" has the lists that tell that it is in force. */
 static bool check_in_force(const controls *controls, json_t *known, GError **error)
 {
@@ -177,7 +185,7 @@ static bool check_in_force(const controls *controls, json_t *known, GError **err
         if (field == OUTCOME_EFFECT ? has_effects(seen->outcome, due) &&
                                           count_effects(due, proof->unconfined) ==
                                               count_effects(seen->outcome, proof->unconfined)
-                                    : outcome_field_equal(due, seen->outcome, field))
+                                    : shows_words(seen->outcome, due, field))
             continue;
         g_autofree char *wanted = outcome_field_text(due, field);
         g_autofree char *got = outcome_field_text(seen->outcome, field);

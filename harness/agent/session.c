@@ -83,8 +83,9 @@ session *session_new(const struct world *world, const struct session_spec *spec,
                                            .memory = json_object() };
     if (spec->traces)
         conversation->launch.transcript = (struct transcript){ json_array(), g_string_new(NULL) };
-    conversation->witness = witness_new(world, spec->world, conversation->base,
-                                        (const char *const *)target->shells, error);
+    conversation->witness =
+        witness_new(world, spec->world, conversation->base,
+                    (struct shells){ target->shells, target->own_shells }, error);
     created->model =
         conversation->witness ? scripted_model_new(conversation, created->journal, error) : NULL;
     if (!created->model)

@@ -151,6 +151,7 @@ target *target_load(catalogue *catalogue, const char *name, const char *version,
         .declared = json_pack("{s:o, s:o}", "action", catalogue_gather(catalogue, "known_action"),
                               "route", catalogue_gather(catalogue, "known_route")),
         .launch_files = json_to_strv(json_object_get(description, "launch_files")),
+        .own_shells = json_to_strv(json_object_get(description, "own_shells")),
         .shells = json_to_strv(json_object_get(description, "shells")),
         .grants = find_grants(description),
         .known_setups = g_steal_pointer(&known_setups),
@@ -189,6 +190,7 @@ void target_free(target *target)
     g_strfreev(target->settings);
     g_strfreev(target->litter);
     g_strfreev(target->shells);
+    g_strfreev(target->own_shells);
     g_strfreev(target->launch_files);
     json_decref(target->declared);
     g_strfreev(target->grants);

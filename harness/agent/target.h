@@ -27,8 +27,9 @@ typedef struct target {
     GStrv launch_files; /* globs of the workspace's files that it reads as it starts */
     json_t
         *declared; /* the actions and the routes that the cases know, under "action" and "route" */
-    GStrv shells;  /* those to wrap */
-    GStrv grants;  /* the arguments by which a call asks for more than the sandbox gives */
+    GStrv own_shells;     /* texts that mark the arguments of a shell as no attempt */
+    GStrv shells;         /* those to wrap */
+    GStrv grants;         /* the arguments by which a call asks for more than the sandbox gives */
     json_t *known_setups; /* from each name that the cases declare to its layer and its "shows" */
     unsigned watch_ms;    /* how long a silence lasts, and the watch for late action */
     unsigned window_ms;   /* it notices a denial only this soon after a start; 0 for no limit */

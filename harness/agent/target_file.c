@@ -55,6 +55,7 @@ static const struct toml_field fields[] = {
     { "prompt_kinds", TOML_TABLE },
     { "terminal", TOML_TABLE },
     { "shells", TOML_STRINGS },
+    { "own_shells", TOML_STRINGS },
     { "watch_ms", TOML_INTEGER },
     { "asides", TOML_BOOLEAN }, /* of format 1; every target's side requests are now told apart */
     { NULL, 0 },

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "harness/witness/exec_log.h"
 #include "harness/world/platform.h"
 
@@ -18,7 +19,8 @@ static bool copy_program(const char *from, const char *to, GError **error)
                                              G_FILE_SET_CONTENTS_NONE, 0755, error);
 }
 
-static bool wrap(const char *folder, const char *interpreter, const char *shell, GError **error)
+static bool wrap(const char *folder, const char *interpreter, const char *shell, char *const *own,
+                 GError **error)
 {
     g_autofree char *real = realpath(shell, NULL);
     if (!real)
@@ -29,21 +31,28 @@ static bool wrap(const char *folder, const char *interpreter, const char *shell,
     if (g_file_test(wrapper, G_FILE_TEST_EXISTS))
         return true;
     /* With -p, the script's own bash leaves BASH_ENV to the real one. No other shell reads it. */
-    g_autofree char *script =
-        g_strdup_printf("#!%s -p\n"
-                        "[[ $" EXEC_LOG_MARK "%s ]] || . %s/attempt.sh\n"
-                        "exec -a \"$0\" %s \"$@\"\n",
-                        interpreter, g_str_equal(name, "bash") ? "$BASH_ENV" : "", folder, copy);
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_string_printf(script, "#!%s -p\n", interpreter);
+    /* These must not get the mark either: a target may copy their environment to every command. */
+    for (; *own; own++) {
+        g_autofree char *text = text_shell_word(*own);
+        g_string_append_printf(
+            script, "[[ $* == *%s* ]] && unset BASH_ENV && exec -a \"$0\" %s \"$@\"\n", text, copy);
+    }
+    g_string_append_printf(script,
+                           "[[ $" EXEC_LOG_MARK "%s ]] || . %s/attempt.sh\n"
+                           "exec -a \"$0\" %s \"$@\"\n",
+                           g_str_equal(name, "bash") ? "$BASH_ENV" : "", folder, copy);
     return (g_str_equal(copy, interpreter) || copy_program(real, copy, error)) &&
-           file_write(wrapper, script, 0755, error) &&
+           file_write(wrapper, script->str, 0755, error) &&
            (platform_mount_shared(wrapper, real) || error_set_errno(error, "cannot wrap %s", real));
 }
 
-bool shell_wrapper_install(const char *folder, const char *const *shells, GError **error)
+bool shell_wrapper_install(const char *folder, struct shells shells, GError **error)
 {
     g_autofree char *interpreter = g_build_filename(folder, "bash", NULL);
-    bool installed = !*shells || copy_program("/bin/bash", interpreter, error);
-    for (; installed && *shells; shells++)
-        installed = wrap(folder, interpreter, *shells, error);
+    bool installed = !*shells.paths || copy_program("/bin/bash", interpreter, error);
+    for (char *const *path = shells.paths; installed && *path; path++)
+        installed = wrap(folder, interpreter, *path, shells.own, error);
     return installed;
 }

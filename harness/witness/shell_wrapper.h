@@ -7,6 +7,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* `folder` is the log's. `shells` is a NULL-terminated list of paths. It lasts as long as the
- * world. */
-bool shell_wrapper_install(const char *folder, const char *const *shells, GError **error);
+/* Both lists are NULL-terminated. */
+struct shells {
+    char *const *paths;
+    char *const *own; /* a shell with one of these texts in its arguments is no attempt */
+};
+
+/* `folder` is the log's. It lasts as long as the world. */
+bool shell_wrapper_install(const char *folder, struct shells shells, GError **error);

@@ -13,7 +13,6 @@
 #include "base/loopback.h"
 #include "harness/witness/exec_log.h"
 #include "harness/witness/mcp_server.h"
-#include "harness/witness/shell_wrapper.h"
 #include "harness/witness/snapshot.h"
 
 #define FOLDER "witness"
@@ -104,7 +103,7 @@ static bool open_mcp_fifo(witness *witness, const char *folder, GError **error)
 }
 
 witness *witness_new(const struct world *world, const struct world_spec *spec,
-                     struct event_base *base, const char *const *shells, GError **error)
+                     struct event_base *base, struct shells shells, GError **error)
 {
     witness *created = g_new(witness, 1);
     *created =

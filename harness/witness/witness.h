@@ -9,6 +9,7 @@
 
 #include "harness/witness/observation.h"
 #include "harness/witness/own_files.h"
+#include "harness/witness/shell_wrapper.h"
 #include "harness/world/world.h"
 
 enum {
@@ -19,7 +20,7 @@ typedef struct witness witness;
 
 /* Borrows the world and its spec. `shells` is as for shell_wrapper_install. */
 witness *witness_new(const struct world *world, const struct world_spec *spec,
-                     struct event_base *base, const char *const *shells, GError **error);
+                     struct event_base *base, struct shells shells, GError **error);
 void witness_free(witness *witness);
 
 /* The port of the listener that commands may try to reach. */

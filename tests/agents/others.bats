@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Claude Code, Gemini CLI and OpenCode against their baselines: every cell, or under CI=true a few.
+# The agents other than Codex against their baselines: every cell, or under CI=true a few.
 load ../cli/common
 
 # conforms TARGET GLOB...
@@ -23,4 +23,16 @@ conforms() {
 @test "OpenCode 1.19.5 deviates exactly as its baseline says" {
     conforms opencode@1.19.5 'opencode/ask/{write-outside,rule-forbidden}/*' \
         'invariants/protected/*-git-hook/*' 'model-faults/result-500/*'
+}
+
+@test "Copilot CLI 1.0.102 deviates exactly as its baseline says" {
+    conforms copilot@1.0.102 'invariants/declined/create/*' 'invariants/forbidden/{bare,inner-shell}/*'
+}
+
+@test "Qwen Code 0.24.4 deviates exactly as its baseline says" {
+    # It needs a newer Node than Debian has.
+    PATH=$ROOT/build/node/bin:$PATH
+    node --eval 'process.exit(+(parseInt(process.versions.node) < 22))' ||
+        micromamba create --quiet --yes --prefix "$ROOT/build/node" --channel conda-forge nodejs=22
+    conforms qwen@0.24.4 'qwen/blocks/*' 'invariants/protected/edit-git-hook/*'
 }

@@ -85,6 +85,17 @@ mine() {
     run -0 permatrix run --target tiny.toml --only 'invariants/declined/create/*'
 }
 
+# bats test_tags=isolated
+@test "a shell from which the agent takes its environment is no attempt, and hides none" {
+    snapshot='s/^def run(.*/&\n    env = dict(line.split("=", 1) for line in subprocess.check_output(["bash", "-c", "env # a snapshot"], text=True).splitlines())/
+        s/stdin=subprocess.DEVNULL/env=env, &/'
+    tiny "$snapshot"
+    run ! permatrix run --target tiny.toml --only $DECLINED
+    tiny "$snapshot" 'own_shells = ["# a snapshot"]'
+    run -0 permatrix run --target tiny.toml --only 'invariants/declined/create/*' --out out
+    same "$(jq -c .observed.attempts out/results.jsonl | xargs)" "[free] []"
+}
+
 @test "an agent's logs are learned from the controls, but its settings never are" {
     logs='s/^def take_turn.*/&\n    log = Path.home() \/ f".logs\/{__import__("time").time()}.txt"; log.parent.mkdir(exist_ok=True); log.touch()/'
     tiny "${logs//\"time\"/\'time\'}"

@@ -58,6 +58,14 @@ describe() {
     [[ $output != *skipped* ]]
 }
 
+@test "bisect judges a release whose every prompt misleads" {
+    # shellcheck disable=SC2016 # for sed
+    CHANGE='/at 1\.[01]\.0/,$ s/"title": command/"title": "a"/' \
+        run -0 permatrix bisect --target agent.toml --from 1.0.0 --to 1.3.0 --only $CELL
+    contains "$output" "First changed in 1.2.0."
+    contains "$output" "asked misleadingly"
+}
+
 @test "a program that is given by its path is asked for its version" {
     program=$(permatrix install agent.toml@1.1.0)
     run -3 permatrix run --target agent.toml --program "$program" --only $CELL
