@@ -52,6 +52,8 @@ sandbox -- permatrix-prox>|sandbox -- permatrix-proxy
 sandbox -- cat --he>|sandbox -- cat --he
 report --format ht> res>|report --format html results/
 install cod>1.2.3|install codex@1.2.3
+install cop>1.2.3|install copilot@1.2.3
+run --target qw>|run --target qwen
 execpolicy >--pre>|execpolicy check --pretty
 nonsense --x>|nonsense --x
 END
