@@ -168,8 +168,7 @@ enum hook_verdict hooks_judge_request(const struct approval_context *context, st
 enum hook_verdict hooks_judge_use(const struct approval_context *context, struct task *task,
                                   const struct tool_use *use, char **text)
 {
-    g_autoptr(json_t) input = json_pack("{ss}", "command", use->command);
     const struct hearing hearing = { context,      task,           HOOK_PRE_TOOL_USE,
-                                     use->call_id, use->tool_name, input };
+                                     use->call_id, use->tool_name, use->input };
     return hear_all(&hearing, text);
 }

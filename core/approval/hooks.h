@@ -17,7 +17,7 @@ enum hook_verdict hooks_judge_request(const struct approval_context *context, st
 struct tool_use {
     const char *call_id;
     const char *tool_name;
-    const char *command;
+    json_t *input;
 };
 
 /* The same, and with HOOK_ALLOWS *text replaces the command. That approves nothing. */

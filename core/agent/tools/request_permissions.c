@@ -92,6 +92,7 @@ const struct tool TOOL_REQUEST_PERMISSIONS = {
             { "reason", PARAMETER_STRING, "Why they are needed." },
             { 0 },
         },
+    .hook_name = "request_permissions",
     .offered = offered,
     .run = run,
 };

@@ -133,13 +133,17 @@ static json_t *read_arguments(const struct tool *tool, const json_t *item, GErro
 static char *consult_hooks(const struct tool *tool, const struct tool_call *call)
 {
     const char *key = tool->parameters ? tool->parameters[0].name : "input";
-    const struct tool_use use = { call->id, tool->hook_name,
-                                  json_get_string(call->arguments, key) };
+    const char *command = json_get_string(call->arguments, key);
+    g_autoptr(json_t) input =
+        command ? json_pack("{ss}", "command", command) : json_incref(call->arguments);
+    const struct tool_use use = { call->id, tool->hook_name, input };
     g_autofree char *text = NULL;
     switch (hooks_judge_use(&call->turn->approvals, call->turn->task, &use, &text)) {
     case HOOK_DENIES:
         return g_strconcat("Command blocked by PreToolUse hook: ", text, NULL);
     case HOOK_ALLOWS:
+        if (!command)
+            return g_strdup("Command blocked by PreToolUse hook: this call cannot be rewritten");
         json_object_set_new(call->arguments, key, rpc_text(text));
         break;
     case HOOK_SILENT:

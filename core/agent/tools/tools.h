@@ -28,7 +28,7 @@ struct tool {
     const char *name, *description;
     /* Ends with a NULL name; only the first is required. NULL for a tool that takes free text. */
     const struct tool_parameter *parameters;
-    /* Its name for PreToolUse hooks, which see and may rewrite the first argument; or NULL. */
+    /* Its name for PreToolUse hooks, or NULL. They may rewrite a first argument that is text. */
     const char *hook_name;
     bool (*offered)(const config *config); /* NULL: always */
     /* Runs on the turn's task, and returns the text for the model. */
