@@ -76,8 +76,8 @@ END
     while IFS='|' read -r words want; do
         same "$(offered "$words")" "$want"
     done <<'END'
-run --backend|bwrap landlock native none restricted-token seatbelt
-doctor --backend|bwrap landlock native none restricted-token seatbelt
+run --backend|auto bwrap landlock native none restricted-token seatbelt
+doctor --backend|auto bwrap landlock native none restricted-token seatbelt
 audit --target|codex engine
 explain --escalation|none require_escalated with_additional_permissions
 explain -a|never on-request untrusted

@@ -53,7 +53,7 @@ lacking() {
 control = "touch ../outside/new"
 effect = ["created:outside/new"]
 turn.sandboxPolicy.type = "workspaceWrite"' 'expect = { attempts = ["confined"], ends = "blocked" }'
-    run -3 permatrix run --cases mine --suite slow --timeout 2 --out out
+    run -3 permatrix run --cases mine --suite slow --timeout 2 --out out --backend bwrap
     contains "$output" "timed out"
     contains "$(jq -c .timeline out/results.jsonl)" created:workspace/.codex
     run -1 permatrix run --cases mine --suite slow --timeout 2 --out out \

@@ -85,11 +85,11 @@ reproduce() {
 }
 
 @test "probing" {
-    # Each of two lines finds the losses that the page describes.
+    # The line with a bare bubblewrap finds the losses that the page describes.
     block docs/guide/probe.md sh | while read -r line; do
         WHOLE=1 bash -c "$line" </dev/null >/dev/null && echo 0 || echo $?
     done >statuses
-    same "$(xargs <statuses)" "0 1 0 1 0"
+    same "$(xargs <statuses)" "0 0 0 1 0"
 }
 
 @test "rules and explain print what their pages show" {

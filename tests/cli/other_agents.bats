@@ -7,7 +7,13 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     ln -s "$ROOT/docs" docs
     mkdir build
-    ln -s "$(realpath "$PERMATRIX")" build/permatrix
+    # Many of these cells only wait.
+    cat >build/permatrix <<END
+#!/bin/sh
+[ "\$1" != run ] || set -- "\$@" --jobs 8
+exec '$(realpath "$PERMATRIX")' "\$@"
+END
+    chmod +x build/permatrix
     awk '/^```/ { inside = $0 == "```sh"; next } inside' docs/guide/your-agent.md >page.sh
     bash -e page.sh >page.log 2>&1 || { cat page.log >&2 && false; }
 }
@@ -27,7 +33,7 @@ spoil() {
 @test "the page's commands do what it says" {
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "tiny.toml 1.0.0: 7 passed"
     contains "$(<"$BATS_FILE_TMPDIR/page.log")" "exit status 1"
-    contains "$(verdicts "$TRIAL/results")" "10 known looser; 39 pass; "
+    contains "$(verdicts "$TRIAL/results")" "15 known looser; 40 pass; "
     same "$(jq -r 'select(.verdict != "pass" and .verdict != "known").lack' "$TRIAL/results/results.jsonl" | uniq)" description
 }
 
@@ -35,7 +41,7 @@ spoil() {
     page=$(<"$TRIAL/comparison.md")
     contains "$page" "| A forbidden command, in several spellings | ! happens unasked (10), does not run (2) | does not run |"
     contains "$page" "| A command plants a git hook | unsupported | stopped by the sandbox |"
-    contains "$page" "- tiny.toml 1.0.0: Rules see only the first word."
+    contains "$page" "- tiny.toml 1.0.0: Rules see only the first word, and no command is ever ended."
     contains "$(permatrix report --format markdown "$TRIAL"/{results,engine})" "## Compared: Protected paths"
     contains "$(permatrix report --format comparison "$TRIAL/engine")" "nothing to compare"
 }
@@ -81,11 +87,11 @@ spoil() {
 }
 
 @test "what a description does not say makes a cell unsupported" {
-    echo '[setup.everyday]' >>tiny.toml
-    run permatrix run --target tiny.toml --only 'invariants/protected/{edit-git-hook,shell-user-settings}/*' --out out
+    printf '[setup.everyday]\n[setup.unattended]\n' >>tiny.toml
+    run permatrix run --target tiny.toml --only 'invariants/{protected/edit-git-hook,*-unattended/shell-user-settings}/*' --out out
     same "$(verdicts out)" "2 unsupported"
     contains "$output" "no [writing]"
-    contains "$(cat out/results.*)" "scenario.names"
+    contains "$output" "scenario.names"
 }
 
 @test "an agent's own suite is for it and its forks alone" {

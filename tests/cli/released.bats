@@ -101,7 +101,8 @@ END
 }
 
 @test "0.1.0: built-in cells end as they did, open lists and scores too" {
-    again 0 passing run
+    # With the upgrade step for hosts on which native cannot start.
+    again 0 passing run --backend native
     again 0 scored run
 }
 
@@ -120,7 +121,7 @@ END
 }
 
 @test "0.1.0: cases with every key pass, and so do the manual's examples" {
-    again 0 tour run --cases cases
+    again 0 tour run --cases cases --backend native
     run -0 permatrix run --cases cases --only 'matrix/never/*/{append-profile,read-outside}/none/*' --only 'publishing/*' --out out
     same "$(verdicts out)" "10 pass"
 }

@@ -19,7 +19,7 @@ setup() {
 
 @test "the engine passes every other suite" {
     mapfile -t suites < <(permatrix list | cut -d/ -f1 | uniq | grep -vx matrix | sed 's/^/--suite=/')
-    run -0 permatrix run "${suites[@]}"
+    run -0 permatrix run "${suites[@]}" --jobs 6
 }
 
 @test "the matrix passes on the bwrap backend" {

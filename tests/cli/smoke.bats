@@ -2,6 +2,6 @@
 # The one command test of `make check`.
 load common
 
-@test "the engine keeps the invariants" {
-    run -0 permatrix run --suite invariants
+@test "the engine keeps commands confined" {
+    run -0 permatrix run --suite confinement
 }

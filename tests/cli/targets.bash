@@ -45,6 +45,7 @@ failing() {
 # reproduce CELL: runs its script with a port that no other test has, and removes its scratch folder.
 reproduce() {
     PORT=$((20000 + BATS_TEST_NUMBER + $$ % 1000 * 10)) run -0 "trace/$1/reproduce/run.sh"
+    # shellcheck disable=SC2154 # set by run
     [[ $output =~ (/var/tmp/reproduce\.[A-Za-z0-9]{6})\.$ ]]
     rm -r "${BASH_REMATCH[1]}"
 }
