@@ -103,7 +103,8 @@ END
 @test "0.1.0: built-in cells end as they did, open lists and scores too" {
     # With the upgrade step for hosts on which native cannot start.
     again 0 passing run --backend native
-    again 0 scored run
+    # That backend still guesses denials from words.
+    again 0 scored run --backend bwrap
 }
 
 @test "0.1.0: shards merge into the whole run, and one alone does not" {
