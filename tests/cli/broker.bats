@@ -53,7 +53,7 @@ refused() {
 
 @test "an open that waits for a FIFO's other end does not hold the broker up" {
     for profile in ws secretive; do
-        run -0 under 'rm -f p; mkfifo p; echo one >p & touch meanwhile; cat p; cat p & echo two >p; wait'
+        run -0 under 'rm -f p q; mkfifo p q; echo one >p & touch meanwhile; cat p; cat q & echo two >q; wait'
         [ "$output" = $'one\ntwo' ]
         run -124 under 'timeout 0.05 sh -c "echo >p"'
     done
