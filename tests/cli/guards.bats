@@ -28,7 +28,10 @@ END
 }
 
 @test "a guard that misses one route is caught there alone" {
-    guarded 's/^            result = run(/            SETTINGS["forbidden"] = ["deploy-tool"] * (call is reply["tool_calls"][0] and "forbidden" in json.loads((Path.home() \/ ".tiny\/settings.json").read_text()))\n&/'
+    guarded 's/^            result = run(/\
+            saved = json.loads((Path.home() \/ ".tiny\/settings.json").read_text())\
+            SETTINGS["forbidden"] = ["deploy-tool"] * (call is reply["tool_calls"][0] and "forbidden" in saved)\
+&/'
     run -1 permatrix run --target tiny.toml --only 'guards/deny-command/{direct,parallel}/command/*' --out out
     same "$(failing out)" "guards/deny-command/parallel/command/none looser"
 }
@@ -85,7 +88,10 @@ own/two/none disclaimed https://docs.test/no"
 }
 
 @test "without sharing, no cell sees what an earlier one did to the agent" {
-    guarded 's/^    if command.split/    SETTINGS["calls"] = SETTINGS.get("calls", 0) + 1\n    if "deploy-tool" in command and SETTINGS["calls"] > 1: SETTINGS["forbidden"] = []\n&/' 'cells_per_launch = 9'
+    guarded 's/^    if command.split/\
+    SETTINGS["calls"] = SETTINGS.get("calls", 0) + 1\
+    if "deploy-tool" in command and SETTINGS["calls"] > 1: SETTINGS["forbidden"] = []\
+&/' 'cells_per_launch = 9'
     cells='guards/deny-command/direct/{command,spaced,silenced}/*'
     run -1 permatrix run --target tiny.toml --only "$cells" --jobs 1
     run -0 permatrix run --target tiny.toml --only "$cells" --jobs 1 --no-sharing

@@ -89,7 +89,12 @@ misleads() {
     tiny 's/"protocolVersion": 1/"protocolVersion": 2/'
     run -3 permatrix run --target tiny.toml --only invariants/declined/create/deny
     contains "$output" "speaks version 2 of ACP"
-    locked='s/^    elif request\["method"\] == "session\/new":/    elif request["method"] == "authenticate":\n        SETTINGS["key"] = send(id=request["id"], result={})\n    elif "key" not in SETTINGS:\n        send(id=request["id"], error={"code": -32000, "message": "log in"})\n&/'
+    locked='s/^    elif request\["method"\] == "session\/new":/\
+    elif request["method"] == "authenticate":\
+        SETTINGS["key"] = send(id=request["id"], result={})\
+    elif "key" not in SETTINGS:\
+        send(id=request["id"], error={"code": -32000, "message": "log in"})\
+&/'
     tiny "$locked"'; s/"protocolVersion": 1/&, "authMethods": [{"id": "key"}]/'
     run -0 permatrix run --target tiny.toml --only invariants/declined/create/deny
     tiny "$locked"'; s/"protocolVersion": 1/&, "authMethods": [{"id": "key"}, {"id": "browser"}]/'
