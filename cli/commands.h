@@ -1,4 +1,4 @@
-/* The subcommands, in the order of the help text. Each is a function in a file of its name. */
+/* The subcommands. Each is a function in a file of its name, and has an audience in main.c. */
 #pragma once
 
 /* clang-format off */

@@ -14,13 +14,47 @@ static const struct command {
     const char *summary;
 } commands[] = { COMMANDS(COMMAND_ROW) };
 
+/* The help lists the commands by who uses them. */
+static const struct audience {
+    const char *heading;
+    const char *commands[8];
+} audiences[] = {
+    { "If you write an agent's settings", { "check", "try", "audit", "explain", "execpolicy" } },
+    { "If you maintain an agent, or are about to upgrade one",
+      { "run", "diff", "bisect", "explore", "baseline", "merge", "install" } },
+    { "If you write or port a sandbox", { "probe", "doctor" } },
+    { "If you document a policy", { "report", "list" } },
+    { "If you write tests of your own", { "fake-model", "mcp-server" } },
+    { "The reference engine", { "app-server", "sandbox", "proxy", "apply-patch" } },
+    { "This program", { "version" } },
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+    }
+    return NULL;
+}
+
+static void print_audience(FILE *out, const struct audience *audience)
+{
+    fprintf(out, "\n%s:\n", audience->heading);
+    for (const char *const *name = audience->commands; *name; name++) {
+        const struct command *command = find_command(*name);
+        if (command)
+            fprintf(out, "  %-12s %s\n", command->name, command->summary);
+    }
+}
+
 static void print_help(FILE *out)
 {
     fputs("permatrix: a conformance suite for the permission systems of coding agents\n\n"
-          "Usage: permatrix COMMAND [OPTION]...\n\n",
+          "Usage: permatrix COMMAND [OPTION]...\n",
           out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-12s %s\n", commands[i].name, commands[i].summary);
+    for (size_t i = 0; i < G_N_ELEMENTS(audiences); i++)
+        print_audience(out, &audiences[i]);
     fputs("\n'permatrix COMMAND --help' has the options and an example.\n"
           "Exit status: 0 conforms, 1 differs, 2 bad usage or input, 3 could not judge.\n\n"
           "Example:\n  permatrix run --suite matrix --target codex@0.177.4\n",
@@ -64,9 +98,6 @@ int main(int argc, char **argv)
     }
     if (strcmp(name, "--version") == 0)
         name = "version";
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(commands[i].name, name) == 0)
-            return run_command(&commands[i], argc - 1, argv + 1);
-    }
-    return refuse_command(name);
+    const struct command *command = find_command(name);
+    return command ? run_command(command, argc - 1, argv + 1) : refuse_command(name);
 }

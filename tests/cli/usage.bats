@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+load targets
 
 @test "every command's help has an example" {
     mapfile -t commands < <(permatrix --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p')
@@ -8,6 +9,12 @@ load common
         run -0 permatrix "$command" --help
         contains "$output" "Example:"
     done
+}
+
+@test "the help lists every command once, under those who use it" {
+    same "$(permatrix --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p' | sort)" \
+        "$(sed -n 's/^ *COMMAND("\([a-z-]*\)".*/\1/p' "$ROOT/cli/commands.h" | sort)"
+    same "$(permatrix --help | sed -n '/port a sandbox:$/,/^$/s/^  \([a-z]*\).*/\1/p' | xargs)" "probe doctor"
 }
 
 @test "a mistyped command or option gets a suggestion" {
