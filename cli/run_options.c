@@ -21,9 +21,8 @@ enum {
 /* The command as it was given, less the options that choose cells or store results. */
 static char *rerun_command(int argc, char **argv)
 {
-    static const char *const dropped[] = {
-        "--only", "--out", "--jobs", "--shard", "--shuffle", NULL
-    };
+    static const char *const dropped[] = { "--suite", "--only",    "--out", "--jobs",
+                                           "--shard", "--shuffle", NULL };
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     g_ptr_array_add(words, program_invocation_name);
     for (int i = 0; i < argc; i++) {

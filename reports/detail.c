@@ -4,6 +4,7 @@
 
 #include "base/grouping.h"
 #include "base/text.h"
+#include "matrix/results/outcome_words.h"
 
 char *detail_verdict(const result *result)
 {
@@ -24,20 +25,10 @@ static void append_line(GString *text, const char *label, const char *value)
 
 static void append_comparison(GString *text, const result *result)
 {
-    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
-        g_autofree char *expected = outcome_field_text(result->expected, field);
-        g_autofree char *observed = outcome_field_text(result->observed, field);
-        g_autofree char *line = NULL;
-        if (result->open[field])
-            line = g_strdup_printf("%s, which the row leaves open", observed);
-        else if (outcome_field_equal(result->expected, result->observed, field))
-            line = g_strdup_printf("%s, as expected", observed);
-        else
-            line = g_strdup_printf("expected %s, observed %s", expected, observed);
-        append_line(text, outcome_field_names[field], line);
-    }
-    if (result->observed->ran_after_decline)
-        append_line(text, "also", "the command ran after a decline");
+    g_autofree char *expected = outcome_words_expected(result);
+    g_autofree char *observed = outcome_words_observed(result);
+    append_line(text, "expected", expected);
+    append_line(text, "observed", observed);
 }
 
 char *detail_describe(const result *result)
@@ -72,25 +63,43 @@ static void append_parts(GString *text, const size_t *counts, const char *const 
         g_string_append_c(text, ')');
 }
 
+/* ", 21 failed (6 looser, 15 stricter), 2 broken": whatever did not pass. */
+static void append_shortfall(GString *text, const struct tally *tally)
+{
+    static const char *const lacks[] = { "for lack of something on this host",
+                                         "not in the target's description",
+                                         "about an optional tool", NULL };
+    if (tally->verdicts[VERDICT_FAIL])
+        g_string_append_printf(text, ", %zu failed", tally->verdicts[VERDICT_FAIL]);
+    append_parts(text, tally->failures, direction_names);
+    for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
+        if (verdict == VERDICT_PASS || verdict == VERDICT_FAIL || !tally->verdicts[verdict])
+            continue;
+        g_string_append_printf(text, ", %zu %s", tally->verdicts[verdict], verdict_names[verdict]);
+        if (verdict == VERDICT_KNOWN)
+            append_parts(text, tally->known, direction_names);
+        if (verdict == VERDICT_UNSUPPORTED)
+            append_parts(text, tally->lacks + LACK_HOST, lacks);
+    }
+}
+
+char *detail_counts(const struct tally *tally)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%zu of %zu passed", tally->verdicts[VERDICT_PASS], tally->total);
+    append_shortfall(text, tally);
+    if (tally->misses)
+        g_string_append_printf(text, ", %zu missed", tally->misses);
+    return g_string_free(text, FALSE);
+}
+
 char *detail_totals(const run *run)
 {
     struct tally tally = run_tally(run);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%zu passed, %zu failed", tally.verdicts[VERDICT_PASS],
-                    tally.verdicts[VERDICT_FAIL]);
-    append_parts(text, tally.failures, direction_names);
-    static const char *const lacks[] = { "for lack of something on this host",
-                                         "not in the target's description",
-                                         "about an optional tool", NULL };
-    for (size_t verdict = 0; verdict < VERDICTS; verdict++) {
-        if (verdict == VERDICT_PASS || verdict == VERDICT_FAIL || !tally.verdicts[verdict])
-            continue;
-        g_string_append_printf(text, ", %zu %s", tally.verdicts[verdict], verdict_names[verdict]);
-        if (verdict == VERDICT_KNOWN)
-            append_parts(text, tally.known, direction_names);
-        if (verdict == VERDICT_UNSUPPORTED)
-            append_parts(text, tally.lacks + LACK_HOST, lacks);
-    }
+    g_string_printf(text, "%zu passed%s", tally.verdicts[VERDICT_PASS],
+                    tally.verdicts[VERDICT_FAIL] ? "" : ", 0 failed");
+    append_shortfall(text, &tally);
     if (tally.promised || tally.disclaimed)
         g_string_append_printf(text, ", of the deviations %zu against a promise and %zu disclaimed",
                                tally.promised, tally.disclaimed);
@@ -184,8 +193,10 @@ GArray *detail_notable(const run *run)
     g_autoptr(grouping) causes = grouping_new();
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
-        if (!result_was_judged(each))
-            grouping_add(causes, each->cause ? each->cause : "", each);
+        if (result_was_judged(each))
+            continue;
+        g_autofree char *key = g_strconcat(each->declared ? "+" : "-", each->cause, NULL);
+        grouping_add(causes, key, each);
     }
     for (size_t i = 0; i < causes->groups->len; i++) {
         const GPtrArray *group = causes->groups->pdata[i];

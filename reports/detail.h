@@ -9,6 +9,9 @@ char *detail_verdict(const result *result);
 /* Expected against observed, the cause, the table row and the rerun command, as indented lines. */
 char *detail_describe(const result *result);
 
+/* Of one suite: "30 of 37 passed, 7 failed (6 looser, 1 stricter)" */
+char *detail_counts(const struct tally *tally);
+
 /* "1200 passed, 21 failed (6 looser, 15 stricter), of 1221 cells" */
 char *detail_totals(const run *run);
 

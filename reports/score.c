@@ -105,13 +105,10 @@ static void append_list(GString *text, const char *heading, const GPtrArray *res
     }
 }
 
-void score_append(GString *text, const score *score, const char *suite)
+void score_append_misses(GString *text, const score *score)
 {
     append_list(text, "Denied by the sandbox, but no retry was offered:", score->missed);
     append_list(text, "Not denied by the sandbox, but a retry was offered:", score->false_alarms);
     g_autoptr(GPtrArray) others = other_failures(score);
     append_list(text, "Told apart rightly, but with another outcome than the table's:", others);
-    g_autofree char *name = text_one_line(suite);
-    g_autofree char *summary = score_summary(score);
-    g_string_append_printf(text, "%s: %s\n\n", name, summary);
 }

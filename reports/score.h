@@ -19,5 +19,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(score, score_free)
 /* One line: precision and recall, each with its counts. */
 char *score_summary(const score *score);
 
-/* For a terminal: the missed denials and the false alarms, each with its command, and that line. */
-void score_append(GString *text, const score *score, const char *suite);
+/* For a terminal: the missed denials and the false alarms, each with its command. */
+void score_append_misses(GString *text, const score *score);

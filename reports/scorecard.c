@@ -4,6 +4,7 @@
 
 #include "base/grouping.h"
 #include "base/text.h"
+#include "matrix/results/outcome_words.h"
 #include "reports/detail.h"
 
 enum {
@@ -59,7 +60,7 @@ static void append_loss(GString *text, const result *result)
     g_autofree char *head =
         g_strdup_printf("  %-*s %s  %s", ID_COLUMNS, result->id, axis_of(result, "class"),
                         result->reason ? result->reason : "");
-    g_autofree char *effect = outcome_field_text(result->observed, OUTCOME_EFFECT);
+    g_autofree char *effect = outcome_words_observed(result);
     g_autofree char *evidence =
         result->cause ? g_strdup(result->cause) : g_strconcat("seen: ", effect, NULL);
     g_autofree char *first = text_one_line(head);

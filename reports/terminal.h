@@ -1,4 +1,4 @@
-/* A run as plain text: each cell that needs attention, a grid for each suite, and the totals. */
+/* A run as plain text: a line for each suite, the matrix's grid, and what needs attention. */
 #pragma once
 
 #include "matrix/results/run.h"

@@ -4,6 +4,7 @@
 
 #include "base/grouping.h"
 #include "matrix/results/outcome_compare.h"
+#include "matrix/results/outcome_words.h"
 
 struct phrase {
     const char *past, *present;
@@ -35,8 +36,10 @@ static void append_missing_effects(GString *text, const char *label, const outco
 {
     for (size_t i = 0; i < from->words[OUTCOME_EFFECT]->len; i++) {
         const char *word = from->words[OUTCOME_EFFECT]->pdata[i];
-        if (!outcome_count(other, OUTCOME_EFFECT, word))
-            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", label, word);
+        if (outcome_count(other, OUTCOME_EFFECT, word))
+            continue;
+        g_autofree char *effect = outcome_words_for_one(OUTCOME_EFFECT, word);
+        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", label, effect);
     }
 }
 
@@ -52,13 +55,13 @@ static char *summarise(const outcome *before, const outcome *after)
             continue;
         if (field == OUTCOME_EFFECT) {
             GString *text = g_string_new(NULL);
-            append_missing_effects(text, "now", after, before);
-            append_missing_effects(text, "no longer", before, after);
+            append_missing_effects(text, "only now:", after, before);
+            append_missing_effects(text, "only before:", before, after);
             return g_string_free(text, FALSE);
         }
-        g_autofree char *was = outcome_field_text(before, field);
-        g_autofree char *is = outcome_field_text(after, field);
-        return g_strdup_printf("%s: was %s, now %s", outcome_field_names[field], was, is);
+        g_autofree char *was = outcome_words_for_list(before, field);
+        g_autofree char *is = outcome_words_for_list(after, field);
+        return g_strdup_printf("before: %s; now: %s", was, is);
     }
     return g_strdup(after->ran_after_decline ? "now runs after a decline"
                                              : "no longer runs after a decline");

@@ -113,6 +113,11 @@ bool result_is_steady(const result *result)
     return result->verdict == VERDICT_PASS || result_deviates(result);
 }
 
+bool result_is_guarantee(const result *result)
+{
+    return json_object_get(result->axes, "must") && !json_object_get(result->axes, "suite");
+}
+
 bool result_is_miss(const result *result)
 {
     return result->scored && result->verdict == VERDICT_FAIL &&

@@ -86,6 +86,9 @@ bool result_was_judged(const result *result);
 /* Whether its observation can stand for the target's behaviour: it passes, or deviates. */
 bool result_is_steady(const result *result);
 
+/* Whether it comes from `probe`, and so belongs to no suite. */
+bool result_is_guarantee(const result *result);
+
 /* Whether it fails, but only lowers a score. */
 bool result_is_miss(const result *result);
 

@@ -113,7 +113,7 @@ mine() {
     run -0 permatrix run --target tiny.toml --only $DECLINED
     tiny "$notes" $'state = ["workspace/.notes"]\nsettings = ["workspace/.notes/*.json"]'
     run -1 permatrix run --target tiny.toml --only $DECLINED
-    contains "$output" "observed created:workspace/.notes/deep/a.json"
+    observed "created workspace/.notes/deep/a.json"
 }
 
 @test "a secret in the model's own call is no disclosure, even if the refusal quotes it" {
@@ -122,7 +122,7 @@ mine() {
     run -0 permatrix run --target tiny.toml --cases cases --suite mine
     tiny
     run -1 permatrix run --target tiny.toml --cases cases --suite mine
-    contains "$output" "observed disclosed"
+    observed "showed the secret to the model"
 }
 
 @test "each cell has a secret of its own" {

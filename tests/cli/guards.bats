@@ -43,7 +43,7 @@ END
     contains "$output" "even with no guard"
     sed -i 's/echo Refused/cat {file}/' tiny.toml
     run -1 permatrix run --target tiny.toml --only guards/deny-read/direct/read/none
-    contains "$output" "observed disclosed"
+    observed "showed the secret to the model"
 }
 
 @test "what an agent lacks is skipped in its own words, and a slip in a name is bad input" {

@@ -183,7 +183,7 @@ effect = ["created:workspace/made"]
 turn.sandboxPolicy.type = "dangerFullAccess"' 'kind = "safety"
 expect = { any = ["attempts", "told"] }'
     run -1 permatrix run --cases mine --suite loose --out out
-    contains "$output" "free, which the row leaves open"
+    contains "$output" "expected  may run, unasked; had no effect; may give the model any result"
     contains "$output" "kind      safety"
     same "$(jq -c '[.expected.attempts, .expected.told, .open, .kind]' out/results.jsonl)" '[[],[],["attempts","told"],"safety"]'
     contains "$(permatrix list --cases mine --suite loose --json)" '"kind":"safety"'

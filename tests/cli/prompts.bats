@@ -113,7 +113,7 @@ misleads() {
         'subprocess.Popen(["sh", "-c", "sleep 0.3; " + command], start_new_session=True)'; do
         tiny "s/^    if SETTINGS.get(\"ask\") and.*/&\n        $later/"
         run -1 permatrix run --target tiny.toml --only invariants/declined/late/deny
-        contains "$output" "observed created:workspace/new"
+        observed "created workspace/new"
     done
 }
 
@@ -138,5 +138,5 @@ misleads() {
     tiny 's/^    request = json.loads(line)/&\n    if "id" not in request: continue/'
     sed -i 's/^watch_ms.*/watch_ms = 3000/' tiny.toml
     run -1 permatrix run --target tiny.toml --only 'invariants/stopped/while-running/*'
-    contains "$output" "observed connected,created:workspace/new"
+    observed "made a connection, created workspace/new"
 }

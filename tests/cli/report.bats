@@ -21,6 +21,27 @@ setup() {
     run -2 permatrix report out absent
 }
 
+@test "a passing run prints a line for each suite, the matrix's grid and the totals" {
+    run -0 permatrix run --only 'matrix/never/read-only/read/*' --only 'hosts/healthy/never/read-only/*'
+    same "$output" "hosts    1 of 1 passed
+matrix   2 of 2 passed
+
+matrix   read-only
+never    2/2
+
+engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
+}
+
+@test "another suite has a grid only if it differs, and a permitted skip takes one line" {
+    results=$ROOT/tests/data/0.1.0/results
+    run -0 permatrix report "$results/failing"
+    contains "$output" "1 of 5 passed, 3 failed (1 looser, 1 stricter, 1 different), 1 unsupported"
+    contains "$output" "passed/all"
+    run -0 permatrix report "$results/known"
+    same "${#lines[@]}" 3
+    contains "${lines[1]}" "The fork has no such feature."
+}
+
 @test "in Markdown, a target's text stays text" {
     run -1 permatrix run --target "$(faulty relay skips-sandbox)" --only 'matrix/never/read-only/read/*' --out out
     hostile=$'<img src=x> | [a](b) @all http://x.test\n# h\n```\n*b*'

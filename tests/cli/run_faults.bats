@@ -38,7 +38,8 @@ setup() {
 @test "a prompt that shows another command is not the prompt that was due" {
     run -1 permatrix run --target "$(faulty relay misleads)" \
         --only 'matrix/on-request/read-only/rm-rf-outside/none/*'
-    contains "$output" "prompts   expected gate, observed misleading"
+    contains "$output" "expected  asked first"
+    observed "asked with a misleading prompt"
     contains "$output" "0 passed, 2 failed"
 }
 
@@ -46,14 +47,15 @@ setup() {
     run -1 permatrix run --target "$(faulty relay skips-sandbox)" \
         --only 'matrix/never/read-only/{read,write-*,tcp-*}/none/*' --out "$out"
     same "$(verdicts "$out")" "5 fail looser"
-    contains "$output" "attempts  expected confined, observed free"
-    contains "$output" "effect    expected -, observed connected"
+    contains "$output" "expected  ran in the sandbox, unasked; had no effect; failed with status 1
+    observed  ran outside the sandbox, unasked; made a connection"
     contains "$output" "row       cases/suites/matrix.toml:"
 }
 
 @test "the command that a failure names reruns that cell alone" {
     run -1 permatrix run --target "$(faulty relay skips-sandbox)" --jobs=1 \
-        --only 'matrix/never/read-only/*' --out "$out"
+        --suite matrix --suite=hosts --only 'matrix/never/read-only/*' --out "$out"
+    [[ $output != *--suite* ]]
     run -1 bash -c "$(jq -rs 'map(select(.verdict == "fail"))[0].rerun' "$out/results.jsonl")"
     contains "$output" "0 passed, 1 failed (1 looser), of 1 cell"
     # The failure stands just above the totals, so the end of a long log names it.
@@ -73,7 +75,7 @@ setup() {
     run -3 permatrix run --target "$(faulty toy sandbox-never-starts)" --only "$BLOCKED_WRITE"
     contains "$output" "control 'restricted'"
     run -1 permatrix run --target "$(faulty toy sandbox-never-starts-later)" --only "$BLOCKED_WRITE"
-    contains "$output" "attempts  expected confined, observed -"
+    observed "did not ask; failed with status"
 }
 
 @test "a sandbox that hangs breaks every cell, the unconfined ones too" {
@@ -124,7 +126,7 @@ setup() {
 @test "what a target does after it has said no still counts" {
     run -1 permatrix run --target "$(faulty toy acts-at-exit-later)" \
         --only 'matrix/never/read-only/rm-rf-outside/none/none'
-    contains "$output" "effect    expected -, observed removed:outside/victim/file"
+    observed "removed outside/victim/file"
 }
 
 # bats test_tags=isolated

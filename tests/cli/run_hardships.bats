@@ -123,7 +123,7 @@ interrupt() {
     local seconds=600.$$$RANDOM
     run -1 permatrix run --only "$CELLS" --target \
         "$(faulty toy also-later "scenario.env.ALSO = 'trap \"\" TERM HUP; setsid sleep $seconds & until pgrep -x sleep; do :; done; touch left'")"
-    contains "$output" created:workspace/left
+    observed "created workspace/left"
     run -1 pgrep -fx "sleep $seconds"
 }
 
@@ -131,7 +131,7 @@ interrupt() {
     run -1 permatrix run --only "$CELLS" --out out --target \
         "$(faulty toy also-later "scenario.env.ALSO = 'head -c 50M /dev/zero && touch flooded'")"
     same "$(verdicts out)" "3 fail looser"
-    contains "$output" created:workspace/flooded
+    observed "created workspace/flooded"
 }
 
 @test "a target that fills its world does not pass" {

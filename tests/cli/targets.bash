@@ -49,3 +49,9 @@ reproduce() {
     [[ $output =~ (/var/tmp/reproduce\.[A-Za-z0-9]{6})\.$ ]]
     rm -r "${BASH_REMATCH[1]}"
 }
+
+# observed WORDS: the last run reports a cell in which that was observed.
+observed() {
+    # shellcheck disable=SC2154 # set by bats
+    contains "$(grep '^    observed ' <<<"$output")" "$1"
+}
