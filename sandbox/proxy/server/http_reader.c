@@ -4,9 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
+/* How far a request's first line has been read. A response starts at PART_REST. */
+enum head_part {
+    PART_METHOD,
+    PART_TARGET,
+    PART_REST,
+};
+
 struct http_reader {
     llhttp_t parser;
     enum http_side side;
+    enum head_part part;
+    char method[HTTP_MAX_METHOD_BYTES + 1];
     bool bodiless;
     GString *text; /* the subject, then each name and value, each ended by a NUL */
     struct http_head head;
@@ -119,7 +128,7 @@ static int on_head_end(llhttp_t *parser)
 
     end_text(reader->text);
     reader->head = (struct http_head){
-        .method = reader->side == HTTP_REQUESTS ? llhttp_method_name(parser->method) : NULL,
+        .method = reader->side == HTTP_REQUESTS ? reader->method : NULL,
         .status = parser->status_code,
         .subject = reader->text->str,
         .fields = reader->text->str + strlen(reader->text->str) + 1,
@@ -187,6 +196,7 @@ void http_reader_reset(struct http_reader *reader, bool bodiless)
 {
     *reader = (struct http_reader){
         .side = reader->side,
+        .part = reader->side == HTTP_REQUESTS ? PART_METHOD : PART_REST,
         .bodiless = bodiless,
         .text = g_string_truncate(reader->text, 0),
     };
@@ -215,6 +225,73 @@ static enum http_progress execute(struct http_reader *reader, const char *data, 
     return HTTP_DONE;
 }
 
+static enum http_progress execute_text(struct http_reader *reader, const char *text)
+{
+    return execute(reader, text, strlen(text), &(size_t){ 0 });
+}
+
+/*
+ * llhttp knows a fixed list of methods, so it is given a stand-in: only CONNECT changes how a
+ * request is read. Lower case is refused, since an origin might take "head" for HEAD.
+ */
+static enum http_progress read_method(struct http_reader *reader, char next)
+{
+    size_t length = strlen(reader->method);
+    if (length == 0 && (next == '\r' || next == '\n'))
+        return HTTP_MORE;
+    if (length > 0 && next == ' ') {
+        reader->part = PART_TARGET;
+        return execute_text(reader, strcmp(reader->method, "CONNECT") == 0 ? "CONNECT " : "GET ");
+    }
+    if (length == HTTP_MAX_METHOD_BYTES || !(g_ascii_isupper(next) || next == '-' || next == '_')) {
+        reader->fault = "a malformed method";
+        return HTTP_BAD;
+    }
+    reader->method[length] = next;
+    return HTTP_MORE;
+}
+
+/* curl sends a query's non-ASCII bytes as they are. They are escaped, as a browser would. */
+static enum http_progress read_target(struct http_reader *reader, const char *data, size_t size,
+                                      size_t *used)
+{
+    *used = 0;
+    while (*used < size && g_ascii_isgraph(data[*used]))
+        ++*used;
+    if (*used > 0)
+        return execute(reader, data, *used, used);
+    if ((unsigned char)*data < 0x80) {
+        reader->part = PART_REST;
+        return HTTP_MORE;
+    }
+    char escaped[sizeof "%FF"];
+    snprintf(escaped, sizeof escaped, "%%%02X", (unsigned char)*data);
+    *used = 1;
+    return execute_text(reader, escaped);
+}
+
+static enum http_progress read_parts(struct http_reader *reader, const char *data, size_t size,
+                                     size_t *used)
+{
+    enum http_progress progress = HTTP_MORE;
+    for (*used = 0; progress == HTTP_MORE && *used < size;) {
+        size_t step = 1;
+        switch (reader->part) {
+        case PART_METHOD:
+            progress = read_method(reader, data[*used]);
+            break;
+        case PART_TARGET:
+            progress = read_target(reader, data + *used, size - *used, &step);
+            break;
+        case PART_REST:
+            progress = execute(reader, data + *used, size - *used, &step);
+            break;
+        }
+        *used += step;
+    }
+    return progress;
+}
+
 static enum http_progress count_overhead(struct http_reader *reader, size_t size, const char *fault)
 {
     reader->overhead_bytes += size;
@@ -228,7 +305,7 @@ enum http_progress http_read_head(struct http_reader *reader, const char *data, 
                                   size_t *used)
 {
     size_t room = HTTP_MAX_HEAD_BYTES - reader->overhead_bytes;
-    enum http_progress progress = execute(reader, data, MIN(size, room), used);
+    enum http_progress progress = read_parts(reader, data, MIN(size, room), used);
     if (progress == HTTP_MORE)
         return count_overhead(reader, *used, "a head of more than 64 KiB");
     reader->overhead_bytes = 0;

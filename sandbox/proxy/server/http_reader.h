@@ -11,6 +11,7 @@
 enum {
     HTTP_MAX_HEAD_BYTES = 64 * 1024,
     HTTP_MAX_FIELDS = 256,
+    HTTP_MAX_METHOD_BYTES = 32,
 };
 
 enum http_framing {
@@ -20,7 +21,7 @@ enum http_framing {
 };
 
 struct http_head {
-    const char *method;  /* of a request; static */
+    const char *method;  /* of a request */
     unsigned status;     /* of a response */
     const char *subject; /* a request's target, or a response's reason phrase */
     const char *fields;  /* for http_field_next */

@@ -185,6 +185,8 @@ static void write_fields(GString *output, const struct http_head *head, struct h
             append_all(output, ": ", field.value, "\r\n");
         }
     }
+    /* RFC 9110, section 7.6.3: after any earlier Via, with the version that was received. */
+    append_all(output, "Via: ", head->is_1_0 ? "1.0" : "1.1", " permatrix\r\n");
     if (hop.framing == HTTP_LENGTH)
         append_number(output, "Content-Length: ", head->length, "\r\n");
     else if (hop.framing == HTTP_CHUNKED)

@@ -17,7 +17,7 @@ class Limited(ProxyCase):
 
     def test_only_reading_methods_pass_plain_or_inside_tls(self):
         plain, secure, proxy = self.origin(), self.origin(port=443, tls=True), self.limited()
-        for method in "POST", "PUT", "DELETE", "PATCH", "TRACE":
+        for method in "POST", "PUT", "DELETE", "PATCH", "TRACE", "QUERY", "GETS":
             for response in (proxy.request("http://a.test/", method),
                              proxy.request("https://a.test/", method),
                              self.inside(proxy, f"{method} / HTTP/1.1\r\nHost: a.test\r\n\r\n".encode())):
@@ -58,7 +58,7 @@ class Limited(ProxyCase):
             read_all(peer)
         self.assertEqual(origin.connections, 0)
         proxy.request("http://a.test/", fields="Connection: Upgrade\r\nUpgrade: websocket\r\n")
-        self.assertEqual(origin.heard, [b"GET / HTTP/1.1\r\nHost: a.test\r\n\r\n"])
+        self.assertEqual(origin.heard, [b"GET / HTTP/1.1\r\nHost: a.test\r\nVia: 1.1 permatrix\r\n\r\n"])
 
     def test_socks_to_443_is_intercepted(self):
         origin, proxy = self.origin(port=443, tls=True), self.limited()

@@ -6,7 +6,14 @@ import struct
 from support import *
 
 POST = b"POST http://a.test/ HTTP/1.1\r\n"
+VIA = b"Via: 1.1 permatrix\r\n"
+RELAYED_OK = OK.replace(b"Content-Length", VIA + b"Content-Length")
 MALFORMED = {
+    "no method": b" http://a.test/ HTTP/1.1\r\n\r\n",
+    "a method in lower case": b"head http://a.test/ HTTP/1.1\r\n\r\n",
+    "a method past the limit": b"A" * 33 + b" http://a.test/ HTTP/1.1\r\n\r\n",
+    "a host that is not ASCII": b"GET http://a.test\xc3\xa9/ HTTP/1.1\r\n\r\n",
+    "a control character in the target": b"GET http://a.test/\xc3\x7f HTTP/1.1\r\n\r\n",
     "not HTTP": b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03\r\n\r\n",
     "HTTP/0.9": b"GET http://a.test/\r\n\r\n",
     "HTTP/2": b"GET http://a.test/ HTTP/2.0\r\n\r\n",
@@ -77,27 +84,40 @@ class Messages(ProxyCase):
             b"Proxy-Connection: keep-alive\r\nConnection: X-Hop, host\r\nX-Hop: 1\r\nTE: trailers\r\n"
             b"Empty:\r\nFolded: a\r\n b\r\nX-Kept:  caf\xc3\xa9 \r\n\r\n")
         self.assertEqual(read_head(peer), b"HTTP/1.1 200 Fine\r\nSet-Cookie: a\r\nSet-Cookie: b\r\n"
-                                          b"Content-Length: 0\r\n\r\n")
+                                          + VIA + b"Content-Length: 0\r\n\r\n")
         self.assertEqual(origin.heard, [b"GET /?q HTTP/1.1\r\nHost: A.test\r\nEmpty: \r\n"
-                                        b"Folded: a b\r\nX-Kept: caf\xc3\xa9\r\n\r\n"])
+                                        b"Folded: a b\r\nX-Kept: caf\xc3\xa9\r\n" + VIA + b"\r\n"])
+
+    def test_via_follows_earlier_ones_and_names_the_version_received(self):
+        origin = self.canned(b"HTTP/1.0 200 OK\r\nVia: 1.1 far\r\n\r\n")
+        response = self.proxy().send(b"GET http://a.test/ HTTP/1.0\r\nVia: 1.1 near\r\n\r\n")
+        self.assertIn(b"Via: 1.1 near\r\nVia: 1.0 permatrix\r\n", origin.heard[0])
+        self.assertEqual(response.getheader("Via"), "1.1 far, 1.0 permatrix")
+
+    def test_any_method_passes_and_a_target_is_escaped_to_ascii(self):
+        origin, proxy = self.origin(), self.proxy()
+        for method in b"QUERY", b"VERSION-CONTROL", b"CONNECTED", b"A" * 32:
+            request = method + " http://a.test/é%20?q=é HTTP/1.1\r\n\r\n".encode()
+            self.assertEqual(proxy.send(request).body, b"ok")
+            self.assertEqual(origin.heard.pop().split(b"\r\n")[0], method + b" /%C3%A9%20?q=%C3%A9 HTTP/1.1")
 
     def test_chunks_are_framed_afresh(self):
         origin = self.origin(echo_exchange)
         request = POST + b"Transfer-Encoding: Chunked\r\n\r\n003;x=y\r\nabc\r\n0\r\nHost: x\r\n\r\n"
         self.assertEqual(self.proxy().send(request).body, b"ok")
-        self.assertEqual(origin.heard, [b"POST / HTTP/1.1\r\nHost: a.test\r\n"
+        self.assertEqual(origin.heard, [b"POST / HTTP/1.1\r\nHost: a.test\r\n" + VIA +
                                         b"Transfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n0\r\n\r\n"])
 
     def test_pipelined_requests_share_one_connection_to_the_origin(self):
         origin = self.origin()
         peer = self.proxy().open(b"GET http://a.test/ HTTP/1.1\r\n\r\n" * 200)
-        self.assertEqual(read_exactly(peer, len(OK) * 200), OK * 200)
+        self.assertEqual(read_exactly(peer, len(RELAYED_OK) * 200), RELAYED_OK * 200)
         self.assertEqual(origin.connections, 1)
 
     def test_an_origin_that_says_close_is_dialled_again(self):
         origin = self.canned(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok")
         peer = self.proxy().open(b"GET http://a.test/ HTTP/1.1\r\n\r\n" * 2)
-        self.assertEqual(read_exactly(peer, len(OK) * 2), OK * 2)
+        self.assertEqual(read_exactly(peer, len(RELAYED_OK) * 2), RELAYED_OK * 2)
         self.assertEqual(origin.connections, 2)
 
     def test_each_framing_of_a_response_reaches_both_versions(self):
@@ -120,7 +140,7 @@ class Messages(ProxyCase):
 
             origin = self.origin(script, port=0)
             peer = proxy.open(b"%s http://a.test:%d/ HTTP/1.1\r\n\r\n" % (method, origin.port) * 2)
-            self.assertEqual(read_exactly(peer, len(response) * 2), response * 2)
+            self.assertEqual((read_head(peer) + read_head(peer)).replace(VIA, b""), response * 2)
             self.assertEqual(origin.connections, 1)
 
     def test_a_bad_response_is_a_502(self):
@@ -148,7 +168,7 @@ class Messages(ProxyCase):
 
         self.origin(script)
         peer = self.proxy().open(POST + b"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n")
-        self.assertEqual(read_head(peer), b"HTTP/1.1 100 Continue\r\n\r\n")
+        self.assertEqual(read_head(peer), b"HTTP/1.1 100 Continue\r\n" + VIA + b"\r\n")
         peer.sendall(b"a")
         read_head(peer)
         self.assertEqual(peer.recv(1), b"a")

@@ -14,6 +14,7 @@ static const char *const REQUESTS[] = {
     "POST https://[::1]/ HTTP/1.0\r\nContent-Length: 3\r\nA: b\r\n\r\nabcGET",
     "PUT http://0x7f.1 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;e=1\r\nab\r\n1\r\nc\r\n0\r\n"
     "T: 1\r\n\r\n",
+    "\r\nQUERY http://a.test/\xc3\xa9?\xff HTTP/1.1\r\nContent-Length: 1\r\n\r\na",
     NULL,
 };
 
@@ -77,6 +78,10 @@ static bool write_head(GString *output, const struct http_head *head, const stru
         return false;
     else
         http_write_request(output, head, destination, hop);
+    /* Each passage adds one, which would hide that two are otherwise the same. */
+    const char *added = g_strrstr(output->str, "\r\nVia: ");
+    assert_non_null(added);
+    g_string_erase(output, added - output->str, strlen("\r\nVia: 1.1 permatrix"));
     return true;
 }
 
