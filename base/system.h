@@ -2,7 +2,6 @@
 #pragma once
 
 #include <signal.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -26,9 +25,6 @@ bool system_reserve(int fd, off_t size);
 
 /* Closes that descriptor and every higher one. */
 void system_close_from(int lowest_fd);
-
-/* The same for a process to be spawned, as its last action. Returns flags for its attributes. */
-short system_spawn_close_from(posix_spawn_file_actions_t *actions, int lowest_fd);
 
 /* Blocks the signals, and returns a descriptor that is readable when one has come, or -1. */
 int system_watch_signals(const sigset_t *signals);

@@ -60,13 +60,6 @@ void system_close_from(int lowest_fd)
     }
 }
 
-short system_spawn_close_from(posix_spawn_file_actions_t *actions, int lowest_fd)
-{
-    for (int fd = 0; fd < lowest_fd; fd++)
-        posix_spawn_file_actions_addinherit_np(actions, fd);
-    return POSIX_SPAWN_CLOEXEC_DEFAULT;
-}
-
 int system_watch_signals(const sigset_t *signals)
 {
     auto_fd queue = fd_private(kqueue());

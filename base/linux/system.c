@@ -50,12 +50,6 @@ void system_close_from(int lowest_fd)
     closefrom(lowest_fd);
 }
 
-short system_spawn_close_from(posix_spawn_file_actions_t *actions, int lowest_fd)
-{
-    posix_spawn_file_actions_addclosefrom_np(actions, lowest_fd);
-    return 0;
-}
-
 int system_watch_signals(const sigset_t *signals)
 {
     sigprocmask(SIG_BLOCK, signals, NULL);

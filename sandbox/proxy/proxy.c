@@ -39,15 +39,13 @@ static int spawn_program(char *program, int control, pid_t *pid)
     posix_spawn_file_actions_adddup2(&actions, control, PROXY_CONTROL_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    short closing = system_spawn_close_from(&actions, PROXY_CONTROL_FD + 1);
 
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             (short)(POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | closing));
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
     char *argv[] = { program, NULL };
     int result = posix_spawn(pid, program, &actions, &attributes, argv, environ);

@@ -139,6 +139,7 @@ int main(void)
         fputs("permatrix-proxy is started by permatrix; see 'permatrix proxy --help'\n", stderr);
         return 2;
     }
+    system_close_from(PROXY_CONTROL_FD + 1);
     signal(SIGPIPE, SIG_IGN);
     system_forgo_privileges();
 
