@@ -22,6 +22,7 @@ static const char OPENING[] =
     "(deny default)\n"
     "; The default does not cover these.\n"
     "(deny process-info* nvram* file-link file-clone)\n"
+    "(deny mach-lookup (xpc-service-name-prefix \"\"))\n"
     "; F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file through a descriptor for reading.\n"
     "(deny system-fcntl (fcntl-command 80 110))\n"
     "; Processes\n"

@@ -52,7 +52,7 @@ static char *read_text(const char **at)
     bool quoted = **at == '"';
     const char *start = *at + quoted;
     size_t length = strcspn(start, quoted ? "\"" : "() \n");
-    assert_true(length > 0 && start[length]);
+    assert_true((quoted || length > 0) && start[length]);
     *at = start + length + quoted;
     return g_strndup(start, length);
 }
@@ -142,7 +142,8 @@ static bool address_matches(const struct form *filter, const char *address)
 static bool fact_matches(const struct form *filter, const struct sbpl_request *request)
 {
     if (!is_among(filter->text, "remote local target extension global-name sysctl-name "
-                                "sysctl-name-prefix fcntl-command socket-domain socket-protocol"))
+                                "sysctl-name-prefix fcntl-command socket-domain socket-protocol "
+                                "xpc-service-name-prefix"))
         fail_msg("the model does not know the filter %s", filter->text);
     if (!request->filter || !g_str_has_prefix(filter->text, request->filter))
         return false;
@@ -208,7 +209,8 @@ bool sbpl_model_allows(const struct sbpl_model *model, enum sbpl_precedence prec
                        const struct sbpl_request *request)
 {
     bool allows = is_among(request->operation, /* what (deny default) leaves open */
-                           "file-link file-clone process-info-pidinfo nvram-get system-fcntl");
+                           "file-link file-clone process-info-pidinfo nvram-get system-fcntl") ||
+                  g_strcmp0(request->filter, "xpc-service-name") == 0;
     enum fit best = FIT_WILDCARD;
     for (size_t i = 0; i < model->rules->len; i++) {
         const struct form *rule = model->rules->pdata[i];

@@ -301,6 +301,7 @@ static const struct {
     { { "network-outbound", "/private/var/run/docker.sock", NULL, NULL }, "---" },
     { { "mach-lookup", NULL, "global-name", "com.apple.trustd.agent" }, "--O" },
     { { "mach-lookup", NULL, "global-name", "com.apple.coreservices.launchservicesd" }, "---" },
+    { { "mach-lookup", NULL, "xpc-service-name", "com.apple.hiservices-xpcservice" }, "---" },
     { { "signal", NULL, "target", "same-sandbox" }, "FPO" },
     { { "signal", NULL, "target", "others" }, "---" },
     { { "process-info-pidinfo", NULL, "target", "same-sandbox" }, "FPO" },
