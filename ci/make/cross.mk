@@ -53,10 +53,11 @@ $(BUILD)/cross/windows/obj/%.o: %.c $(filter %.h,$(TOKEN_LAUNCHER))
 $(BUILD)/cross/windows/permatrix-token.exe: $(WINDOWS_OBJECTS)
 	@$(WINDOWS_BUILD) $^ -lbcrypt
 
-# The launcher's own objects, with a record of what they hand to two calls that Wine forgets.
+# The launcher's own objects, with a record of what they hand to Windows.
 $(BUILD)/cross/windows/recorded-token.exe: $(WINDOWS_OBJECTS) \
 		$(BUILD)/cross/windows/obj/tests/wine/recorder.o
-	@$(WINDOWS_BUILD) $^ -lbcrypt -Wl,--wrap=__imp_CreateRestrictedToken,--wrap=__imp_SetSecurityInfo
+	@$(WINDOWS_BUILD) $^ -lbcrypt \
+		$(foreach name,CreateRestrictedToken SetSecurityInfo CreateFileW CreateProcessAsUserW,-Xlinker --wrap=__imp_$(name))
 
 $(BUILD)/cross/windows/inspector.exe: $(BUILD)/cross/windows/obj/tests/wine/inspector.o
 	@$(WINDOWS_BUILD) $^

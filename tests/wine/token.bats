@@ -63,10 +63,10 @@ planned() {
     contains "$output" "default S-1-5-5-"
 }
 
-@test "the token is write-restricted, and carries the SIDs of this run's paths only" {
+@test "the token is write-restricted, carries the SIDs of this run's paths only, and gets a desktop" {
     mkdir other
     run -0 record
-    [ "$output" = $'flags 0xc\nrestricting S-1-5-5-0-0\nrestricting S-1-1-0' ]
+    [ "$output" = $'flags 0xc\nrestricting S-1-5-5-0-0\nrestricting S-1-1-0\ndesktop WinSta0/Default' ]
 
     sids() { record "$@" | grep '^restricting S-1-5-21-' | sort; }
     first=$(sids --write ws)
@@ -82,7 +82,7 @@ deny 0x0d0156 ME ws/.agents
 deny 0x0d0156 ME ws/.aws
 deny 0x0d0156 ME ws/.codex
 deny 0x0d0156 ME ws/.git" ]
-    [[ ${lines[-1]} == $'ws\t'* ]]
+    [[ ${lines[-2]} == $'ws\t'* ]]
     contains "$output" $'\tallow\t0x1f01ff\t3\tS-1-5-21-0-0-0-1000'
 
     mkdir -p 'ws/a b/c' ws/inner linked/store/worktrees/w outside
@@ -104,6 +104,15 @@ deny 0x0d0156 ME ws/.git" ]
         diff <(echo "$wanted") <(marks "$(record "${options[@]}")")
     done
     contains "$(marks "$(record --write linked)")" $'ME linked/store\n'
+}
+
+@test "an owner who has only Modify grants itself the right to set labels, and nobody else" {
+    run -0 record --write ws
+    [[ $output != *0x080000* ]]
+    mkdir -p work/.git
+    MODIFY_ONLY=1 run -0 record --write work
+    [ "$(grep -F 0x080000 <<<"$output" | cut -f 3,5,6 | sort -u)" = $'allow\t3\tS-1-5-21-0-0-0-1000' ]
+    [ "$(marks "$output")" = "$(planned write:work)" ]
 }
 
 @test "a protected name is reserved and pinned during the run, and gone after it" {

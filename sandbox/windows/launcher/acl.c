@@ -59,12 +59,43 @@ static ACL *label_for(const struct place *place, PSID *level)
     return label;
 }
 
+static ACL *with_entry(const struct place *place, ACL *old_entries, PSID sid, ACCESS_MODE mode,
+                       DWORD rights)
+{
+    EXPLICIT_ACCESSW entry = { .grfAccessPermissions = rights,
+                               .grfAccessMode = mode,
+                               .grfInheritance = INHERITANCE };
+    BuildTrusteeWithSidW(&entry.Trustee, sid);
+    ACL *entries;
+    check_code(SetEntriesInAclW(1, &entry, old_entries, &entries), L"extend the ACL of", place);
+    return entries;
+}
+
+/*
+ * Setting a label takes WRITE_OWNER. Outside the profile, as in C:\work, users have only Modify,
+ * but an owner may grant itself the rest. The command gains nothing: no restricting SID has it.
+ */
+static HANDLE open_for_label(const struct place *place, ACL **entries)
+{
+    const DWORD access = FILE_READ_DATA | READ_CONTROL | WRITE_DAC | WRITE_OWNER;
+    HANDLE handle = open_path(place->path, access);
+    if (handle == INVALID_HANDLE_VALUE && GetLastError() == ERROR_ACCESS_DENIED) {
+        *entries = with_entry(place, *entries, token_user(), GRANT_ACCESS, WRITE_OWNER);
+        check_code(SetSecurityInfo(place->handle, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL,
+                                   NULL, *entries, NULL),
+                   L"set the ACL of", place);
+        handle = open_path(place->path, access);
+    }
+    check(handle != INVALID_HANDLE_VALUE, L"get the right to label", place->path);
+    return handle;
+}
+
 void acl_apply(const struct place *place)
 {
     const SECURITY_INFORMATION parts = DACL_SECURITY_INFORMATION | LABEL_SECURITY_INFORMATION;
     const struct mark *mark = place->mark;
     PSECURITY_DESCRIPTOR descriptor;
-    ACL *old_entries, *old_label, *entries;
+    ACL *old_entries, *old_label;
     PSID level;
     ACL *label = label_for(place, &level);
     check_code(GetSecurityInfo(place->handle, SE_FILE_OBJECT, parts, NULL, NULL, &old_entries,
@@ -78,11 +109,10 @@ void acl_apply(const struct place *place)
         has_entry(old_label, SYSTEM_MANDATORY_LABEL_ACE_TYPE, level))
         return;
 
-    EXPLICIT_ACCESSW entry = { .grfAccessPermissions = mark->rights,
-                               .grfAccessMode = mark->allows ? GRANT_ACCESS : DENY_ACCESS,
-                               .grfInheritance = INHERITANCE };
-    BuildTrusteeWithSidW(&entry.Trustee, place->capability);
-    check_code(SetEntriesInAclW(1, &entry, old_entries, &entries), L"extend the ACL of", place);
-    check_code(SetSecurityInfo(place->handle, SE_FILE_OBJECT, parts, NULL, NULL, entries, label),
+    HANDLE handle = open_for_label(place, &old_entries);
+    ACL *entries = with_entry(place, old_entries, place->capability,
+                              mark->allows ? GRANT_ACCESS : DENY_ACCESS, mark->rights);
+    check_code(SetSecurityInfo(handle, SE_FILE_OBJECT, parts, NULL, NULL, entries, label),
                L"set the ACL of", place);
+    CloseHandle(handle);
 }

@@ -111,6 +111,18 @@ static STARTUPINFOEXW startup_with_streams(void)
     return startup;
 }
 
+/* Unless its desktop is named, a restricted process may fail with STATUS_DLL_INIT_FAILED. */
+static wchar_t *own_desktop(void)
+{
+    static wchar_t station[MAX_PATH], desktop[MAX_PATH];
+    check(GetUserObjectInformationW(GetProcessWindowStation(), UOI_NAME, station, sizeof station,
+                                    NULL) &&
+              GetUserObjectInformationW(GetThreadDesktop(GetCurrentThreadId()), UOI_NAME, desktop,
+                                        sizeof desktop, NULL),
+          L"name", L"the desktop");
+    return text_format(L"%ls\\%ls", station, desktop);
+}
+
 /* The command shares the console, gets Ctrl-C too, and decides what comes of it. */
 static BOOL WINAPI outlast_interrupt(DWORD event)
 {
@@ -123,6 +135,7 @@ DWORD command_run(HANDLE token, wchar_t *const *words)
     wchar_t *line = command_line(program, words + 1);
     HANDLE job = job_new();
     STARTUPINFOEXW startup = startup_with_streams();
+    startup.StartupInfo.lpDesktop = own_desktop();
     SetConsoleCtrlHandler(outlast_interrupt, true);
     PROCESS_INFORMATION child;
     /* Suspended, so that it can start nothing before it is in the job. */

@@ -41,6 +41,8 @@ _Noreturn void quit_for_error(int status, DWORD error, const wchar_t *action,
 void check(bool worked, const wchar_t *action, const wchar_t *object);
 void *allocate(size_t bytes);
 wchar_t *text_format(const wchar_t *format, ...);
+/* Without FILE_SHARE_DELETE, so that the handle pins what it names. */
+HANDLE open_path(const wchar_t *path, DWORD access);
 
 /* places.c. Add every writable path first. A missing one is skipped. */
 void places_add_writable(struct places *places, const wchar_t *path);
@@ -54,6 +56,7 @@ PSID capability_for(const struct mark *mark, const wchar_t *path);
 void acl_apply(const struct place *place);
 
 /* token.c */
+PSID token_user(void);
 HANDLE token_restrict(const struct places *places);
 
 /* command.c. Returns the exit code, once the command and all its children have ended. */

@@ -33,13 +33,6 @@ static bool is_folder(const wchar_t *path)
     return exists(path) && (GetFileAttributesW(path) & FILE_ATTRIBUTE_DIRECTORY);
 }
 
-/* Without FILE_SHARE_DELETE, so that the handle pins what it names. */
-static HANDLE open_path(const wchar_t *path, DWORD access)
-{
-    return CreateFileW(path, access, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING,
-                       FILE_FLAG_BACKUP_SEMANTICS, NULL);
-}
-
 /* An earlier command could have made a link, to steer a grant or to slip out of a restriction. */
 static wchar_t *spelling_on_disk(HANDLE handle, const wchar_t *path)
 {
@@ -82,8 +75,8 @@ static void add(struct places *places, const struct mark *mark, wchar_t *path)
 {
     if (places->count == MAX_PLACES)
         quit(STATUS_NOT_STARTED, L"more than %d paths need a capability SID", MAX_PLACES);
-    HANDLE handle = open_path(path, FILE_READ_DATA | READ_CONTROL | WRITE_DAC | WRITE_OWNER);
-    check(handle != INVALID_HANDLE_VALUE, L"get full control of", path);
+    HANDLE handle = open_path(path, FILE_READ_DATA | READ_CONTROL | WRITE_DAC);
+    check(handle != INVALID_HANDLE_VALUE, L"change the permissions of", path);
     places->list[places->count++] =
         (struct place){ mark, spelling_on_disk(handle, path), handle, capability_for(mark, path) };
     DWORD features;

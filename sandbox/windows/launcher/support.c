@@ -14,6 +14,12 @@ void *allocate(size_t bytes)
     return memory;
 }
 
+HANDLE open_path(const wchar_t *path, DWORD access)
+{
+    return CreateFileW(path, access, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING,
+                       FILE_FLAG_BACKUP_SEMANTICS, NULL);
+}
+
 static wchar_t *format_list(const wchar_t *format, va_list arguments)
 {
     va_list again;

@@ -25,6 +25,13 @@ static const wchar_t *sid_text(PSID sid)
     return text;
 }
 
+PSID token_user(void)
+{
+    HANDLE own;
+    check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &own), L"open", L"the token");
+    return ((TOKEN_USER *)query(own, TokenUser))->User.Sid;
+}
+
 static PSID logon_sid(HANDLE token)
 {
     const TOKEN_GROUPS *groups = query(token, TokenGroups);
@@ -52,9 +59,8 @@ static TOKEN_PRIVILEGES *privileges_to_drop(HANDLE token)
 /* The command's own pipes and children must pass both checks: as the user, and as restricted. */
 static void set_default_acl(HANDLE token, PSID logon)
 {
-    const TOKEN_USER *user = query(token, TokenUser);
     const wchar_t *sddl = text_format(L"D:(A;;GA;;;SY)(A;;GA;;;%ls)(A;;GA;;;%ls)",
-                                      sid_text(user->User.Sid), sid_text(logon));
+                                      sid_text(token_user()), sid_text(logon));
     PSECURITY_DESCRIPTOR descriptor;
     TOKEN_DEFAULT_DACL acl;
     BOOL present, defaulted;
