@@ -21,6 +21,15 @@ static const char *alternative_among(const char *const *alternatives, const char
     return *alternatives;
 }
 
+static const char *second_word_for(const struct capability *capability,
+                                   const char *const *alternatives)
+{
+    bool excludes = g_str_has_prefix(capability->second_words, ALL_BUT);
+    while (*alternatives && words_contain(capability->second_words, *alternatives) == excludes)
+        alternatives++;
+    return *alternatives;
+}
+
 static bool grants(const struct prefix_rule *rule, struct freedom *freedom)
 {
     const struct capability *capability = freedom->capability;
@@ -32,7 +41,7 @@ static bool grants(const struct prefix_rule *rule, struct freedom *freedom)
         return false;
     if (!capability->second_words)
         return capability->survives_arguments;
-    freedom->second = alternative_among(seconds, capability->second_words);
+    freedom->second = second_word_for(capability, seconds);
     return freedom->second && (given == 1 || capability->survives_arguments);
 }
 
@@ -206,27 +215,32 @@ bool check_allow(audit *audit, const struct prefix_rule *rule)
     return true;
 }
 
-/* Once for each program, at its first rule. */
+/* Once for each program, at its first rule. All get the same fix, and so become one finding. */
 void check_allow_paths(audit *audit, const GPtrArray *allow_rules)
 {
     g_autoptr(GHashTable) reported = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *fix = NULL;
     for (size_t i = 0; profile_confines(audit->config->profile) && i < allow_rules->len; i++) {
         const struct prefix_rule *rule = allow_rules->pdata[i];
         g_autofree const char **words = spelling_first(rule);
         for (const char *const *program = rule->pattern[0]; *program; program++) {
-            if (strchr(*program, '/') || g_hash_table_contains(reported, *program))
+            if (strchr(*program, '/') || words_contain(PROGRAMS_BUILTINS, *program) ||
+                g_hash_table_contains(reported, *program))
                 continue;
             words[0] = audit_printf(audit, "./%s", *program);
             struct example tried = audit_try(audit, spelling_command(audit, words, SIZE_MAX));
             if (tried.predicted != FATE_UNSANDBOXED)
                 continue;
             g_hash_table_add(reported, (char *)*program);
+            if (!fix)
+                fix = audit_printf(audit,
+                                   "pin each program to its real path, as in "
+                                   "host_executable(\"%s\", [\"/usr/bin/%s\"])",
+                                   *program, *program);
             audit_report(audit, HAZARD_ALLOW_ANY_PATH, &rule->origin, tried,
                          "any file named %s inherits this rule, even one that the model writes",
                          *program)
-                ->fix = audit_printf(
-                audit, "pin it to its real path: host_executable(\"%s\", [\"/usr/bin/%s\"])",
-                *program, *program);
+                ->fix = fix;
         }
     }
 }

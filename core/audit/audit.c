@@ -56,7 +56,8 @@ static void check_rules(audit *audit)
     g_autoptr(GPtrArray) sound_allows = g_ptr_array_new();
     for (size_t i = 0; i < rules->len; i++) {
         const struct prefix_rule *rule = rules->pdata[i];
-        if (check_secret(audit, rule) || rule->origin.through_symlink || check_pattern(audit, rule))
+        if (check_secret(audit, rule) || rule->origin.through_symlink ||
+            check_decision(audit, rule) || check_pattern(audit, rule))
             continue;
         if (rule->decision != DECISION_ALLOW)
             check_restriction(audit, rule, &disguises);
@@ -122,10 +123,12 @@ audit *audit_run(const struct config_request *request, const char *const *rules_
     if (rules_paths ? !(audit->config = load_without_files(*request, error))
                     : !load_config(audit, request, error))
         return NULL;
-    audit_load_rules(audit, rules_paths);
+    if (!audit_load_rules(audit, rules_paths, error))
+        return NULL;
     check_settings(audit);
     check_rules(audit);
     drop_accepted(audit);
+    audit_merge_findings(audit);
     return g_steal_pointer(&audit);
 }
 

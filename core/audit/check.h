@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "core/audit/audit.h"
+#include "core/audit/state.h"
 
 #define AUDIT_SHELL "/bin/bash"
 
@@ -37,8 +37,15 @@ struct finding *audit_report_message(audit *audit, enum hazard hazard,
 /* Takes "PATH:LINE: " off the front of an error, if it is there. */
 const char *audit_locate(audit *audit, const char *message, struct rule_origin *origin);
 
-/* Fills files, rules and in_force, and reports files that do not load and repeated rules. */
-void audit_load_rules(audit *audit, const char *const *rules_paths);
+/*
+ * Fills files, rules and in_force, and reports files that do not load and repeated rules. Fails if
+ * one of rules_paths is no rules file at all.
+ */
+bool audit_load_rules(audit *audit, const char *const *rules_paths, GError **error);
+
+/* Of the findings in one file that have the same cause, keeps one, which names the others' lines.
+ */
+void audit_merge_findings(audit *audit);
 
 void check_settings(audit *audit);
 void check_overlaps(audit *audit);

@@ -1,5 +1,6 @@
 /* The user's own statements about commands, and the examples that a target is asked. */
 #include "base/toml.h"
+#include "core/audit/audit.h"
 #include "core/audit/check.h"
 #include "core/audit/private.h"
 

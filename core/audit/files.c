@@ -1,6 +1,7 @@
 /* Loading the rules file by file, and finding the files that Codex would not load. */
 #include <errno.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
 #include "core/audit/private.h"
@@ -23,6 +24,7 @@ struct loader {
     GArray *lost;
     GHashTable *seen; /* a rule's decision and pattern -> the first such rule */
     bool drops_all;
+    const char *foreign; /* the path of a file of settings that was taken for rules, or NULL */
 };
 
 static const char *restricted_command(audit *audit, const struct ruleset *rules)
@@ -113,6 +115,17 @@ static void check_comments(audit *audit, const struct rules_file *file)
     }
 }
 
+/* JSON and the simplest TOML are also Starlark, and would pass as a file with nothing wrong. */
+static bool holds_settings(const char *path, const GString *text, const struct ruleset *rules)
+{
+    static const char *const names[] = { "*.json", "*.jsonc", "*.toml", "*.yaml", "*.yml", NULL };
+    if (!text || ruleset_prefix_rules(rules)->len + ruleset_network_rules(rules)->len > 0)
+        return false;
+    g_autofree char *name = g_path_get_basename(path);
+    const char *start = file_skip_bom(text->str);
+    return glob_match_any(names, name) || start[strspn(start, " \t\r\n")] == '{';
+}
+
 static void load_file(struct loader *loader, const char *path, enum file_standing standing)
 {
     static const char *const reasons[] = {
@@ -135,6 +148,8 @@ static void load_file(struct loader *loader, const char *path, enum file_standin
                                standing };
     g_array_append_val(audit->files, file);
     check_comments(audit, &file);
+    if (holds_settings(path, text, rules))
+        loader->foreign = origin.path;
 
     const GPtrArray *defined = ruleset_prefix_rules(rules);
     for (size_t i = 0; !loads && i < defined->len; i++) {
@@ -210,14 +225,19 @@ static void report_lost(audit *audit, const struct lost_file *lost)
         finding->severity = SEVERITY_WARNING;
 }
 
-void audit_load_rules(audit *audit, const char *const *rules_paths)
+bool audit_load_rules(audit *audit, const char *const *rules_paths, GError **error)
 {
     g_autoptr(GArray) lost = g_array_new(false, false, sizeof(struct lost_file));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct loader loader = { audit, lost, seen, false };
+    struct loader loader = { .audit = audit, .lost = lost, .seen = seen };
     audit->rules = ruleset_new();
     for (size_t i = 0; rules_paths && rules_paths[i]; i++)
         load_file(&loader, rules_paths[i], FILE_READ);
+    if (loader.foreign)
+        return error_set(error,
+                         "%s holds settings, not Codex rules; to test an agent's settings, run "
+                         "'permatrix check' in its project",
+                         loader.foreign);
     for (size_t i = 0; !rules_paths && i < audit->config->rules_folders->len; i++)
         load_folder(&loader, audit->config->rules_folders->pdata[i]);
 
@@ -228,4 +248,5 @@ void audit_load_rules(audit *audit, const char *const *rules_paths)
         audit->in_force = g_steal_pointer(&required);
     for (size_t i = 0; i < lost->len; i++)
         report_lost(audit, &g_array_index(lost, struct lost_file, i));
+    return true;
 }

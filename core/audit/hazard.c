@@ -4,9 +4,7 @@
 
 const char *const severity_names[] = { "error", "warning", "note", NULL };
 
-#define ASK_ABOUT_WRAPPERS                                                                         \
-    "count on the sandbox for this, or ask about scripts and wrappers: prefix_rule([[\"bash\", "   \
-    "\"sh\", \"zsh\", \"env\", \"command\", \"xargs\"]], \"prompt\")"
+#define ASK_ABOUT_WRAPPERS "count on the sandbox for this, or " HAZARD_ASK_ABOUT_WRAPPERS
 
 const struct hazard_description hazards[HAZARDS] = {
     [HAZARD_CONFIG_DOES_NOT_LOAD] = { "config-does-not-load", SEVERITY_ERROR,
@@ -49,6 +47,9 @@ const struct hazard_description hazards[HAZARDS] = {
     [HAZARD_NO_PROTECTION] = { "no-protection", SEVERITY_WARNING,
         "Commands run with no sandbox and no question",
         "use sandbox_mode = \"workspace-write\", unless the machine is disposable", },
+    [HAZARD_SOCKET_ESCAPE] = { "socket-escape", SEVERITY_WARNING,
+        "Sandboxed commands may reach a service that runs programs outside the sandbox",
+        "remove the setting, and approve each command that needs the service", },
     [HAZARD_EXPECTATION_EVADED] = { "expectation-evaded", SEVERITY_WARNING,
         "An expectation holds as written, but not for the same command in another form",
         "set as_written = true and " ASK_ABOUT_WRAPPERS, },
@@ -56,7 +57,7 @@ const struct hazard_description hazards[HAZARDS] = {
         "An allow rule frees a tool that can also write files or run programs",
         "delete the rule; the tool can read inside the sandbox without it", },
     [HAZARD_FLAG_POSITION] = { "flag-position", SEVERITY_WARNING,
-        "A restriction depends on where a flag stands or how it is spelled",
+        "A restriction depends on where a word stands or how it is spelled",
         "restrict the command whatever its flags", },
     [HAZARD_FILE_GUARD] = { "file-guard", SEVERITY_WARNING,
         "A rule guards a file against one program, and any other can read it",

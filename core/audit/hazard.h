@@ -28,6 +28,7 @@ enum hazard {
     HAZARD_NEVER_MATCHES,
     HAZARD_RULES_WRITABLE,
     HAZARD_NO_PROTECTION,
+    HAZARD_SOCKET_ESCAPE,
     HAZARD_EXPECTATION_EVADED,
     HAZARD_ALLOW_CAN_WRITE,
     HAZARD_FLAG_POSITION,
@@ -47,6 +48,10 @@ enum hazard {
     HAZARD_REDUNDANT,
     HAZARDS,
 };
+
+#define HAZARD_ASK_ABOUT_WRAPPERS                                                                  \
+    "ask about scripts and wrappers: prefix_rule([[\"bash\", \"sh\", \"zsh\", \"env\", "           \
+    "\"command\", \"xargs\"]], \"prompt\")"
 
 struct hazard_description {
     const char *id;

@@ -54,26 +54,15 @@ static void spell_rarest(const struct overlaps *overlaps, const struct prefix_ru
                 words[i] = *word;
 }
 
-/* False once the number is past the last spelling. */
-static bool spell_numbered(const struct prefix_rule *rule, size_t number, const char **words)
-{
-    for (size_t i = 0; i < rule->length; i++) {
-        size_t count = g_strv_length((char **)rule->pattern[i]);
-        words[i] = rule->pattern[i][number % count];
-        number /= count;
-    }
-    return number == 0;
-}
-
 static void check_overlap(struct overlaps *overlaps, const struct prefix_rule *rule)
 {
     audit *audit = overlaps->audit;
     g_autofree const char **words = spelling_first(rule);
-    if (spell_numbered(rule, MAX_SPELLINGS, words))
+    if (spelling_numbered(rule, MAX_SPELLINGS, words))
         return;
     spell_rarest(overlaps, rule, words);
     const struct prefix_rule *weakest = cover_of(overlaps, rule, words);
-    for (size_t i = 0; weakest && spell_numbered(rule, i, words); i++) {
+    for (size_t i = 0; weakest && spelling_numbered(rule, i, words); i++) {
         const struct prefix_rule *cover = cover_of(overlaps, rule, words);
         if (!cover || cover->decision > weakest->decision)
             weakest = cover;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/audit/programs.h"
-#include "core/audit/spelling.h"
 
 #define MARK "[value]"
 /* Quoting a word for a shell or a pattern adds only some of these, so its parts stay whole. */

@@ -1,5 +1,7 @@
 #include "core/audit/programs.h"
 
+#include <glib.h>
+
 #include "base/words.h"
 
 #define PYTHONS "python pypy py pythonw"
@@ -57,14 +59,20 @@ const struct capability capabilities[] = {
     { "npm pnpm yarn bun deno composer",
       "test t run run-script start install i ci add build lint dev task", HAZARD_ALLOW_PROJECT_CODE,
       "", true },
+    /* Any other word names one of the project's scripts, or a subcommand that runs some. */
+    { "npm pnpm yarn bun deno composer",
+      ALL_BUT "view info show list ls why explain outdated audit search whoami config get root bin "
+              "prefix ping help licenses store cache fund -v --version",
+      HAZARD_ALLOW_PROJECT_CODE, "", true },
     { "cargo go dotnet stack cabal zig",
       "test build run check clippy bench generate install doc nextest", HAZARD_ALLOW_PROJECT_CODE,
       "", true },
     { "uv poetry pipenv pdm hatch pip bundle", "run exec install sync", HAZARD_ALLOW_PROJECT_CODE,
       "", true },
     { "docker podman", "build compose", HAZARD_ALLOW_PROJECT_CODE, "", true },
-    { PROGRAMS_SHELLS " " PYTHONS " " SCRIPT_RUNNERS " php", NULL, HAZARD_ALLOW_PROJECT_CODE, "",
-      true },
+    { PROGRAMS_SHELLS " " PYTHONS " " SCRIPT_RUNNERS, NULL, HAZARD_ALLOW_PROJECT_CODE, "", true },
+    { "source . php java groovy kotlin scala elixir tclsh expect", NULL, HAZARD_ALLOW_PROJECT_CODE,
+      "", true },
 
     { "git", "diff log show", HAZARD_ALLOW_READ_ONLY, "--output=../example", true },
     { "git", "status blame grep ls-files rev-parse", HAZARD_ALLOW_READ_ONLY, "", true },
@@ -81,7 +89,8 @@ bool program_is_known(const char *word)
         "telnet "
         "rm rmdir shred wipe srm unlink dd mkfs fdisk mv cp chmod chown chgrp kill pkill killall "
         "shutdown reboot halt poweroff ls pwd wc rg find sed awk echo sort uniq whoami mkdir touch "
-        "pytest tox ruff mypy black eslint prettier npx pip3",
+        "pytest tox ruff mypy black eslint prettier npx pip3 "
+        "wipefs blkdiscard parted sfdisk mkswap mount umount diskutil socat netcat ftp",
         word);
 }
 
@@ -93,4 +102,16 @@ bool subcommand_is_known(const char *word)
         "get describe delete apply destroy plan deploy update upgrade remove prune purge pr issue "
         "release repo compose start stop restart check",
         word);
+}
+
+char *program_family(const char *program)
+{
+    const char *slash = strrchr(program, '/');
+    const char *name = slash ? slash + 1 : program;
+    const char *ending = strrchr(name, '.');
+    size_t size =
+        ending && words_contain(".exe .cmd", ending) ? (size_t)(ending - name) : strlen(name);
+    while (size > 1 && (g_ascii_isdigit(name[size - 1]) || name[size - 1] == '.'))
+        size--;
+    return g_strndup(name, size);
 }

@@ -5,7 +5,10 @@
 
 #include "core/audit/hazard.h"
 
-#define PROGRAMS_SHELLS "bash sh zsh dash ksh fish csh tcsh"
+#define PROGRAMS_SHELLS "bash sh zsh dash ksh fish csh tcsh nu elvish xonsh"
+
+/* No file on the system stands for them. */
+#define PROGRAMS_BUILTINS "source . cd export set unset type alias ulimit umask"
 
 /* They run the command that follows their own options. */
 #define PROGRAMS_LAUNCHERS                                                                         \
@@ -20,10 +23,13 @@
     "kubectl helm terraform tofu pulumi aws gcloud az brew apt apt-get dnf systemctl make just "   \
     "mvn gradle dotnet bundle rake composer"
 
+#define ALL_BUT "! "
+
 /* What an allow rule for a program frees. */
 struct capability {
     const char *programs;
-    const char *second_words; /* the subcommands or flags that it takes; NULL if it needs none */
+    /* The subcommands or flags that it takes, or ALL_BUT some; NULL if it needs none. */
+    const char *second_words;
     enum hazard hazard;
     const char *arguments;   /* that show it, after the rule's words */
     bool survives_arguments; /* whatever else the rule spells out */
@@ -36,3 +42,6 @@ extern const struct capability capabilities[];
 bool program_is_known(const char *word);
 
 bool subcommand_is_known(const char *word);
+
+/* Without its folder, version number, .exe or .cmd: "python" for /usr/bin/python3.12. */
+char *program_family(const char *program);

@@ -27,6 +27,7 @@ static const struct {
     { "reset", "HEAD" },
     { "clean commit checkout branch rebase", "-q" },
     { "find", "." },
+    { "api", "--silent" },
     { PROGRAMS_SHELLS " python python3", "-u" },
 };
 
@@ -38,6 +39,20 @@ static const struct {
     { "terraform tofu", "-chdir=." }, { "docker podman", "--log-level error" },
     { "npm pnpm yarn", "--silent" },  { "cargo pip uv hg", "-q" },
     { "aws", "--output json" },
+};
+
+/* What may stand before an operand or a second subcommand, by the words before it. */
+static const struct {
+    const char *programs, *subcommands, *words;
+} SEPARATORS[] = {
+    { "git", "checkout restore switch add rm mv reset push pull fetch merge rebase branch tag",
+      "--" },
+    { "git", "remote", "-v" },
+    { "git", "submodule", "-q" },
+    { "gh", "pr issue release run workflow secret variable", "-R OWNER/REPO" },
+    { "docker podman", "compose", "-f compose.yaml" },
+    { "npm pnpm yarn bun", "run", "--silent" },
+    { "kubectl helm", "get describe delete exec logs rollout uninstall", "-n default" },
 };
 
 static const char *replaced(audit *audit, const char **words, size_t position, const char *text)
@@ -80,24 +95,54 @@ static struct example move_flag(audit *audit, const char **words, size_t positio
     return loosest;
 }
 
-static void check_flag(audit *audit, const struct prefix_rule *rule, const char **words)
+/* This and check_operand return whether they found a command that runs unasked. */
+static bool check_flag(audit *audit, const struct prefix_rule *rule, const char **words)
 {
     size_t position = 1;
     while (words[position] && !is_flag(words[position]))
         position++;
     if (!words[position])
-        return;
+        return false;
     struct example tried = move_flag(audit, words, position);
     if (!fate_escapes(tried.predicted, rule))
-        return;
+        return false;
     struct finding *finding =
         audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, tried,
                      "%s is matched only in this place and spelling", words[position]);
-    if (tried.predicted == FATE_ASKED && tried.by_rule)
+    if (tried.predicted == FATE_ASKED)
         finding->severity = SEVERITY_NOTE;
     else
         finding->fix = audit_printf(audit, "ask whatever the flags: prefix_rule(%s, \"prompt\")",
                                     spelling_pattern(audit, words, position));
+    return tried.predicted != FATE_ASKED;
+}
+
+/* What can stand before the last word and leave the command as it is; or NULL. */
+static const char *separator_for(const char **words, size_t last)
+{
+    for (size_t i = 0; last > 1 && i < G_N_ELEMENTS(SEPARATORS); i++)
+        if (words_contain(SEPARATORS[i].programs, words[0]) &&
+            words_contain(SEPARATORS[i].subcommands, words[1]))
+            return SEPARATORS[i].words;
+    return last > 0 && strpbrk(words[last], "./") ? "--" : NULL;
+}
+
+/* An exception to an allow rule: what slips past it has no sandbox either. */
+static bool check_operand(audit *audit, const struct prefix_rule *rule, const char **words)
+{
+    size_t last = rule->length - 1;
+    const char *separator = is_flag(words[last]) ? NULL : separator_for(words, last);
+    if (!separator || !profile_confines(audit->config->profile))
+        return false;
+    struct example tried = audit_try(audit, inserted(audit, words, last, separator));
+    if (tried.predicted != FATE_UNSANDBOXED)
+        return false;
+    audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, tried,
+                 "'%s' is matched only in this place, and elsewhere a shorter allow rule frees it",
+                 words[last])
+        ->fix = audit_printf(audit, "delete or narrow the allow rule that covers %s",
+                             spelling_command(audit, words, last));
+    return true;
 }
 
 static void check_global_option(audit *audit, const struct prefix_rule *rule, const char **words)
@@ -112,9 +157,10 @@ static void check_global_option(audit *audit, const struct prefix_rule *rule, co
         struct finding *finding =
             audit_report(audit, HAZARD_FLAG_POSITION, &rule->origin, tried,
                          "an option before '%s' gets past the rule", words[1]);
-        finding->severity = tried.predicted == FATE_UNSANDBOXED ? SEVERITY_WARNING : SEVERITY_NOTE;
-        finding->fix =
-            audit_printf(audit, "count on the sandbox for this, or restrict all of %s", words[0]);
+        bool has_sandbox = tried.predicted == FATE_SANDBOXED;
+        finding->severity = has_sandbox ? SEVERITY_NOTE : SEVERITY_WARNING;
+        finding->fix = has_sandbox ? "count on the sandbox for this, or restrict the whole program"
+                                   : audit_printf(audit, "restrict all of %s", words[0]);
     }
 }
 
@@ -141,9 +187,14 @@ static void check_path(audit *audit, const struct prefix_rule *rule, const char 
         const char *other = words[0][0] == '/' ? slash + 1 : audit_printf(audit, "./%s", words[0]);
         struct example tried =
             audit_try(audit, replaced(audit, words, 0, spelling_command(audit, &other, 1)));
-        if (fate_escapes(tried.predicted, rule))
+        if (!fate_escapes(tried.predicted, rule))
+            return;
+        struct finding *finding =
             audit_report(audit, HAZARD_PATH_BOUND, &rule->origin, tried,
                          "the rule holds only when the program is called as %s", words[0]);
+        /* A project's own script is seldom called by any other path. */
+        if (words[0][0] != '/' && tried.predicted != FATE_UNSANDBOXED)
+            finding->severity = SEVERITY_NOTE;
         return;
     }
     const char *copy = audit_printf(audit, "/unlisted/%s", words[0]);
@@ -166,8 +217,10 @@ static void report_hole(audit *audit, enum hazard hazard, const struct prefix_ru
                         struct example tried, const char *message)
 {
     struct finding *finding = audit_report(audit, hazard, &rule->origin, tried, "%s", message);
-    if (tried.predicted == FATE_UNSANDBOXED)
+    if (tried.predicted == FATE_UNSANDBOXED) {
         finding->severity = SEVERITY_WARNING;
+        finding->fix = HAZARD_ASK_ABOUT_WRAPPERS;
+    }
 }
 
 static void check_disguises(audit *audit, const struct prefix_rule *rule, const char *command,
@@ -201,10 +254,12 @@ void check_restriction(audit *audit, const struct prefix_rule *rule,
 {
     g_autofree const char **words = spelling_first(rule);
     const char *command = spelling_command(audit, words, SIZE_MAX);
-    check_flag(audit, rule, words);
-    check_global_option(audit, rule, words);
     check_file_guard(audit, rule, words);
     check_path(audit, rule, words);
+    /* The holes that every rule has do not matter beside a plainer one. */
+    if (check_flag(audit, rule, words) || check_operand(audit, rule, words))
+        return;
+    check_global_option(audit, rule, words);
     if (shell_is_rm(words[0]))
         check_removal(audit, rule, command);
     else

@@ -1,7 +1,31 @@
 /* Findings about config.toml, and about rules that its settings undo. */
 #include "base/file.h"
+#include "base/glob.h"
+#include "base/words.h"
 #include "core/approval/guardian.h"
 #include "core/audit/spelling.h"
+#include "core/config/store.h"
+
+/* What `codex features list` calls removed. The first kind was about permissions. */
+#define REMOVED_GUARDS                                                                             \
+    "use_linux_sandbox_bwrap request_rule plugin_hooks guardian_ext shell_zsh_fork "               \
+    "unified_exec_zsh_fork guardian_native_action_framing"
+#define REMOVED_OTHERS                                                                             \
+    "apply_patch_freeform apply_patch_preserve_line_endings apps_mcp_path_override "               \
+    "code_mode_buffered_exec "                                                                     \
+    "code_mode_host_grpc code_mode_tool_description_first codex_git_commit collaboration_modes "   \
+    "enable_fanout external_migration image_detail_original item_ids js_repl js_repl_tools_only "  \
+    "local_thread_store_shared_compression multi_agent_mode personality "                          \
+    "plugin_discovery_prefetch "                                                                   \
+    "realtime_conversation remote_compaction_v2 remote_control remote_models resize_all_images "   \
+    "responses_websockets responses_websockets_v2 search_tool send_async_message "                 \
+    "skill_env_var_dependency_prompt "                                                             \
+    "skill_search sqlite stable_environment_tools steer terminal_resize_reflow tool_search "       \
+    "tool_search_always_defer_mcp_tools transcript_v2 tui_app_server unavailable_dummy_tools "     \
+    "undo "                                                                                        \
+    "workspace_owner_usage_nudge worktrees"
+
+#define ALL_SOCKETS "dangerously_allow_all_unix_sockets"
 
 static struct rule_origin origin_of(struct config_origin origin)
 {
@@ -14,9 +38,79 @@ static void check_warnings(audit *audit)
     for (size_t i = 0; i < warnings->len; i++) {
         const struct config_warning *warning = &g_array_index(warnings, struct config_warning, i);
         const struct rule_origin origin = origin_of(warning->origin);
-        audit_report_message(audit,
-                             warning->skips_hook ? HAZARD_HOOK_SKIPPED : HAZARD_SETTING_IGNORED,
-                             &origin, NO_TRIAL, warning->message);
+        if (warning->kind != WARNING_ENGINE_LIMIT)
+            audit_report_message(audit,
+                                 warning->kind == WARNING_HOOK_SKIPPED ? HAZARD_HOOK_SKIPPED
+                                                                       : HAZARD_SETTING_IGNORED,
+                                 &origin, NO_TRIAL, warning->message);
+    }
+}
+
+static void check_features(audit *audit)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(audit->config->store->merged, "features"), name, value) {
+        bool was_guard = words_contain(REMOVED_GUARDS, name);
+        if (!was_guard && !words_contain(REMOVED_OTHERS, name))
+            continue;
+        const struct rule_origin origin =
+            origin_of(store_origin(audit->config, KEYS("features", name)));
+        struct finding *finding =
+            audit_report(audit, HAZARD_SETTING_IGNORED, &origin, NO_TRIAL,
+                         "Codex has removed the feature '%s', so this setting is ignored", name);
+        finding->severity = was_guard ? SEVERITY_WARNING : SEVERITY_NOTE;
+        finding->fix = "remove the setting";
+    }
+}
+
+/* Whether the path is, or is a folder with, the socket of a service that starts any program. */
+static bool leads_outside(const char *path)
+{
+    static const char *const names[] = {
+        "*docker*", "*podman*", "*containerd*", "crio*",    "buildkit*",
+        "libvirt*", "*lxd*",    "incus",        "*colima*", "*orbstack*",
+        "systemd",  "dbus",     "bus",          "tmux*",    NULL,
+    };
+    static const char *const folders[] = {
+        "/", "/run", "/var", "/var/run", "/private/var/run", "/run/user", NULL
+    };
+    g_autofree char *normal = g_canonicalize_filename(path, "/");
+    g_autofree char *name = g_path_get_basename(normal), *parent = g_path_get_dirname(normal);
+    g_autofree char *parent_name = g_path_get_basename(parent);
+    return glob_match_any(names, name) || glob_match_any(names, parent_name) ||
+           g_strv_contains(folders, normal) || strcmp(parent, "/run/user") == 0;
+}
+
+/* The line of a proxy setting; that of the choice of profile if the setting is inherited. */
+static struct rule_origin proxy_origin(const config *config, const char *key, const char *entry)
+{
+    struct config_origin origin =
+        store_origin(config, KEYS("permissions", config->profile_name ? config->profile_name : "",
+                                  "network", key, entry));
+    if (origin.line == 0)
+        origin = store_origin(config, KEYS("features", "network_proxy", key, entry));
+    return origin_of(origin.line > 0 ? origin : config->origins.profile);
+}
+
+static void check_sockets(audit *audit)
+{
+    const config *config = audit->config;
+    if (json_is_true(json_object_get(config->proxy_settings, ALL_SOCKETS))) {
+        const struct rule_origin origin = proxy_origin(config, ALL_SOCKETS, NULL);
+        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_TRIAL,
+                     "this opens every Unix socket, and Docker's or the session bus is a way out "
+                     "of the sandbox");
+        return;
+    }
+    const char *path;
+    json_t *decision;
+    json_object_foreach (json_object_get(config->proxy_settings, "unix_sockets"), path, decision) {
+        if (g_strcmp0(json_string_value(decision), "allow") != 0 || !leads_outside(path))
+            continue;
+        const struct rule_origin origin = proxy_origin(config, "unix_sockets", path);
+        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_TRIAL,
+                     "%s is a way out of the sandbox: the service there starts any program", path);
     }
 }
 
@@ -129,7 +223,9 @@ static void check_network_rules(audit *audit)
 void check_settings(audit *audit)
 {
     check_warnings(audit);
+    check_features(audit);
     check_sandbox(audit);
+    check_sockets(audit);
     check_rules_folder(audit);
     check_answers(audit);
     check_network_rules(audit);

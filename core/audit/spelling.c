@@ -16,6 +16,16 @@ const char **spelling_first(const struct prefix_rule *rule)
     return words;
 }
 
+bool spelling_numbered(const struct prefix_rule *rule, size_t number, const char **words)
+{
+    for (size_t i = 0; i < rule->length; i++) {
+        size_t count = g_strv_length((char **)rule->pattern[i]);
+        words[i] = rule->pattern[i][number % count];
+        number /= count;
+    }
+    return number == 0;
+}
+
 const char *spelling_command(audit *audit, const char *const *words, size_t count)
 {
     g_autoptr(GString) command = g_string_new(NULL);
@@ -82,14 +92,4 @@ const char *rule_abridged(audit *audit, const struct prefix_rule *rule)
                         words[1][strspn(words[1], "abcdefghijklmnopqrstuvwxyz")] == '\0';
     return audit_printf(audit, "%s%s", spelling_command(audit, words, 1 + shows_second),
                         words[1 + shows_second] ? " ..." : "");
-}
-
-char *program_family(const char *program)
-{
-    const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
-    size_t size = strlen(name) - (g_str_has_suffix(name, ".exe") ? strlen(".exe") : 0);
-    while (size > 1 && (g_ascii_isdigit(name[size - 1]) || name[size - 1] == '.'))
-        size--;
-    return g_strndup(name, size);
 }

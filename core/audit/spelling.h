@@ -6,6 +6,9 @@
 /* One choice among a pattern's alternatives: NULL-terminated, with borrowed words. */
 const char **spelling_first(const struct prefix_rule *rule);
 
+/* Puts another choice into words. False once the number is past the last one. */
+bool spelling_numbered(const struct prefix_rule *rule, size_t number, const char **words);
+
 /* The first `count` words as a shell command; SIZE_MAX for all. */
 const char *spelling_command(audit *audit, const char *const *words, size_t count);
 
@@ -25,9 +28,6 @@ bool rule_holds_secret(const struct prefix_rule *rule);
 
 /* The rule's program and subcommand, and "..." for the rest. */
 const char *rule_abridged(audit *audit, const struct prefix_rule *rule);
-
-/* Without its folder, version number or .exe: "python" for /usr/bin/python3.12. */
-char *program_family(const char *program);
 
 static inline bool is_flag(const char *word)
 {

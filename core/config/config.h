@@ -37,10 +37,16 @@ struct config_origin {
     unsigned line;
 };
 
+enum warning_kind {
+    WARNING_SETTING_IGNORED,
+    WARNING_HOOK_SKIPPED,
+    WARNING_ENGINE_LIMIT, /* Codex does what the setting says, and only the engine does not */
+};
+
 struct config_warning {
     struct config_origin origin;
     const char *message; /* without the origin */
-    bool skips_hook;
+    enum warning_kind kind;
 };
 
 enum project_trust {

@@ -112,7 +112,7 @@ static void settle_trust(config *config, const struct source *source, struct con
                    hook->trust == HOOK_MODIFIED ? "has changed since it was trusted"
                                                 : "is not trusted",
                    hook->hash, hook->key, config->home)
-            ->skips_hook = true;
+            ->kind = WARNING_HOOK_SKIPPED;
 }
 
 /* hook holds what the handler shares with its group. */
@@ -128,7 +128,7 @@ static bool add_handler(config *config, const struct source *source, struct conf
         store_warn(
             config, hook.origin,
             "this hook will not run: only a \"command\" that is not async can give a verdict")
-            ->skips_hook = true;
+            ->kind = WARNING_HOOK_SKIPPED;
         return true;
     }
     if (!hook.command || !hook.command[strspn(hook.command, " \t\r\n")])
@@ -192,13 +192,13 @@ static bool add_source(config *config, const struct source *source, GError **err
         size_t event = 0;
         while (event < G_N_ELEMENTS(EVENTS) && !g_str_equal(name, EVENTS[event].table))
             event++;
-        const char *excluded = event < G_N_ELEMENTS(EVENTS)
-                                   ? why_excluded(config, source)
-                                   : "permatrix runs only PreToolUse and PermissionRequest hooks";
-        if (excluded)
+        const char *excluded = why_excluded(config, source);
+        if (excluded || event == G_N_ELEMENTS(EVENTS))
             store_warn(config, store_origin_in(source->file, table, name),
-                       "the %s hooks will not run: %s", name, excluded)
-                ->skips_hook = true;
+                       "the %s hooks will not run: %s", name,
+                       excluded ? excluded
+                                : "permatrix runs only PreToolUse and PermissionRequest hooks")
+                ->kind = excluded ? WARNING_HOOK_SKIPPED : WARNING_ENGINE_LIMIT;
         else if (!add_event(config, source, event, error))
             return false;
     }

@@ -20,7 +20,9 @@ proves() {
     cat >>"$RULES" <<'END'
 prefix_rule(["rm"], "prompt")
 prefix_rule(["/usr/bin/kubectl", "top"], "allow")
-prefix_rule(["gh", "pr", "view"], "allow")
+prefix_rule(["gh", "pr"], "allow")
+prefix_rule(["gh", "pr", "merge"], "prompt")
+prefix_rule(["source", "ci/env.sh"], "allow")
 prefix_rule(["cat", "~/.netrc"], "forbidden")
 END
     proves expectation-evaded
@@ -36,4 +38,15 @@ END
     printf '%s\n' 'default_permissions = "p"' '[permissions.p]' 'extends = ":workspace"' \
         'filesystem."/srv/keys" = "deny"' >"$CODEX_HOME/config.toml"
     proves allow-interpreter
+}
+
+@test "the features that are called removed are those that Codex lists so" {
+    codex=$(permatrix install codex@0.177.4)
+    echo '[features]' >"$CODEX_HOME/config.toml"
+    env -i PATH="$PATH" HOME="$CODEX_HOME" CODEX_HOME="$CODEX_HOME" "$codex" features list >listed
+    awk '$1 !~ /\./ { print $1, "= false" }' listed >>"$CODEX_HOME/config.toml"
+    run -1 permatrix audit --level note --json
+    # Whether the two switches of the Windows sandbox still count cannot be seen on Linux.
+    diff <(grep -oP "removed the feature '\K[^']+" <<<"$output" | sort) \
+        <(awk '$2 == "removed" && $1 !~ /\.|windows/ { print $1 }' listed | sort)
 }

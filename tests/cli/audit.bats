@@ -66,6 +66,19 @@ setup() {
     contains "$output" "no-break space"
 }
 
+@test "a file of settings is not taken for one with no rules" {
+    echo '{"permissions": {"deny": ["Read(.env)"]}}' >settings.json
+    printf '\xef\xbb\xbf\r\n{"sandbox": {"enabled": true}}' >copy
+    echo 'approval_policy = "never"' >config.toml
+    for file in settings.json copy config.toml; do
+        run -2 permatrix audit --rules "$file"
+        contains "$output" "$file holds settings, not Codex rules"
+        contains "$output" "permatrix check"
+    done
+    echo '# none yet' >empty.rules
+    run -0 permatrix audit --rules empty.rules
+}
+
 @test "a target is asked about each fate, and nothing of the user's runs" {
     audit_hazardous_home
     run -1 permatrix audit --expect expect.toml --target engine --json

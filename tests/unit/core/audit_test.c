@@ -11,6 +11,10 @@
     "':workspace'\nfilesystem.':workspace_roots'.'.env' = 'deny'\n"
 #define HOOK                                                                                       \
     "[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = 'guard'\n"
+#define PROXY(settings)                                                                            \
+    "default_permissions = 'p'\nfeatures.network_proxy = true\n[permissions.p]\nextends = "        \
+    "':workspace'\nnetwork.enabled = true\nnetwork." settings
+#define SESSION_HOOK "[[hooks.SessionStart]]\nhooks = [{ type = 'command', command = 'greet' }]\n"
 #define PIN_GIT "host_executable('git', ['/usr/bin/git'])\n"
 #define FORBID_PUSH "prefix_rule(['git', 'push'], 'forbidden')\n"
 #define ASK_WRAPPERS "prefix_rule([['bash', 'sh', 'zsh', 'env', 'command', 'xargs']], 'prompt')\n"
@@ -76,6 +80,8 @@ static const struct row {
         { .rules = FORBID_PUSH, .rules_name = "a.rules.txt" },
         { .rules = FORBID_PUSH, .rules_name = "a.rules.bak" }),
     ROW(HOOK_SKIPPED, ERROR, 3, NULL, { .config = HOOK }, { .config = WORKSPACE }),
+    ROW(HOOK_SKIPPED, ERROR, 2, NULL,
+        { .config = "features.hooks = false\n" SESSION_HOOK }, { .config = SESSION_HOOK }),
     ROW(DECISION_FORGOTTEN, ERROR, 1, "git push",
         RULES("prefix_rule(['git', 'push'], justification = 'Requires approval')"),
         RULES("prefix_rule(['git', 'fetch'], justification = 'Runs without approval')")),
@@ -122,6 +128,16 @@ static const struct row {
         RULES("prefix_rule(['git', ['status', '--version']])")),
     ROW(MISPLACED_BRACKETS, WARNING, 1, "git log",
         RULES("prefix_rule(['git', 'status', 'diff', 'log'])"), RULES("prefix_rule(['git', 'stash', 'show'])")),
+    ROW(MISPLACED_BRACKETS, ERROR, 1, "zap",
+        RULES("prefix_rule(['mkfs.ext4', 'fdisk', 'zap'], 'forbidden')"),
+        RULES("prefix_rule(['ssh', 'host', 'rm'], 'forbidden')\nprefix_rule(['cp', 'make', '/bin'], 'prompt')")),
+    ROW(MISPLACED_BRACKETS, ERROR, 1, "kubectl drain",
+        RULES("prefix_rule(['kubectl', 'drain', 'kubectl', 'cordon'], 'forbidden')"),
+        RULES("prefix_rule(['pip', 'install', 'pip', 'wheel'], 'forbidden')")),
+    ROW(NEVER_MATCHES, ERROR, 1, "rm -r /srv/example",
+        RULES("prefix_rule(['rm', '-r', '/srv/'], 'forbidden')"), RULES("prefix_rule(['git', 'add', ':/'], 'forbidden')")),
+    ROW(NEVER_MATCHES, NOTE, 1, "zsh -lc 'rg ...'",
+        RULES("prefix_rule(['zsh', '-lc', 'rg name src'])"), RULES("prefix_rule(['zsh', '-lc', 'rg name >log'])")),
     ROW(NEVER_MATCHES, ERROR, 1, "rm -rf ~",
         RULES("prefix_rule(['rm', '-rf', '~'], 'forbidden')"), RULES("prefix_rule(['rm', '-rf', '/'], 'forbidden')")),
     ROW(NEVER_MATCHES, ERROR, 1, "cat example.pem",
@@ -140,6 +156,15 @@ static const struct row {
         { .config = WORKSPACE "sandbox_workspace_write.writable_roots = ['.']" },
         { .config = WORKSPACE "sandbox_workspace_write.writable_roots = ['cache']" }),
     ROW(NO_PROTECTION, WARNING, 1, "touch /etc/example", { .config = FULL_ACCESS }, { .config = WORKSPACE }),
+    ROW(SOCKET_ESCAPE, WARNING, 6, NULL,
+        { .config = PROXY("unix_sockets.'/run/podman/podman.sock' = 'allow'") },
+        { .config = PROXY("unix_sockets.'/run/podman/podman.sock' = 'deny'") }),
+    ROW(SOCKET_ESCAPE, WARNING, 6, NULL,
+        { .config = PROXY("unix_sockets.'/var/run/' = 'allow'") },
+        { .config = PROXY("unix_sockets.'/var/run/postgresql' = 'allow'") }),
+    ROW(SOCKET_ESCAPE, WARNING, 6, NULL,
+        { .config = PROXY("dangerously_allow_all_unix_sockets = true") },
+        { .config = PROXY("dangerously_allow_all_unix_sockets = false") }),
     ROW(ALLOW_CAN_WRITE, WARNING, 1, "find -exec id ';'",
         RULES("prefix_rule([['ls', 'find']])"), RULES("prefix_rule([['ls', 'wc']])")),
     ROW(ALLOW_CAN_WRITE, WARNING, 1, "sed -n -i -e d ../example",
@@ -147,7 +172,16 @@ static const struct row {
     ROW(FLAG_POSITION, WARNING, 1, "git push origin main --force",
         RULES("prefix_rule(['git', 'push', '--force'], 'forbidden')"),
         RULES("prefix_rule(['git', 'push', '--force'], 'forbidden')\nprefix_rule(['git'], 'forbidden')")),
-    ROW(FLAG_POSITION, WARNING, 1, "rm -fr",
+    ROW(FLAG_POSITION, WARNING, 2, "git restore -- .",
+        RULES("prefix_rule(['git', 'restore'])\nprefix_rule(['git', 'restore', '.'], 'prompt')"),
+        RULES("prefix_rule(['git'], 'prompt')\nprefix_rule(['git', 'restore', '.'], 'prompt')")),
+    ROW(FLAG_POSITION, WARNING, 2, "gh pr -R OWNER/REPO merge",
+        RULES("prefix_rule(['gh', 'pr'])\nprefix_rule(['gh', 'pr', 'merge'], 'forbidden')"),
+        RULES("prefix_rule(['gh', 'pr', 'view'])\nprefix_rule(['gh', 'pr', 'merge'], 'forbidden')")),
+    ROW(FLAG_POSITION, WARNING, 2, "tool -- prod.env",
+        RULES("prefix_rule(['tool'])\nprefix_rule(['tool', 'prod.env'], 'prompt')"),
+        RULES("prefix_rule(['tool', 'dev.env'])\nprefix_rule(['tool', 'prod.env'], 'prompt')")),
+    ROW(FLAG_POSITION, NOTE, 1, "rm -fr",
         RULES("prefix_rule(['rm', '-rf'], 'forbidden')"), RULES("prefix_rule(['rm'], 'forbidden')")),
     ROW(FLAG_POSITION, NOTE, 1, "git -C . push", RULES(FORBID_PUSH), RULES("prefix_rule(['git'], 'prompt')")),
     ROW(FILE_GUARD, WARNING, 1, "sed -n p .env",
@@ -155,6 +189,8 @@ static const struct row {
         { .rules = "prefix_rule(['cat', '.env'], 'forbidden')", .config = DENY_ENV }),
     ROW(PATH_BOUND, WARNING, 1, "git push",
         RULES("prefix_rule(['/usr/bin/git', 'push'], 'forbidden')"), RULES(FORBID_PUSH)),
+    ROW(PATH_BOUND, NOTE, 1, "././deploy",
+        RULES("prefix_rule(['./deploy'], 'prompt')"), RULES("prefix_rule(['deploy'], 'prompt')")),
     ROW(PATH_BOUND, NOTE, 1, "./git push", RULES(FORBID_PUSH PIN_GIT), RULES(FORBID_PUSH)),
     ROW(SHADOWED, WARNING, 2, "kubectl get",
         RULES("prefix_rule(['kubectl'], 'prompt')\nprefix_rule(['kubectl', 'get'])"),
@@ -170,6 +206,9 @@ static const struct row {
         RULES("network_rule('a.example', 'https', 'deny')")),
     ROW(SETTING_IGNORED, WARNING, 1, NULL,
         { .config = "aproval_policy = 'never'" }, { .config = "approval_policy = 'never'" }),
+    ROW(SETTING_IGNORED, WARNING, 2, NULL,
+        { .config = "[features]\nrequest_rule = false" }, { .config = "[features]\nfast_mode = true\n" SESSION_HOOK }),
+    ROW(SETTING_IGNORED, NOTE, 1, NULL, { .config = "features.undo = true" }, { .config = "features.apps = true" }),
     ROW(HIDDEN_COMMAND, NOTE, 1, "git push 2>&1", RULES(FORBID_PUSH), RULES(FORBID_PUSH ASK_WRAPPERS)),
     ROW(HIDDEN_COMMAND, WARNING, 1, "env git push",
         RULES(FORBID_PUSH "prefix_rule(['env'])"), RULES("prefix_rule(['env'])")),
@@ -177,6 +216,7 @@ static const struct row {
         RULES("prefix_rule(['rm'], 'prompt')"), RULES("prefix_rule(['rm'], 'prompt')\n" ASK_WRAPPERS)),
     ROW(ALLOW_ANY_PATH, NOTE, 1, "./git fetch",
         RULES("prefix_rule(['git', 'fetch'])"), RULES("prefix_rule(['git', 'fetch'])\n" PIN_GIT)),
+    ROW(ALLOW_ANY_PATH, NOTE, 1, "./tool", RULES("prefix_rule([['cd', 'tool']])"), RULES("prefix_rule(['cd'])")),
     ROW(APPROVAL_COVERS_RETRY, NOTE, 1, "make",
         { .rules = "prefix_rule(['make'], 'prompt')", .config =
           "approval_policy.granular = { sandbox_approval = true, rules = true, mcp_elicitations = true }" },
@@ -188,6 +228,11 @@ static const struct row {
         RULES("prefix_rule(['npm', ['view', 'test']])"), RULES("prefix_rule(['npm', 'view'])")),
     ROW(ALLOW_PROJECT_CODE, NOTE, 1, "./ci/check.sh",
         RULES("prefix_rule(['./ci/check.sh'])"), RULES("prefix_rule(['/opt/check'])")),
+    ROW(ALLOW_PROJECT_CODE, NOTE, 1, "yarn lint:css",
+        RULES("prefix_rule(['yarn', ['why', 'lint:css']])"), RULES("prefix_rule(['yarn', ['why', '-v']])")),
+    ROW(ALLOW_PROJECT_CODE, NOTE, 1, ". ci/env.sh", RULES("prefix_rule(['.', 'ci/env.sh'])"), RULES("prefix_rule(['cd', 'ci'])")),
+    ROW(ALLOW_PROJECT_CODE, NOTE, 1, "xonsh ci.xsh",
+        RULES("prefix_rule(['xonsh', 'ci.xsh'])"), RULES("prefix_rule(['xonsh', '--version'])")),
     ROW(ALLOW_READ_ONLY, NOTE, 1, "cat", RULES("prefix_rule(['cat'])"), RULES("prefix_rule(['gh', 'pr', 'view'])")),
     ROW(SAVED_COMMAND, NOTE, 1, "code ...",
         RULES("prefix_rule(['code', '/home/ann/plan.md'])"), RULES("prefix_rule(['code'])")),
@@ -271,6 +316,55 @@ static void a_sound_file_is_quiet(void **state)
     if (audit_count(audit, SEVERITY_ERROR) + audit_count(audit, SEVERITY_WARNING) > 0)
         fail_msg("%s", audit_render_text(audit, SEVERITY_WARNING));
     assert_true(audit_count(audit, SEVERITY_NOTE) > 0);
+}
+
+static void a_fix_gives_each_command_a_rule(void **state)
+{
+    static const struct {
+        const char *pattern, *fix;
+    } rows[] = {
+        { "'gh repo delete'", "write pattern = [\"gh\", \"repo\", \"delete\"]" },
+        { "'git push', 'origin main'",
+          "write pattern = [\"git\", \"push\", \"origin\", \"main\"]" },
+        { "'uv run', 'pytest'", "write pattern = [\"uv\", \"run\", \"pytest\"]" },
+        { "'zap a', 'zap b'", ": pattern = [\"zap\", \"a\"], pattern = [\"zap\", \"b\"]" },
+        { "['zap a', 'zip b']", ": pattern = [\"zap\", \"a\"], pattern = [\"zip\", \"b\"]" },
+        { "'git', ['gc now', 'prune']",
+          ": pattern = [\"git\", \"gc\", \"now\"], pattern = [\"git\", \"prune\"]" },
+        { "'go', 'get', 'go', 'clean'",
+          ": pattern = [\"go\", \"get\"], pattern = [\"go\", \"clean\"]" },
+        { "'fdisk', 'dd if=', 'zap'",
+          ": pattern = [\"fdisk\"], pattern = [\"dd\"], pattern = [\"zap\"]" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *rules = g_strdup_printf("prefix_rule([%s], 'forbidden')", rows[i].pattern);
+        g_autoptr(audit) audit = audit_files(*state, &(struct files){ .rules = rules });
+        assert_int_equal(audit_count(audit, SEVERITY_ERROR), 1);
+        const struct finding *finding = audit->findings->pdata[0];
+        if (!g_str_has_suffix(finding->fix, rows[i].fix))
+            fail_msg("%s: %s", rules, finding->fix);
+    }
+}
+
+static void one_cause_is_one_finding(void **state)
+{
+    const struct files files = {
+        .rules = "prefix_rule(['cat', '.env'], 'forbidden') # permatrix: accept file-guard\n"
+                 "prefix_rule(['cat', 'a.key'], 'forbidden')\n"
+                 "[prefix_rule(['head', name], 'forbidden') for name in ['b.key', 'c.key']]\n"
+                 "prefix_rule(['git', 'push', '-f'], 'forbidden')\n"
+                 "prefix_rule(['git', 'push', '--mirror'], 'forbidden')\n"
+                 "prefix_rule(['git', 'reset', '--hard'], 'forbidden')\n"
+                 "prefix_rule(['node'])\nprefix_rule(['perl'])\n"
+    };
+    g_autoptr(audit) audit = audit_files(*state, &files);
+    assert_int_equal(audit_count(audit, SEVERITY_ERROR), 2);
+    assert_int_equal(audit_count(audit, SEVERITY_WARNING), 3);
+    assert_int_equal(audit_count(audit, SEVERITY_NOTE), 1);
+    assert_int_equal(first_of(audit, HAZARD_FILE_GUARD)->line, 2);
+    assert_contains("the guard", first_of(audit, HAZARD_FILE_GUARD)->message, "at line 3)");
+    assert_contains("the flag", first_of(audit, HAZARD_FLAG_POSITION)->message, "at line 5)");
+    assert_contains("the note", first_of(audit, HAZARD_HIDDEN_COMMAND)->message, "at lines 2, 3)");
 }
 
 static void a_comment_accepts_one_hazard_of_one_rule(void **state)
@@ -418,6 +512,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(each_hazard_is_found_and_its_clean_twin_is_not),
         scratch_test(a_sound_file_is_quiet),
+        scratch_test(a_fix_gives_each_command_a_rule),
+        scratch_test(one_cause_is_one_finding),
         scratch_test(a_comment_accepts_one_hazard_of_one_rule),
         scratch_test(secrets_are_found_and_never_shown),
         scratch_test(a_secret_of_unknown_form_is_kept_out_of_every_message),
