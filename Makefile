@@ -40,7 +40,7 @@ STATIC ?= 0
 # As in gcc, an initializer may leave the rest zero.
 SYSTEM_FLAGS += -Wno-missing-field-initializers
 # Apple deprecates swapcontext and vfork.
-$(BUILD)/obj/core/agent/io/task.o $(BUILD)/obj/harness/world/process.o: COMPILE += -Wno-deprecated-declarations
+$(BUILD)/obj/core/io/task.o $(BUILD)/obj/harness/world/process.o: COMPILE += -Wno-deprecated-declarations
 .DEFAULT_GOAL := all
 endif
 

@@ -123,3 +123,9 @@ bool path_ascend(char *path)
     slash[slash == path] = '\0';
     return true;
 }
+
+/* GLib would keep two slashes at the start. */
+char *path_normalise(const char *path)
+{
+    return g_canonicalize_filename(path + strspn(path, "/"), "/");
+}

@@ -30,3 +30,6 @@ static inline const char *file_skip_bom(const char *text)
 {
     return g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
 }
+
+/* Absolute, with no ".", ".." or repeated slash. Symlinks are not followed. */
+char *path_normalise(const char *path);

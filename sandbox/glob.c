@@ -135,3 +135,9 @@ bool glob_may_match_under(const char *pattern, const char *folder)
     }
     return *pattern;
 }
+
+size_t glob_literal_length(const char *pattern)
+{
+    const char *slash = g_strrstr_len(pattern, (gssize)strcspn(pattern, GLOB_SPECIALS), "/");
+    return slash ? (size_t)(slash - pattern) : 0;
+}

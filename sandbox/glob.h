@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define GLOB_SPECIALS "*?[]"
 
@@ -13,3 +14,6 @@ bool glob_may_match_under(const char *pattern, const char *folder);
 
 /* The bracket that closes the class opened here, or NULL if this "[" is a literal. */
 const char *glob_class_end(const char *open);
+
+/* The length of the folders that precede a pattern's first special character. */
+size_t glob_literal_length(const char *pattern);

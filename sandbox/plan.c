@@ -6,15 +6,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* The rules while the plan is being made: for each real path, the finding that decides it. */
+/* The rules while the plan is being made: for each real path, the surveyed path that decides. */
 static GHashTable *drafts_new(void)
 {
     return g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-static void put(GHashTable *drafts, const struct surveyed_path *finding)
+static void put(GHashTable *drafts, const struct surveyed_path *surveyed)
 {
-    g_hash_table_insert(drafts, finding->path, (void *)finding);
+    g_hash_table_insert(drafts, surveyed->path, (void *)surveyed);
 }
 
 static enum path_access access_at(GHashTable *drafts, const char *path)
@@ -34,24 +34,24 @@ static enum path_access access_around(GHashTable *drafts, const char *path)
     return path_ascend(folder) ? access_at(drafts, folder) : ACCESS_DENY;
 }
 
-static bool is_plain_entry(const struct surveyed_path *finding)
+static bool is_plain_entry(const struct surveyed_path *surveyed)
 {
-    return finding->origin == ORIGIN_ENTRY && finding->kind != FILE_MISSING && !finding->partial;
+    return surveyed->origin == ORIGIN_ENTRY && surveyed->kind != FILE_MISSING && !surveyed->partial;
 }
 
-static void add_entry(GHashTable *drafts, const struct surveyed_path *finding)
+static void add_entry(GHashTable *drafts, const struct surveyed_path *surveyed)
 {
-    const struct surveyed_path *rival = g_hash_table_lookup(drafts, finding->path);
-    if (!rival || finding->access == ACCESS_DENY ||
-        (rival->access == ACCESS_READ && finding->access == ACCESS_WRITE))
-        put(drafts, finding);
+    const struct surveyed_path *rival = g_hash_table_lookup(drafts, surveyed->path);
+    if (!rival || surveyed->access == ACCESS_DENY ||
+        (rival->access == ACCESS_READ && surveyed->access == ACCESS_WRITE))
+        put(drafts, surveyed);
 }
 
 /* The first symlink on the way that lies in a writable folder, or NULL. */
-static const char *replaceable_symlink(GHashTable *drafts, const struct surveyed_path *finding)
+static const char *replaceable_symlink(GHashTable *drafts, const struct surveyed_path *surveyed)
 {
-    for (size_t i = 0; i < finding->waypoints->len; i++) {
-        const struct waypoint *waypoint = &g_array_index(finding->waypoints, struct waypoint, i);
+    for (size_t i = 0; i < surveyed->waypoints->len; i++) {
+        const struct waypoint *waypoint = &g_array_index(surveyed->waypoints, struct waypoint, i);
         if (waypoint->target && access_around(drafts, waypoint->path) == ACCESS_WRITE)
             return waypoint->path;
     }
@@ -60,62 +60,61 @@ static const char *replaceable_symlink(GHashTable *drafts, const struct surveyed
 
 /* Adds what can only take access away. named_writable lifts the protection of a name. */
 static void add_restriction(GHashTable *drafts, GHashTable *named_writable,
-                            const struct surveyed_path *finding)
+                            const struct surveyed_path *surveyed)
 {
-    if (finding->partial && finding->kind == FILE_OTHER)
+    if (surveyed->partial && surveyed->kind == FILE_OTHER)
         return; /* nothing can lie under a file, and the file gets a pin */
-    if (finding->origin == ORIGIN_PROTECTED && !finding->partial &&
-        g_hash_table_contains(named_writable, finding->path))
+    if (surveyed->origin == ORIGIN_PROTECTED && !surveyed->partial &&
+        g_hash_table_contains(named_writable, surveyed->path))
         return;
-    if (finding->kind == FILE_MISSING && access_around(drafts, finding->path) != ACCESS_WRITE)
+    if (surveyed->kind == FILE_MISSING && access_around(drafts, surveyed->path) != ACCESS_WRITE)
         return;
-    if (finding->access == ACCESS_DENY || access_at(drafts, finding->path) == ACCESS_WRITE)
-        put(drafts, finding);
+    if (surveyed->access == ACCESS_DENY || access_at(drafts, surveyed->path) == ACCESS_WRITE)
+        put(drafts, surveyed);
 }
 
 /*
  * An earlier command may have planted the symlink behind a doubtful grant, so such a grant must not
  * give more than its target has without it.
  */
-static bool add_findings(GHashTable *drafts, const GArray *findings, GError **error)
+static bool add_paths(GHashTable *drafts, const GArray *paths, GError **error)
 {
     g_autoptr(GHashTable) at_face_value = drafts_new();
     g_autoptr(GHashTable) named_writable = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
-    struct surveyed_path *first = (struct surveyed_path *)findings->data,
-                         *end = first + findings->len;
-    for (struct surveyed_path *finding = first; finding < end; finding++) {
-        if (is_plain_entry(finding))
-            add_entry(at_face_value, finding);
+    struct surveyed_path *first = (struct surveyed_path *)paths->data, *end = first + paths->len;
+    for (struct surveyed_path *surveyed = first; surveyed < end; surveyed++) {
+        if (is_plain_entry(surveyed))
+            add_entry(at_face_value, surveyed);
     }
-    for (struct surveyed_path *finding = first; finding < end; finding++) {
-        if (finding->origin != ORIGIN_ENTRY || finding->partial)
+    for (struct surveyed_path *surveyed = first; surveyed < end; surveyed++) {
+        if (surveyed->origin != ORIGIN_ENTRY || surveyed->partial)
             continue;
-        if (finding->access != ACCESS_DENY && replaceable_symlink(at_face_value, finding)) {
-            if (is_plain_entry(finding))
-                g_ptr_array_add(doubtful, finding);
+        if (surveyed->access != ACCESS_DENY && replaceable_symlink(at_face_value, surveyed)) {
+            if (is_plain_entry(surveyed))
+                g_ptr_array_add(doubtful, surveyed);
             continue;
         }
-        if (finding->access == ACCESS_WRITE)
-            g_hash_table_add(named_writable, finding->path);
-        if (is_plain_entry(finding))
-            add_entry(drafts, finding);
+        if (surveyed->access == ACCESS_WRITE)
+            g_hash_table_add(named_writable, surveyed->path);
+        if (is_plain_entry(surveyed))
+            add_entry(drafts, surveyed);
     }
-    for (struct surveyed_path *finding = first; finding < end; finding++) {
-        if (!is_plain_entry(finding) && finding->access != ACCESS_WRITE)
-            add_restriction(drafts, named_writable, finding);
+    for (struct surveyed_path *surveyed = first; surveyed < end; surveyed++) {
+        if (!is_plain_entry(surveyed) && surveyed->access != ACCESS_WRITE)
+            add_restriction(drafts, named_writable, surveyed);
     }
     for (size_t i = 0; i < doubtful->len; i++) {
-        const struct surveyed_path *finding = doubtful->pdata[i];
-        const struct surveyed_path *rival = g_hash_table_lookup(drafts, finding->path);
+        const struct surveyed_path *surveyed = doubtful->pdata[i];
+        const struct surveyed_path *rival = g_hash_table_lookup(drafts, surveyed->path);
         bool loses_tie = rival && rival->access == ACCESS_DENY;
-        if (!loses_tie && finding->access > access_at(drafts, finding->path))
+        if (!loses_tie && surveyed->access > access_at(drafts, surveyed->path))
             return error_set(error,
                              "the grant of %s leads through the symlink %s, which a confined "
                              "command could have made; if %s is meant, name that in the profile",
-                             finding->written, replaceable_symlink(at_face_value, finding),
-                             finding->path);
-        add_entry(drafts, finding);
+                             surveyed->written, replaceable_symlink(at_face_value, surveyed),
+                             surveyed->path);
+        add_entry(drafts, surveyed);
     }
     return true;
 }
@@ -181,32 +180,32 @@ static void pin_way(struct plan *plan, GHashTable *drafts, GHashTable *seen, con
     }
 }
 
-static void add_pins(struct plan *plan, GHashTable *drafts, const GArray *findings)
+static void add_pins(struct plan *plan, GHashTable *drafts, const GArray *paths)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
-        bool is_open = !finding->partial && access_at(drafts, finding->path) == ACCESS_WRITE;
-        if (finding->access == ACCESS_WRITE || is_open)
+    for (size_t i = 0; i < paths->len; i++) {
+        const struct surveyed_path *surveyed = &g_array_index(paths, struct surveyed_path, i);
+        bool is_open = !surveyed->partial && access_at(drafts, surveyed->path) == ACCESS_WRITE;
+        if (surveyed->access == ACCESS_WRITE || is_open)
             continue;
-        for (size_t step = 0; step < finding->waypoints->len; step++) {
-            const struct waypoint *way = &g_array_index(finding->waypoints, struct waypoint, step);
+        for (size_t step = 0; step < surveyed->waypoints->len; step++) {
+            const struct waypoint *way = &g_array_index(surveyed->waypoints, struct waypoint, step);
             pin_way(plan, drafts, seen, way->path, way->target != NULL);
         }
-        pin_way(plan, drafts, seen, finding->path, false);
+        pin_way(plan, drafts, seen, surveyed->path, false);
     }
     g_array_sort(plan->pins, compare_paths);
 }
 
-static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findings)
+static void add_links(struct plan *plan, GHashTable *drafts, const GArray *paths)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
-        if (!is_plain_entry(finding) || finding->access == ACCESS_DENY)
+    for (size_t i = 0; i < paths->len; i++) {
+        const struct surveyed_path *surveyed = &g_array_index(paths, struct surveyed_path, i);
+        if (!is_plain_entry(surveyed) || surveyed->access == ACCESS_DENY)
             continue;
-        for (size_t step = 0; step < finding->waypoints->len; step++) {
-            const struct waypoint *way = &g_array_index(finding->waypoints, struct waypoint, step);
+        for (size_t step = 0; step < surveyed->waypoints->len; step++) {
+            const struct waypoint *way = &g_array_index(surveyed->waypoints, struct waypoint, step);
             if (way->target && access_around(drafts, way->path) == ACCESS_DENY &&
                 g_hash_table_add(seen, way->path)) {
                 struct waypoint link = { g_strdup(way->path), g_strdup(way->target) };
@@ -218,18 +217,18 @@ static void add_links(struct plan *plan, GHashTable *drafts, const GArray *findi
 }
 
 /* An editor's rename can put a file where a symlink was, and a missing folder can appear. */
-static void add_names(struct plan *plan, GHashTable *drafts, const GArray *findings)
+static void add_names(struct plan *plan, GHashTable *drafts, const GArray *paths)
 {
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct surveyed_path *finding = &g_array_index(findings, struct surveyed_path, i);
-        const struct surveyed_path *rule = g_hash_table_lookup(drafts, finding->path);
-        bool is_in_force = rule && rule->access == finding->access;
-        bool may_appear = finding->access == ACCESS_DENY && finding->kind == FILE_MISSING;
-        if (finding->origin == ORIGIN_GLOB || !(is_in_force || may_appear) ||
-            finding->access >= access_around(drafts, finding->path))
+    for (size_t i = 0; i < paths->len; i++) {
+        const struct surveyed_path *surveyed = &g_array_index(paths, struct surveyed_path, i);
+        const struct surveyed_path *rule = g_hash_table_lookup(drafts, surveyed->path);
+        bool is_in_force = rule && rule->access == surveyed->access;
+        bool may_appear = surveyed->access == ACCESS_DENY && surveyed->kind == FILE_MISSING;
+        if (surveyed->origin == ORIGIN_GLOB || !(is_in_force || may_appear) ||
+            surveyed->access >= access_around(drafts, surveyed->path))
             continue;
-        const struct plan_name names[] = { { g_strdup(finding->written), finding->access },
-                                           { g_strdup(finding->destination), finding->access } };
+        const struct plan_name names[] = { { g_strdup(surveyed->written), surveyed->access },
+                                           { g_strdup(surveyed->destination), surveyed->access } };
         g_array_append_vals(plan->names, names, G_N_ELEMENTS(names));
     }
 }
@@ -248,9 +247,9 @@ static GArray *list_new(unsigned element_size, GDestroyNotify clear)
 
 struct plan *plan_new(struct survey *survey, enum network_policy network, GError **error)
 {
-    const GArray *findings = survey->findings;
+    const GArray *paths = survey->paths;
     g_autoptr(GHashTable) drafts = drafts_new();
-    if (!add_findings(drafts, findings, error)) {
+    if (!add_paths(drafts, paths, error)) {
         survey_free(survey);
         return NULL;
     }
@@ -262,9 +261,9 @@ struct plan *plan_new(struct survey *survey, enum network_policy network, GError
     plan->names = list_new(sizeof(struct plan_name), clear_leading_path);
     plan->survey = survey;
     add_rules(plan, drafts);
-    add_names(plan, drafts, findings);
-    add_pins(plan, drafts, findings);
-    add_links(plan, drafts, findings);
+    add_names(plan, drafts, paths);
+    add_pins(plan, drafts, paths);
+    add_links(plan, drafts, paths);
     return plan;
 }
 

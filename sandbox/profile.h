@@ -69,6 +69,12 @@ void profile_free(struct profile *profile);
 typedef struct profile permission_profile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(permission_profile, profile_free)
 
+static inline const struct profile_entry *profile_entry_at(const struct profile *profile,
+                                                           size_t index)
+{
+    return &g_array_index(profile->entries, struct profile_entry, index);
+}
+
 /* Knows ":read-only", ":workspace" and ":danger-full-access". */
 bool profile_builtin_named(const char *name, enum builtin_profile *builtin);
 

@@ -88,15 +88,6 @@ static struct plan *plan_for(const struct sandbox_backend *backend, const struct
     return NULL;
 }
 
-bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
-                              GError **error)
-{
-    if (!profile_confines(profile))
-        return true;
-    g_autoptr(sandbox_plan) plan = plan_for(backend, profile, error);
-    return plan != NULL;
-}
-
 char *sandbox_describe(const struct sandbox_backend *backend, const struct profile *profile,
                        GError **error)
 {

@@ -30,10 +30,6 @@ const struct sandbox_backend *sandbox_backend_choose(const struct sandbox_backen
 /* False for "none", and for another platform's backend, which can only plan here. */
 bool sandbox_backend_runs_here(const struct sandbox_backend *backend);
 
-/* Whether the backend could enforce the profile on a good host; if not, which part it cannot. */
-bool sandbox_backend_enforces(const struct sandbox_backend *backend, const struct profile *profile,
-                              GError **error);
-
 /* What would be enforced, and by what means, as lines for people. Changes nothing. */
 char *sandbox_describe(const struct sandbox_backend *backend, const struct profile *profile,
                        GError **error);

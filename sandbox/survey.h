@@ -60,7 +60,7 @@ struct surveyed_path {
 char *survey_follow(const char *path, GPtrArray *symlinks);
 
 struct survey {
-    GArray *findings;      /* the entries, the protected paths and the matches of deny globs */
+    GArray *paths;         /* the entries, the protected paths and the matches of deny globs */
     GPtrArray *scans;      /* of struct scan */
     GPtrArray *workspaces; /* the real paths of the workspace roots */
 };

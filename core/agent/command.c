@@ -161,8 +161,10 @@ bool command_start(command *command, const struct profile *profile, GError **err
         return false;
     if (profile && profile_confines(profile))
         command->profile = profile_copy(profile);
+    const struct proxied_command proxied = { command->thread, (const char *const *)command->argv,
+                                             command->cwd, &command->job };
     if (command->profile && command->profile->network == NETWORK_PROXY &&
-        !(command->network = network_start(command, error)))
+        !(command->network = network_start(&proxied, error)))
         return false;
 
     g_auto(GStrv) environment = make_environment(command);

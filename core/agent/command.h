@@ -1,9 +1,9 @@
 /* A command of the model's: its process, its item for the client, and its result for the model. */
 #pragma once
 
-#include "core/agent/io/job.h"
 #include "core/agent/item.h"
-#include "core/agent/tools/tools.h"
+#include "core/agent/tool.h"
+#include "core/io/job.h"
 
 enum {
     COMMAND_MIN_YIELD_MS = 250,

@@ -1,10 +1,10 @@
 #include "core/agent/grant.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "sandbox/survey.h"
 
 enum {
     MAX_PATHS = 1000
@@ -30,17 +30,6 @@ void grant_free(grant *grant)
     g_free(grant);
 }
 
-/* Follows the symlinks of as much of a normalised path as exists. */
-static char *follow_links(const char *path)
-{
-    char *real = realpath(path, NULL);
-    if (real || strcmp(path, "/") == 0)
-        return real ? real : g_strdup(path);
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *real_parent = follow_links(parent);
-    return g_build_filename(real_parent, strrchr(path, '/') + 1, NULL);
-}
-
 static void add_path(grant *grant, const char *path, bool writable)
 {
     if (!json_is_true(json_object_get(grant->paths, path)))
@@ -63,8 +52,7 @@ static bool read_paths(grant *grant, const json_t *file_system, const char *key,
         if (!written || !*written || strlen(written) >= PATH_MAX)
             return error_set(error, "%s[%zu] is not a path", key, i);
         g_autofree char *absolute = g_canonicalize_filename(written, cwd);
-        /* POSIX lets a path start with exactly two slashes, and GLib keeps them. */
-        g_autofree char *real = follow_links(absolute + (absolute[1] == '/'));
+        g_autofree char *real = survey_follow(absolute, NULL);
         if (!g_utf8_validate(real, -1, NULL))
             return error_set(error, "%s[%zu] leads to a path that is not UTF-8", key, i);
         add_path(grant, real, strcmp(key, "write") == 0);
@@ -164,7 +152,7 @@ void grant_apply(const grant *grant, struct profile *profile)
     const char *path;
     json_t *writable;
     json_object_foreach (grant->paths, path, writable) {
-        g_autofree char *real = follow_links(path);
+        g_autofree char *real = survey_follow(path, NULL);
         if (strcmp(real, path) == 0)
             profile_grant(profile, path, json_is_true(writable) ? ACCESS_WRITE : ACCESS_READ);
     }

@@ -3,11 +3,12 @@
 #include <poll.h>
 
 #include "core/agent/config_proxy.h"
+#include "core/agent/tool.h"
 #include "core/rules/amend.h"
 
 /* Counted, since a question's task may outlast the command. */
 struct network {
-    command *command; /* NULL once it has ended */
+    struct proxied_command *command; /* NULL once it has ended */
     struct proxy *proxy;
     struct event *events;
     GList *enquiries;
@@ -79,7 +80,7 @@ static json_t *params_for_client(const proxy_event *request)
 static answer ask(const struct enquiry *enquiry)
 {
     const proxy_event *request = enquiry->request;
-    const command *command = enquiry->network->command;
+    const struct proxied_command *command = enquiry->network->command;
     const struct spelling *protocol = spelling_of(request);
     bool ipv6 = strchr(request->host, ':');
     g_autofree char *target = g_strdup_printf(ipv6 ? "%s://[%s]:%u" : "%s://%s:%u",
@@ -96,16 +97,15 @@ static answer ask(const struct enquiry *enquiry)
                                          "protocol", protocol->client, "port", request->port);
     g_autoptr(json_t) planned = json_copy(action);
     json_object_set_new(action, "type", json_string("networkAccess"));
-    json_object_update_new(planned,
-                           json_pack("{ss s{so so}}", "tool", "network_access", "trigger",
-                                     "command", json_from_strv((const char *const *)command->argv),
-                                     "cwd", rpc_text(command->cwd)));
+    json_object_update_new(planned, json_pack("{ss s{so so}}", "tool", "network_access", "trigger",
+                                              "command", json_from_strv(command->argv), "cwd",
+                                              rpc_text(command->cwd)));
     const struct question question = {
         .kind = QUESTION_ORDINARY,
         .item_id = item_id,
         .method = "item/commandExecution/requestApproval",
         .params = params,
-        .tool_name = TOOL_EXEC_COMMAND.hook_name,
+        .tool_name = TOOL_SHELL_HOOK_NAME,
         .tool_input = tool_input,
         .action = action,
         .planned_action = planned,
@@ -203,11 +203,11 @@ static void on_event(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
         settle(network, g_steal_pointer(&event));
     } else {
         note_block(network, event->host, event->message);
-        job_kill(network->command->job); /* which calls network_end */
+        job_kill(*network->command->job); /* which calls network_end */
     }
 }
 
-struct network *network_start(command *command, GError **error)
+struct network *network_start(const struct proxied_command *command, GError **error)
 {
     const thread *thread = command->thread;
     const struct proxy_options options = { .supervised = true };
@@ -215,7 +215,7 @@ struct network *network_start(command *command, GError **error)
     if (!proxy)
         return NULL;
     struct network *network = g_rc_box_new0(struct network);
-    network->command = command;
+    network->command = g_memdup2(command, sizeof *command);
     network->proxy = proxy;
     network->events =
         event_new(thread->engine->loop, proxy_fd(proxy), EV_READ | EV_PERSIST, on_event, network);
@@ -253,7 +253,7 @@ char *network_end(struct network *network)
     read_last_events(network);
     event_free(network->events);
     proxy_free(network->proxy);
-    network->command = NULL;
+    g_clear_pointer(&network->command, g_free);
     for (const GList *link = network->enquiries; link; link = link->next) {
         const struct enquiry *enquiry = link->data;
         if (enquiry->task)

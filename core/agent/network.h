@@ -5,10 +5,19 @@
  */
 #pragma once
 
-#include "core/agent/command.h"
+#include "core/agent/thread.h"
+#include "core/io/job.h"
+
+/* The command behind the proxy. What it points to must last until network_end. */
+struct proxied_command {
+    thread *thread;
+    const char *const *argv;
+    const char *cwd;
+    job *const *job;
+};
 
 /* The command's job is to be started with network_proxy_of, before the loop next runs. */
-struct network *network_start(command *command, GError **error);
+struct network *network_start(const struct proxied_command *command, GError **error);
 struct proxy *network_proxy_of(const struct network *network);
 
 /* Whether a question is open. Accepts NULL. */

@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "base/version.h"
-#include "core/agent/io/connection.h"
+#include "core/agent/conversation.h"
 #include "core/agent/shell.h"
-#include "core/agent/turn.h"
 #include "core/approval/hooks.h"
+#include "core/io/connection.h"
 
 enum {
     MAX_THREADS = 4096
@@ -80,7 +80,7 @@ static json_t *start_thread(struct server *server, const json_t *params, GError 
     }
     if (!check_choices(server, params, error))
         return NULL;
-    thread *started = thread_start(&server->engine, server->request, params, error);
+    thread *started = conversation_start(&server->engine, server->request, params, error);
     if (!started)
         return NULL;
     g_hash_table_insert(server->threads, started->id, started);
@@ -107,7 +107,7 @@ static json_t *start_turn(struct server *server, const json_t *params, GError **
     thread *thread = find_thread(server, params, error);
     if (!thread || !check_choices(server, params, error))
         return NULL;
-    const struct turn *turn = turn_start(thread, params, error);
+    const struct turn *turn = conversation_take_turn(thread, params, error);
     thread_send_warnings(thread);
     return turn ? json_pack("{so}", "turn", turn_describe(turn, "inProgress", NULL)) : NULL;
 }
@@ -215,7 +215,7 @@ static void serve(struct server *server)
     const struct rpc_listener listener = { on_request, on_closed, server };
     engine->client = rpc_new(engine->loop, STDIN_FILENO, STDOUT_FILENO, listener);
     server->threads =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)thread_close);
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)conversation_close);
     for (size_t i = 0; i < G_N_ELEMENTS(CAUGHT_SIGNALS); i++) {
         server->signals[i] = evsignal_new(engine->loop, CAUGHT_SIGNALS[i], on_signal, server);
         event_add(server->signals[i], NULL);
@@ -237,11 +237,11 @@ bool server_run(const struct config_request *request, const struct sandbox_backe
 {
     g_autofree char *shell = shell_of_user();
     struct server server = { .engine = { .backend = backend, .shell = shell }, .request = request };
-    thread *trial = thread_start(&server.engine, request, NULL, error);
-    if (!trial)
+    thread *first = conversation_start(&server.engine, request, NULL, error);
+    if (!first)
         return false;
-    g_autofree char *home = server.home = g_strdup(trial->config->home);
-    thread_close(trial);
+    g_autofree char *home = server.home = g_strdup(first->config->home);
+    conversation_close(first);
 
     server.engine.loop = new_loop();
     if (!server.engine.loop)

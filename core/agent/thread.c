@@ -1,51 +1,6 @@
 #include "core/agent/thread.h"
 
 #include "base/version.h"
-#include "core/agent/command.h"
-#include "core/approval/cache.h"
-#include "core/gate/configured.h"
-
-static void thread_free(thread *thread)
-{
-    g_ptr_array_unref(thread->commands);
-    grant_free(thread->grant);
-    g_hash_table_unref(thread->approvals);
-    json_decref(thread->history);
-    ruleset_free(thread->rules);
-    config_free(thread->config);
-    g_free(thread->id);
-    g_free(thread);
-}
-
-thread *thread_start(struct engine *engine, const struct config_request *request,
-                     const json_t *params, GError **error)
-{
-    g_autoptr(config) config = config_load(request, params, error);
-    struct ruleset *rules = config ? gate_load_rules(config, NULL, error) : NULL;
-    if (!rules)
-        return NULL;
-    thread *started = g_new(thread, 1);
-    *started = (thread){
-        .engine = engine,
-        .id = g_uuid_string_random(),
-        .config = g_steal_pointer(&config),
-        .rules = rules,
-        .history = json_array(),
-        .approvals = approval_cache_new(),
-        .grant = grant_new(),
-        .commands = g_ptr_array_new_with_free_func((GDestroyNotify)command_free),
-    };
-    return started;
-}
-
-void thread_close(thread *thread)
-{
-    thread->closed = true;
-    if (thread->turn)
-        turn_interrupt(thread->turn);
-    else
-        thread_free(thread);
-}
 
 json_t *thread_describe(const thread *thread)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/agent/grant.h"
-#include "core/approval/approval.h"
+#include "core/approval/question.h"
 
 typedef struct thread {
     struct engine *engine;
@@ -18,13 +18,6 @@ typedef struct thread {
     bool closed;          /* it is freed when that turn ends */
     size_t warnings_sent; /* of config->warnings */
 } thread;
-
-/* params are those of thread/start. */
-thread *thread_start(struct engine *engine, const struct config_request *request,
-                     const json_t *params, GError **error);
-
-/* Interrupts its turn and kills its commands. The thread must not be used afterwards. */
-void thread_close(thread *thread);
 
 /* The result of thread/start. */
 json_t *thread_describe(const thread *thread);

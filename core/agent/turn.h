@@ -1,4 +1,4 @@
-/* A turn: the model is asked and its calls are carried out, until it makes no more. */
+/* A turn in progress, as its tools see it: its profile, its questions and its side tasks. */
 #pragma once
 
 #include "core/agent/thread.h"
@@ -12,9 +12,6 @@ struct turn {
     struct grant *grant; /* what request_permissions has obtained for this turn */
     GList *side_tasks;
 };
-
-/* params are those of turn/start. The turn begins once the caller has returned to the loop. */
-struct turn *turn_start(thread *thread, const json_t *params, GError **error);
 
 /* Kills the command that it waits for, withdraws its questions, and ends it as interrupted. */
 void turn_interrupt(struct turn *turn);
@@ -30,6 +27,9 @@ struct profile *turn_profile(const struct turn *turn);
  * the network. Such a task is cancelled when the turn ends, and the turn outlives it.
  */
 bool turn_start_side_task(struct turn *turn, task_body *body, void *data, GError **error);
+
+/* Cancels the side tasks, and waits on the turn's own task until they have ended. */
+void turn_end_side_tasks(struct turn *turn);
 
 /* approval_ask on the turn's own task or a side task. A cancelling answer interrupts the turn. */
 answer turn_ask(struct turn *turn, struct task *task, const struct question *question);

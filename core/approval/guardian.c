@@ -1,7 +1,7 @@
 #include "core/approval/guardian.h"
 
 #include "base/error.h"
-#include "core/agent/io/model.h"
+#include "core/io/model.h"
 
 enum {
     MAX_ATTEMPTS = 3,

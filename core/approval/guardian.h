@@ -1,7 +1,7 @@
 /* Guardian: a second model call that reviews an action in the user's place, and fails closed. */
 #pragma once
 
-#include "core/approval/approval.h"
+#include "core/approval/question.h"
 
 #define GUARDIAN_FAILED "Automatic approval review failed: "
 

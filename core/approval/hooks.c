@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/agent/io/job.h"
+#include "core/io/job.h"
 
 static const struct {
     const char *for_hook, *for_client;

@@ -1,7 +1,7 @@
 /* The user's PreToolUse and PermissionRequest hooks: running the trusted ones, and listing all. */
 #pragma once
 
-#include "core/approval/approval.h"
+#include "core/approval/question.h"
 
 /* Strongest first. */
 enum hook_verdict {

@@ -208,7 +208,7 @@ bool check_allow(audit *audit, const struct prefix_rule *rule)
         return true;
     if (!rule_is_one_off(rule))
         return false;
-    audit_report(audit, HAZARD_SAVED_COMMAND, &rule->origin, NO_TRIAL,
+    audit_report(audit, HAZARD_SAVED_COMMAND, &rule->origin, NO_EXAMPLE,
                  "this looks like one saved command; such rules pile up, and can hold private "
                  "paths and values")
         ->example = rule_abridged(audit, rule);

@@ -36,7 +36,7 @@ static bool load_config(audit *audit, const struct config_request *request, GErr
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    audit_report_message(audit, HAZARD_CONFIG_DOES_NOT_LOAD, &origin, NO_TRIAL, message);
+    audit_report_message(audit, HAZARD_CONFIG_DOES_NOT_LOAD, &origin, NO_EXAMPLE, message);
     audit->config_is_broken = true;
     audit->config = load_without_files((struct config_request){ .cwd = request->cwd }, error);
     if (!audit->config)

@@ -20,7 +20,7 @@ struct gate_verdict *audit_decide(const audit *audit, const struct ruleset *rule
  */
 struct example audit_try(audit *audit, const char *script);
 struct example audit_try_in_force(audit *audit, const char *script);
-#define NO_TRIAL ((struct example){ .predicted = FATE_UNKNOWN, .observed = FATE_UNKNOWN })
+#define NO_EXAMPLE ((struct example){ .predicted = FATE_UNKNOWN, .observed = FATE_UNKNOWN })
 
 /* Whether the command gets past a rule that restricts. */
 bool fate_escapes(enum fate fate, const struct prefix_rule *rule);

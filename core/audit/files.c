@@ -73,7 +73,7 @@ static void add_distinct(struct loader *loader, const struct prefix_rule *rule)
         ruleset_add(audit->rules, rule);
         g_hash_table_insert(loader->seen, g_steal_pointer(&key), added->pdata[added->len - 1]);
     } else if (!check_secret(audit, rule) && !check_decision(audit, rule)) {
-        audit_report(audit, HAZARD_REDUNDANT, &rule->origin, NO_TRIAL,
+        audit_report(audit, HAZARD_REDUNDANT, &rule->origin, NO_EXAMPLE,
                      "this repeats the rule at %s:%u", first->origin.path, first->origin.line)
             ->example = rule_abridged(audit, rule);
     }
@@ -108,7 +108,7 @@ static void check_comments(audit *audit, const struct rules_file *file)
     for (const char *line = file->text; line; origin.line++) {
         const char *end = strchrnul(line, '\n');
         if (line[strspn(line, " \t")] == '#' && secret_form_is_in(line, end - line))
-            audit_report(audit, HAZARD_SAVED_SECRET, &origin, NO_TRIAL,
+            audit_report(audit, HAZARD_SAVED_SECRET, &origin, NO_EXAMPLE,
                          "this comment holds what looks like a secret")
                 ->fix = "delete the comment and replace the secret";
         line = *end ? end + 1 : NULL;
@@ -186,7 +186,7 @@ static void load_folder(struct loader *loader, const char *folder)
     g_autoptr(GPtrArray) names = file_list(folder, &error);
     if (!names && error->code != ENOENT) {
         audit_report_message(loader->audit, HAZARD_RULES_DO_NOT_LOAD,
-                             &(struct rule_origin){ .path = folder }, NO_TRIAL, error->message);
+                             &(struct rule_origin){ .path = folder }, NO_EXAMPLE, error->message);
         loader->drops_all = true;
     }
     for (size_t i = 0; names && i < names->len; i++) {
@@ -211,7 +211,7 @@ static void report_lost(audit *audit, const struct lost_file *lost)
     const char *example =
         lost->example || !drops_all ? lost->example : restricted_command(audit, audit->rules);
     struct example tried =
-        example && !lost->is_fatal ? audit_try_in_force(audit, example) : NO_TRIAL;
+        example && !lost->is_fatal ? audit_try_in_force(audit, example) : NO_EXAMPLE;
     struct finding *finding =
         audit_report_message(audit, lost->hazard, &lost->origin, tried, lost->message);
     if (drops_all) {

@@ -6,7 +6,7 @@ bool check_secret(audit *audit, const struct prefix_rule *rule)
     if (!rule_holds_secret(rule))
         return false;
     audit_report(
-        audit, HAZARD_SAVED_SECRET, &rule->origin, NO_TRIAL,
+        audit, HAZARD_SAVED_SECRET, &rule->origin, NO_EXAMPLE,
         "this rule holds what looks like a secret, in a file that sandboxed commands can read")
         ->example = rule_abridged(audit, rule);
     return true;

@@ -77,7 +77,7 @@ static void keep_looser(audit *audit, struct example *loosest, const char *scrip
 
 static struct example move_flag(audit *audit, const char **words, size_t position)
 {
-    struct example loosest = NO_TRIAL;
+    struct example loosest = NO_EXAMPLE;
     const char *filler = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(FILLERS); i++)
         if (words_contain(FILLERS[i].after, words[position - 1]))
@@ -239,7 +239,7 @@ static void check_disguises(audit *audit, const struct prefix_rule *rule, const 
 static void check_removal(audit *audit, const struct prefix_rule *rule, const char *command)
 {
     static const char *const prefixes[] = { "\\", "command ", "echo example | xargs " };
-    struct example loosest = NO_TRIAL;
+    struct example loosest = NO_EXAMPLE;
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         keep_looser(audit, &loosest,
                     audit_printf(audit, "%s%s%s example", prefixes[i], command,

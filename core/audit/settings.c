@@ -42,7 +42,7 @@ static void check_warnings(audit *audit)
             audit_report_message(audit,
                                  warning->kind == WARNING_HOOK_SKIPPED ? HAZARD_HOOK_SKIPPED
                                                                        : HAZARD_SETTING_IGNORED,
-                                 &origin, NO_TRIAL, warning->message);
+                                 &origin, NO_EXAMPLE, warning->message);
     }
 }
 
@@ -57,7 +57,7 @@ static void check_features(audit *audit)
         const struct rule_origin origin =
             origin_of(store_origin(audit->config, KEYS("features", name)));
         struct finding *finding =
-            audit_report(audit, HAZARD_SETTING_IGNORED, &origin, NO_TRIAL,
+            audit_report(audit, HAZARD_SETTING_IGNORED, &origin, NO_EXAMPLE,
                          "Codex has removed the feature '%s', so this setting is ignored", name);
         finding->severity = was_guard ? SEVERITY_WARNING : SEVERITY_NOTE;
         finding->fix = "remove the setting";
@@ -75,7 +75,7 @@ static bool leads_outside(const char *path)
     static const char *const folders[] = {
         "/", "/run", "/var", "/var/run", "/private/var/run", "/run/user", NULL
     };
-    g_autofree char *normal = g_canonicalize_filename(path, "/");
+    g_autofree char *normal = path_normalise(path);
     g_autofree char *name = g_path_get_basename(normal), *parent = g_path_get_dirname(normal);
     g_autofree char *parent_name = g_path_get_basename(parent);
     return glob_match_any(names, name) || glob_match_any(names, parent_name) ||
@@ -98,7 +98,7 @@ static void check_sockets(audit *audit)
     const config *config = audit->config;
     if (json_is_true(json_object_get(config->proxy_settings, ALL_SOCKETS))) {
         const struct rule_origin origin = proxy_origin(config, ALL_SOCKETS, NULL);
-        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_TRIAL,
+        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_EXAMPLE,
                      "this opens every Unix socket, and Docker's or the session bus is a way out "
                      "of the sandbox");
         return;
@@ -109,7 +109,7 @@ static void check_sockets(audit *audit)
         if (g_strcmp0(json_string_value(decision), "allow") != 0 || !leads_outside(path))
             continue;
         const struct rule_origin origin = proxy_origin(config, "unix_sockets", path);
-        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_TRIAL,
+        audit_report(audit, HAZARD_SOCKET_ESCAPE, &origin, NO_EXAMPLE,
                      "%s is a way out of the sandbox: the service there starts any program", path);
     }
 }
@@ -207,11 +207,11 @@ static void check_network_rules(audit *audit)
             continue;
         if (audit->config->profile->network == NETWORK_ON) {
             finding =
-                audit_report(audit, HAZARD_NETWORK_RULE_IGNORED, &rule->origin, NO_TRIAL,
+                audit_report(audit, HAZARD_NETWORK_RULE_IGNORED, &rule->origin, NO_EXAMPLE,
                              "the whole network is open, and only the proxy applies network rules");
             finding->fix = "use a permission profile with [features] network_proxy = true";
         } else if (winner && winner->decision == DECISION_ALLOW) {
-            finding = audit_report(audit, HAZARD_NETWORK_RULE_IGNORED, &rule->origin, NO_TRIAL,
+            finding = audit_report(audit, HAZARD_NETWORK_RULE_IGNORED, &rule->origin, NO_EXAMPLE,
                                    "for a host the last rule wins, and %s:%u allows this one",
                                    winner->origin.path, winner->origin.line);
         }

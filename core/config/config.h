@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
-#include "core/gate/policy.h"
+#include "core/config/approval_policy.h"
 #include "sandbox/profile.h"
 
 /* What a command line asks for. Every member may be left zero. */

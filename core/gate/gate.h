@@ -8,7 +8,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "core/gate/policy.h"
+#include "core/config/approval_policy.h"
 #include "core/rules/ruleset.h"
 #include "sandbox/profile.h"
 

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "core/gate/policy.h"
+#include "core/config/approval_policy.h"
 #include "sandbox/profile.h"
 
 enum {

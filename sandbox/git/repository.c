@@ -22,14 +22,14 @@ enum {
     "askpass clean cmd command difffilter driver editor external fsmonitor gitproxy helper pager " \
     "process program receivepack smudge sshcommand textconv uploadpack"
 
-struct tour {
+struct traversal {
     git_path_visitor *visit;
     void *data;
     GHashTable *seen; /* the real paths of repositories, which may name each other */
 };
 
 struct reading {
-    const struct tour *tour;
+    const struct traversal *traversal;
     const char *checkout;
     const char *file;
     unsigned depth;
@@ -82,27 +82,27 @@ static char *path_from(const char *folder, const char *path)
 }
 
 /* Returns the path. */
-static char *report(const struct tour *tour, const char *folder, const char *name,
+static char *report(const struct traversal *traversal, const char *folder, const char *name,
                     enum git_reliance reliance)
 {
     char *path = path_from(folder, name);
-    tour->visit(path, reliance, tour->data);
+    traversal->visit(path, reliance, traversal->data);
     return path;
 }
 
 /* A hook is often a symlink to a script in the checkout. */
-static void visit_hooks(const struct tour *tour, const char *folder, const char *name)
+static void visit_hooks(const struct traversal *traversal, const char *folder, const char *name)
 {
-    g_autofree char *hooks = report(tour, folder, name, GIT_OBEYS);
+    g_autofree char *hooks = report(traversal, folder, name, GIT_OBEYS);
     g_autoptr(GPtrArray) names = file_list(hooks, NULL);
     for (size_t i = 0; names && i < names->len; i++) {
         if (!g_str_has_suffix(names->pdata[i], ".sample"))
-            g_free(report(tour, hooks, names->pdata[i], GIT_OBEYS));
+            g_free(report(traversal, hooks, names->pdata[i], GIT_OBEYS));
     }
     /* Husky's hooks only call their namesakes in the folder above. */
     if (g_str_has_suffix(hooks, "/.husky/_")) {
         *strrchr(hooks, '/') = '\0';
-        tour->visit(hooks, GIT_OBEYS, tour->data);
+        traversal->visit(hooks, GIT_OBEYS, traversal->data);
     }
 }
 
@@ -117,7 +117,7 @@ static void visit_command(const struct reading *reading, const char *command)
             continue;
         g_autofree char *path = path_from(reading->checkout, words[i]);
         if (seen++ == 0 ? strchr(words[i], '/') != NULL : g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            reading->tour->visit(path, GIT_OBEYS, reading->tour->data);
+            reading->traversal->visit(path, GIT_OBEYS, reading->traversal->data);
     }
 }
 
@@ -131,7 +131,7 @@ static void visit_setting(const char *section, const char *key, const char *valu
     if (g_str_equal(key, "objectformat") && g_str_equal(value, "sha256")) {
         *reading->hash = GIT_SHA256_BYTES;
     } else if (g_str_equal(section, "core") && g_str_equal(key, "hookspath")) {
-        visit_hooks(reading->tour, reading->checkout, value);
+        visit_hooks(reading->traversal, reading->checkout, value);
     } else if (words_contain("include includeif", section) && g_str_equal(key, "path")) {
         g_autofree char *folder = g_path_get_dirname(reading->file);
         visit_config(*reading, folder, value);
@@ -155,7 +155,7 @@ static bool note_reading(const struct reading *reading)
 
 static void visit_config(struct reading reading, const char *folder, const char *name)
 {
-    g_autofree char *path = report(reading.tour, folder, name, GIT_OBEYS);
+    g_autofree char *path = report(reading.traversal, folder, name, GIT_OBEYS);
     reading.file = path;
     if (reading.depth++ > MAX_INCLUDE_DEPTH || !note_reading(&reading))
         return;
@@ -179,7 +179,8 @@ static void visit_user_configs(struct reading reading)
     }
 }
 
-static void visit_repository(const struct tour *tour, const char *folder, enum git_reliance how);
+static void visit_repository(const struct traversal *traversal, const char *folder,
+                             enum git_reliance how);
 
 /* It is the index that makes `git status` enter a folder, whatever .gitmodules says. */
 static void visit_submodules(const struct reading *reading, const char *git_folder)
@@ -197,46 +198,48 @@ static void visit_submodules(const struct reading *reading, const char *git_fold
     }
     for (size_t i = 0; i < submodules->len; i++) {
         g_autofree char *path = g_build_path("/", reading->checkout, submodules->pdata[i], NULL);
-        g_free(report(reading->tour, path, ".git", GIT_FINDS));
+        g_free(report(reading->traversal, path, ".git", GIT_FINDS));
         /* All of its git folder, as under modules/: its index could name a further submodule. */
         if (has(path, ".git", NULL))
-            visit_repository(reading->tour, path, GIT_OBEYS);
+            visit_repository(reading->traversal, path, GIT_OBEYS);
     }
 }
 
-static void visit_git_folder(const struct tour *tour, const char *checkout, const char *own)
+static void visit_git_folder(const struct traversal *traversal, const char *checkout,
+                             const char *own)
 {
     enum git_hash_bytes hash = GIT_SHA1_BYTES;
     g_autoptr(GHashTable) depths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct reading reading = { tour, checkout, .hash = &hash, .depths = depths };
-    g_autofree char *common_file = report(tour, own, "commondir", GIT_OBEYS);
+    const struct reading reading = { traversal, checkout, .hash = &hash, .depths = depths };
+    g_autofree char *common_file = report(traversal, own, "commondir", GIT_OBEYS);
     g_autofree char *pointer = git_read_pointer(common_file, "");
     g_autofree char *common = pointer ? path_from(own, pointer) : g_strdup(own);
     visit_user_configs(reading);
     visit_config(reading, common, "config");
     visit_config(reading, own, "config.worktree");
-    visit_hooks(tour, common, "hooks");
-    g_free(report(tour, own, "modules", GIT_OBEYS));
+    visit_hooks(traversal, common, "hooks");
+    g_free(report(traversal, own, "modules", GIT_OBEYS));
     visit_submodules(&reading, own);
 }
 
-static void visit_repository(const struct tour *tour, const char *folder, enum git_reliance how)
+static void visit_repository(const struct traversal *traversal, const char *folder,
+                             enum git_reliance how)
 {
     char *real = realpath(folder, NULL);
-    if (!real || !g_hash_table_add(tour->seen, real))
+    if (!real || !g_hash_table_add(traversal->seen, real))
         return;
     if (git_is_bare(folder, NULL))
-        visit_git_folder(tour, folder, folder);
+        visit_git_folder(traversal, folder, folder);
     if (!has(folder, ".git", NULL))
         return;
-    g_autofree char *name = report(tour, folder, ".git", GIT_FINDS);
+    g_autofree char *name = report(traversal, folder, ".git", GIT_FINDS);
     g_autofree char *pointer = git_read_pointer(name, "gitdir:");
-    g_autofree char *own = report(tour, folder, pointer ?: ".git", how);
-    visit_git_folder(tour, folder, own);
+    g_autofree char *own = report(traversal, folder, pointer ?: ".git", how);
+    visit_git_folder(traversal, folder, own);
 }
 
 void git_visit(const char *folder, git_path_visitor *visit, void *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    visit_repository(&(struct tour){ visit, data, seen }, folder, GIT_FINDS);
+    visit_repository(&(struct traversal){ visit, data, seen }, folder, GIT_FINDS);
 }

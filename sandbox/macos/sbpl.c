@@ -173,11 +173,11 @@ static void add_network(struct sbpl *sbpl, enum network_policy network, const ui
 static void add_denials(struct sbpl *sbpl, const struct survey *survey)
 {
     static const char DENY[] = "deny " READ_OPERATIONS " " WRITE_OPERATIONS " " SOCKET_OPERATIONS;
-    for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct surveyed_path *finding =
-            &g_array_index(survey->findings, struct surveyed_path, i);
-        if (finding->access == ACCESS_DENY && finding->kind == FILE_MISSING)
-            add_rule(sbpl, DENY, "subpath", finding->destination);
+    for (size_t i = 0; i < survey->paths->len; i++) {
+        const struct surveyed_path *surveyed =
+            &g_array_index(survey->paths, struct surveyed_path, i);
+        if (surveyed->access == ACCESS_DENY && surveyed->kind == FILE_MISSING)
+            add_rule(sbpl, DENY, "subpath", surveyed->destination);
     }
     for (size_t i = 0; i < survey->scans->len; i++) {
         const struct scan *scan = survey->scans->pdata[i];

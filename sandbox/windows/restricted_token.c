@@ -15,11 +15,11 @@ static bool accepts_reading(const struct plan *plan, GError **error)
         return error_set(error, NO_READ_LIMITS ", so \":root\" must be readable");
     if (survey->scans->len > 0)
         return error_set(error, NO_READ_LIMITS ", so it cannot deny a glob");
-    for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct surveyed_path *finding =
-            &g_array_index(survey->findings, struct surveyed_path, i);
-        if (finding->access == ACCESS_DENY)
-            return error_set(error, NO_READ_LIMITS ", so it cannot deny %s", finding->written);
+    for (size_t i = 0; i < survey->paths->len; i++) {
+        const struct surveyed_path *surveyed =
+            &g_array_index(survey->paths, struct surveyed_path, i);
+        if (surveyed->access == ACCESS_DENY)
+            return error_set(error, NO_READ_LIMITS ", so it cannot deny %s", surveyed->written);
     }
     return true;
 }

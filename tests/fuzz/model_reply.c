@@ -1,9 +1,9 @@
 /* What a model server sends to the engine: HTTP, server-sent events, and the reviewer's verdict. */
 #include "base/fd.h"
-#include "core/agent/io/connection.h"
-#include "core/agent/io/model.h"
 #include "core/approval/guardian.h"
 #include "core/approval/hooks.h"
+#include "core/io/connection.h"
+#include "core/io/model.h"
 #include "tests/fuzz/support.h"
 
 static const GString *response;

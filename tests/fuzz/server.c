@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "core/agent/io/connection.h"
+#include "core/io/connection.h"
 #include "tests/fuzz/support.h"
 
 connection *reach_nothing(GQueue *pool, const char *host, int port, struct patience patience,

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/system.h"
-#include "core/agent/io/job.h"
 #include "core/agent/item.h"
+#include "core/io/job.h"
 #include "core/patch/apply.h"
 
 #define MISFIT "apply_patch verification failed: "

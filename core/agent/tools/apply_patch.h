@@ -1,7 +1,7 @@
 /* The tool apply_patch, which exec_command also hands its patch scripts to. */
 #pragma once
 
-#include "core/agent/tools/tools.h"
+#include "core/agent/tool.h"
 
 extern const struct tool TOOL_APPLY_PATCH;
 

@@ -4,6 +4,7 @@
 #include "core/agent/command.h"
 #include "core/agent/shell.h"
 #include "core/agent/tools/apply_patch.h"
+#include "core/agent/tools/tools.h"
 #include "core/approval/cache.h"
 #include "core/gate/configured.h"
 #include "core/rules/amend.h"
@@ -345,7 +346,7 @@ const struct tool TOOL_EXEC_COMMAND = {
             { "prefix_rule", PARAMETER_STRINGS, "A command prefix to propose allowing for good." },
             { 0 },
         },
-    .hook_name = "Bash",
+    .hook_name = TOOL_SHELL_HOOK_NAME,
     .offered = commands_are_offered,
     .run = run,
 };

@@ -183,11 +183,3 @@ json_t *tools_run(struct turn *turn, const json_t *item)
                      is_free_form(item) ? "custom_tool_call_output" : "function_call_output",
                      "call_id", json_object_get(item, "call_id"), "output", rpc_text(output));
 }
-
-gint64 tool_count(const struct tool_call *call, const char *name, gint64 fallback, gint64 least,
-                  gint64 most)
-{
-    const json_t *value = json_object_get(call->arguments, name);
-    gint64 count = value ? json_integer_value(value) : fallback;
-    return CLAMP(count, least, most);
-}

@@ -1,6 +1,7 @@
 /* The tool write_stdin: typing into, or waiting for, a command that has outlived its call. */
 #include "base/text.h"
 #include "core/agent/command.h"
+#include "core/agent/tools/tools.h"
 
 enum {
     MIN_POLL_MS = 5 * 1000,

@@ -128,14 +128,14 @@ static bool check_path(const char *path, GError **error)
     return true;
 }
 
-/* Findings, not rules: the plan drops a restriction that seems to lie outside every grant. */
+/* Surveyed paths, not rules: the plan drops a restriction that seems to lie outside every grant. */
 static bool check_spelling(const struct survey *survey, GError **error)
 {
-    for (size_t i = 0; i < survey->findings->len; i++) {
-        const struct surveyed_path *finding =
-            &g_array_index(survey->findings, struct surveyed_path, i);
-        g_autofree char *folder = g_path_get_dirname(finding->path);
-        if (!check_path(finding->kind == FILE_MISSING ? folder : finding->path, error))
+    for (size_t i = 0; i < survey->paths->len; i++) {
+        const struct surveyed_path *surveyed =
+            &g_array_index(survey->paths, struct surveyed_path, i);
+        g_autofree char *folder = g_path_get_dirname(surveyed->path);
+        if (!check_path(surveyed->kind == FILE_MISSING ? folder : surveyed->path, error))
             return false;
     }
     for (size_t i = 0; i < survey->scans->len; i++) {

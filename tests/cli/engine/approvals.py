@@ -126,6 +126,12 @@ class Grants(EngineTest):
         self.play(shell("true"), thread=self.thread)
         self.assertEqual(len(self.model.review_requests), 2)
 
+    def test_a_request_through_a_dangling_link_shows_where_it_leads(self):
+        (self.workspace / "door").symlink_to("../outside/later")
+        wish = call("request_permissions", permissions={"file_system": {"write": ["door"]}})
+        self.play(wish, answers=["decline"], config={"features": {"request_permissions_tool": True}})
+        self.assertEqual(self.asked[0]["permissions"]["fileSystem"]["write"], [str(self.outside / "later")])
+
 
 class Hooks(EngineTest):
     def install(self, event, *scripts, trusted=True, timeout=600):
@@ -169,6 +175,14 @@ class Hooks(EngineTest):
         self.install("PreToolUse", f"echo '{json.dumps({'hookSpecificOutput': said})}'")
         self.play(shell("true"), answers=["decline"])
         self.assertIn("rm -f x", self.asked[0]["command"])
+
+    def test_a_rewrite_of_a_call_that_has_no_command_blocks_it(self):
+        said = {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": {"command": "true"}}
+        self.install("PreToolUse", f"echo '{json.dumps({'hookSpecificOutput': said})}'")
+        wish = call("request_permissions", permissions={"network": {"enabled": True}})
+        self.play(wish, config={"features": {"request_permissions_tool": True}})
+        self.assert_told("this call cannot be rewritten")
+        self.assertEqual(self.asked, [])
 
 
 class Guardian(EngineTest):

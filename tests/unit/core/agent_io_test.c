@@ -1,7 +1,7 @@
 #include "tests/unit/support.h"
 
-#include "core/agent/io/output.h"
-#include "core/agent/io/sse.h"
+#include "core/io/output.h"
+#include "core/io/sse.h"
 
 /* Each event's data in brackets. */
 static char *parse_in_pieces(const char *stream, size_t size, size_t piece)

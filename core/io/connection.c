@@ -1,4 +1,4 @@
-#include "core/agent/io/connection.h"
+#include "core/io/connection.h"
 
 #include <netdb.h>
 #include <netinet/in.h>

@@ -1,4 +1,4 @@
-#include "core/agent/io/http.h"
+#include "core/io/http.h"
 
 #include <errno.h>
 #include <llhttp.h>

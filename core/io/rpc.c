@@ -1,4 +1,4 @@
-#include "core/agent/io/rpc.h"
+#include "core/io/rpc.h"
 
 #include <errno.h>
 #include <event2/buffer.h>

@@ -1,4 +1,4 @@
-#include "core/agent/io/output.h"
+#include "core/io/output.h"
 
 enum {
     HALF_BYTES = OUTPUT_MAX_BYTES / 2

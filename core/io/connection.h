@@ -3,7 +3,7 @@
 
 #include <event2/buffer.h>
 
-#include "core/agent/io/task.h"
+#include "core/io/task.h"
 
 struct patience {
     struct task *task;

@@ -1,4 +1,4 @@
-#include "core/gate/policy.h"
+#include "core/config/approval_policy.h"
 
 #include <stddef.h>
 #include <string.h>

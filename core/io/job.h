@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "core/agent/io/output.h"
-#include "core/agent/io/task.h"
+#include "core/io/output.h"
+#include "core/io/task.h"
 #include "sandbox/proxy/proxy.h"
 
 struct job_listener {

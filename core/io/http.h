@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/agent/io/connection.h"
+#include "core/io/connection.h"
 
 struct http_request {
     const char *host;

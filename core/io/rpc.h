@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "core/agent/io/task.h"
+#include "core/io/task.h"
 
 enum {
     RPC_MAX_LINE_BYTES = 8 * 1024 * 1024

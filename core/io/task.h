@@ -23,8 +23,6 @@ typedef void task_body(struct task *task, void *data);
 /* The body first runs from the loop, not from this call. The task is freed when it returns. */
 struct task *task_start(struct event_base *loop, task_body *body, void *data, GError **error);
 
-struct event_base *task_loop(const struct task *task);
-
 /*
  * Waits for one task_wake; false if the task is cancelled or the deadline has passed. A wake may be
  * meant for something else, so call it as `while (!condition && task_wait(...))`.

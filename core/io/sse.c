@@ -1,4 +1,4 @@
-#include "core/agent/io/sse.h"
+#include "core/io/sse.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "core/agent/io/model.h"
+#include "core/io/model.h"
 
 #include "base/error.h"
 #include "base/version.h"
-#include "core/agent/io/http.h"
-#include "core/agent/io/rpc.h"
-#include "core/agent/io/sse.h"
+#include "core/io/http.h"
+#include "core/io/rpc.h"
+#include "core/io/sse.h"
 
 enum {
     MAX_REQUEST_BYTES = 64 * 1024 * 1024,

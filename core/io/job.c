@@ -1,4 +1,4 @@
-#include "core/agent/io/job.h"
+#include "core/io/job.h"
 
 #include <event2/buffer.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "core/agent/io/task.h"
+#include "core/io/task.h"
 
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -82,11 +82,6 @@ struct task *task_start(struct event_base *loop, task_body *body, void *data, GE
     return task;
 }
 
-struct event_base *task_loop(const struct task *task)
-{
-    return event_get_base(task->resume);
-}
-
 void task_wait_regardless(struct task *task)
 {
     STACK_WILL_BE(task->loop.uc_stack);
@@ -123,7 +118,8 @@ static void note_readiness(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_U
 bool task_wait_for_fd(struct task *task, int fd, short what, gint64 deadline)
 {
     struct readiness readiness = { task, false };
-    struct event *watch = event_new(task_loop(task), fd, what, note_readiness, &readiness);
+    struct event *watch =
+        event_new(event_get_base(task->resume), fd, what, note_readiness, &readiness);
     event_add(watch, NULL);
     while (!readiness.ready && task_wait(task, deadline)) {
     }

@@ -1,8 +1,8 @@
 /* The model client: one streamed request in the Responses dialect, over plain HTTP. */
 #pragma once
 
-#include "core/agent/io/task.h"
 #include "core/config/config.h"
+#include "core/io/task.h"
 
 struct model_request {
     const config *config; /* names the model and its provider */
