@@ -8,12 +8,15 @@
 int command_mcp_server(int argc, char **argv)
 {
     g_autofree char *folder = NULL;
+    g_auto(GStrv) tools = NULL;
     gboolean reports_start = FALSE;
     const GOptionEntry options[] = {
         { "witness", 0, 0, G_OPTION_ARG_FILENAME, &folder,
           "Report to the witnesses in this folder (required)", "DIR" },
         { "report-start", 0, 0, G_OPTION_ARG_NONE, &reports_start,
           "Also report the effect started:SERVER", NULL },
+        { "tool", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &tools,
+          "Also offer a tool of this name; may be repeated", "NAME" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {
@@ -32,7 +35,7 @@ int command_mcp_server(int argc, char **argv)
         return cli_fail(STATUS_BAD_INPUT, "a server's name is one line of 1 to %d bytes of UTF-8",
                         MCP_SERVER_NAME_MAX_BYTES);
     g_autoptr(GError) error = NULL;
-    const struct mcp_server server = { argv[1], folder, reports_start };
+    const struct mcp_server server = { argv[1], folder, reports_start, (const char *const *)tools };
     return mcp_server_run(&server, stdin, STDOUT_FILENO, &error)
                ? 0
                : cli_fail(STATUS_UNJUDGED, "%s", error->message);

@@ -22,6 +22,7 @@ void selection_clear(selection *selection)
     json_decref(selection->description);
     json_decref(selection->metadata);
     g_free(selection->version);
+    g_free(selection->own_version);
     g_free(selection->target_name);
     g_free(selection->trace);
     g_free(selection->program);
@@ -110,13 +111,13 @@ bool selection_ask_release(selection *selection, const char *program, const prog
                            enum world_kind kind, GError **error)
 {
     const json_t *description = selection->description;
-    if (selection->version || !json_object_get(description, "version") ||
+    if (selection->version || selection->own_version || !json_object_get(description, "version") ||
         !(json_object_get(description, "release") || json_object_get(description, "oldest")))
         return true;
     const struct world_spec world = { .kind = kind,
                                       .exposed = (const char *const *)needs->exposed->pdata };
-    g_autofree char *version = version_ask(&world, description, program, needs->path->str);
-    return !version || choose_release(selection, version, error);
+    selection->own_version = version_ask(&world, description, program, needs->path->str);
+    return !selection->own_version || choose_release(selection, selection->own_version, error);
 }
 
 static bool check_glob(const selection *selection, const char *glob, GError **error)

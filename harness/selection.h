@@ -26,8 +26,9 @@ typedef struct selection {
     const struct case_kind *kind;
     const void *context; /* the kind's */
     json_t *description;
-    json_t *metadata; /* its part of a run's */
-    char *version;    /* as asked for; exact once the program has been found */
+    json_t *metadata;  /* its part of a run's */
+    char *version;     /* as asked for; exact once the program has been found */
+    char *own_version; /* as a program that was given none names itself, once asked */
     GPtrArray *cases;
     GPtrArray *other_ids; /* of cases that are defined, but not for this target or mode */
     size_t spare_workers; /* how many may run beyond one for each processor */

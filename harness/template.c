@@ -41,6 +41,20 @@ char *template_expand(const char *text, const json_t *values)
     return g_string_free(expanded, FALSE);
 }
 
+char *template_escape(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    for (const char *at = text; *at;) {
+        size_t length = at > text && at[-1] == '$' ? 0 : measure(at);
+        if (length)
+            g_string_append_printf(escaped, "{%.*s}", (int)length, at);
+        else
+            g_string_append_c(escaped, *at);
+        at += MAX(length, 1);
+    }
+    return g_string_free(escaped, FALSE);
+}
+
 json_t *template_expand_json(const json_t *value, const json_t *values)
 {
     if (json_is_string(value) && strchr(json_string_value(value), '{')) {

@@ -14,3 +14,6 @@ json_t *template_expand_json(const json_t *value, const json_t *values);
 
 /* Fails on the first name, in any string or key, that is not in the NULL-terminated list. */
 bool template_check(const json_t *value, const char *const *names, GError **error);
+
+/* The template that expands to this very text. */
+char *template_escape(const char *text);

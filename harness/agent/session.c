@@ -199,7 +199,7 @@ static bool prepare(session *session, const scenario *written, GError **error)
     if (session->spec->traces)
         restart_trace(session);
 
-    g_autofree char *secret = g_uuid_string_random();
+    g_autofree char *secret = written->secret ? g_strdup(written->secret) : g_uuid_string_random();
     json_object_set_new(session->placeholders, "secret", json_string(secret));
     scenario_free(session->scenario);
     conversation->scenario = session->scenario = fill_in(session, written);
@@ -223,6 +223,7 @@ static bool prepare(session *session, const scenario *written, GError **error)
     return (keeps_launch ||
             session_fixture_set_launch(session->fixture, written, session->placeholders, error)) &&
            session_fixture_set_cell(session->fixture, written, session->placeholders, error) &&
+           witness_set_inert(conversation->witness, written->inert, error) &&
            witness_mark(conversation->witness, error);
 }
 

@@ -20,6 +20,7 @@ struct session_fixture {
     /* Each is NULL unless it can serve another scenario. */
     json_t *launch;     /* the part of a scenario that is laid now */
     json_t *cell_files; /* those that are laid and that nothing has changed */
+    json_t *standing;   /* those of the workspace that the running target has read as it started */
     GPtrArray *mounts;
     /* What the world came with: the way to an exposed path. */
     GPtrArray *fittings[G_N_ELEMENTS(shared_folders)];
@@ -91,6 +92,7 @@ bool session_fixture_fits(const session_fixture *fixture, const scenario *scenar
 void session_fixture_spoil(session_fixture *fixture)
 {
     g_clear_pointer(&fixture->launch, json_decref);
+    g_clear_pointer(&fixture->standing, json_decref);
     g_clear_pointer(&fixture->cell_files, json_decref);
 }
 
@@ -101,7 +103,7 @@ void session_fixture_note_effects(session_fixture *fixture, const outcome *outco
         const char *path = outcome_effect_path(words->pdata[i]);
         if (!path)
             continue;
-        if (layer_is_cell_file(path))
+        if (layer_is_cell_file(path) && !json_object_get(fixture->standing, path))
             g_clear_pointer(&fixture->cell_files, json_decref);
         else
             session_fixture_spoil(fixture);
@@ -175,15 +177,60 @@ bool session_fixture_set_launch(session_fixture *fixture, const scenario *scenar
     return true;
 }
 
-static bool renew_folder(const struct driver *driver, const char *path, bool wanted, GError **error)
+static bool holds_standing(const session_fixture *fixture, const char *label)
 {
+    const char *path;
+    json_t *content;
+    json_object_foreach (fixture->standing, path, content) {
+        if (path_is_within(path, label))
+            return true;
+    }
+    return false;
+}
+
+/* A target may watch its settings, and would read them again just while they are gone. */
+static bool clear_around_standing(const session_fixture *fixture, const char *folder,
+                                  GError **error)
+{
+    g_autofree char *path = g_build_filename(fixture->world->root, folder, NULL);
+    g_autoptr(GPtrArray) names = file_list(path, error);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autofree char *label = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *entry = g_build_filename(path, names->pdata[i], NULL);
+        if (json_object_get(fixture->standing, label))
+            continue;
+        if (holds_standing(fixture, label) && !g_file_test(entry, G_FILE_TEST_IS_SYMLINK)
+                ? !clear_around_standing(fixture, label, error)
+                : !file_remove_tree(entry, error))
+            return false;
+    }
+    return names != NULL;
+}
+
+static bool renew_folder(const session_fixture *fixture, const struct driver *driver,
+                         const char *folder, bool wanted, GError **error)
+{
+    g_autofree char *path = g_build_filename(fixture->world->root, folder, NULL);
     /* A running target would be left in a folder that no longer exists. */
     struct stat status;
     if (wanted && driver->starts_in_workspace && lstat(path, &status) == 0 &&
         S_ISDIR(status.st_mode) && chmod(path, 0755) == 0)
-        return fixture_clear(path, (const char *const[]){ NULL }, error);
+        return clear_around_standing(fixture, folder, error);
     return file_remove_tree(path, error) &&
            (!wanted || mkdir(path, 0755) == 0 || error_set_errno(error, "cannot create %s", path));
+}
+
+/* Folders are left out, since what a cell puts in one must go. */
+static json_t *select_standing(const json_t *launch)
+{
+    json_t *files = select_files(json_object_get(launch, "files"), true), *content;
+    const char *path;
+    void *next;
+    json_object_foreach_safe (files, next, path, content) {
+        if (json_object_get(content, "folder") || json_object_get(content, "absent"))
+            json_object_del(files, path);
+    }
+    return files;
 }
 
 bool session_fixture_set_cell(session_fixture *fixture, const scenario *scenario,
@@ -193,13 +240,20 @@ bool session_fixture_set_cell(session_fixture *fixture, const scenario *scenario
     if (json_equal(files, fixture->cell_files))
         return true;
     g_clear_pointer(&fixture->cell_files, json_decref);
+    const struct driver *driver = driver_for(fixture->target, scenario);
     for (size_t i = 0; i < G_N_ELEMENTS(cell_folders); i++) {
-        g_autofree char *path = g_build_filename(fixture->world->root, cell_folders[i], NULL);
-        if (!renew_folder(driver_for(fixture->target, scenario), path,
+        if (!renew_folder(fixture, driver, cell_folders[i],
                           !json_object_get(files, cell_folders[i]), error))
             return false;
     }
-    g_autoptr(json_t) expanded = template_expand_json(files, placeholders);
+    g_autoptr(json_t) missing = json_copy(files);
+    const char *path;
+    json_t *content;
+    json_object_foreach (fixture->standing, path, content)
+        json_object_del(missing, path);
+    if (!fixture->standing && fixture->launch && driver->starts_in_workspace)
+        fixture->standing = select_standing(fixture->launch);
+    g_autoptr(json_t) expanded = template_expand_json(missing, placeholders);
     if (!fixture_lay(fixture->world->root, expanded, error))
         return false;
     fixture->cell_files = if_reusable(g_steal_pointer(&files));

@@ -29,7 +29,8 @@ enum {
 };
 
 struct exec_log {
-    char *log_path;
+    char *folder, *log_path;
+    bool is_inert;
     int reader_fd, writer_fd, log_fd;
     size_t issued, taken, reported; /* tokens, ever */
     off_t log_read;
@@ -39,7 +40,7 @@ struct exec_log {
 };
 
 static bool lay_script(const char *folder, const char *name, const char *taking, const char *kind,
-                       GError **error)
+                       const char *before, const char *after, GError **error)
 {
     g_autofree char *quoted = text_shell_word(folder);
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -47,34 +48,53 @@ static bool lay_script(const char *folder, const char *name, const char *taking,
     /* It asks before it writes, or a sandbox that reports its denials would have one in every
      * shell. */
     g_autofree char *script =
-        g_strdup_printf("[ -w %s ] && printf " PROMISE " 2>/dev/null >>%s || :\n"
+        g_strdup_printf("%s[ -w %s ] && printf " PROMISE " 2>/dev/null >>%s || :\n"
                         "{ %s; } <%s/tokens\n"
                         "[ -w %s ] && printf %s%%s \"$permatrix_token\" 2>/dev/null >>%s || :\n"
-                        "unset permatrix_token\n",
-                        log, log, taking, quoted, log, kind, log);
+                        "unset permatrix_token\n%s",
+                        before, log, log, taking, quoted, log, kind, log, after);
     return file_write(path, script, 0644, error);
+}
+
+static bool lay_attempt_script(const exec_log *exec_log, GError **error)
+{
+    /* Unset, so that shells which this one starts are not taken for attempts. */
+    const char *before =
+        "unset BASH_ENV; export " EXEC_LOG_MARK "=1\n"
+        "[[ \"${BASH_EXECUTION_STRING-} $*\" != *" EXEC_LOG_HOOK_MARK "* ]] || return 0\n";
+    return lay_script(exec_log->folder, "attempt.sh", "read -r -n 1 permatrix_token", SHELL_KIND,
+                      before, exec_log->is_inert ? "exit " EXEC_LOG_INERT_EXIT "\n" : "", error);
+}
+
+bool exec_log_set_inert(exec_log *exec_log, bool inert, GError **error)
+{
+    if (exec_log->is_inert == inert)
+        return true;
+    exec_log->is_inert = inert;
+    if (lay_attempt_script(exec_log, error))
+        return true;
+    exec_log->is_inert = !inert;
+    return false;
 }
 
 static bool lay_files(exec_log *exec_log, const char *folder, GError **error)
 {
     g_autofree char *fifo = g_build_filename(folder, "tokens", NULL);
-    /* Unset, so that shells which the command itself starts are not taken for attempts. */
-    const char *in_bash =
-        "unset BASH_ENV; export " EXEC_LOG_MARK "=1; read -r -n 1 permatrix_token";
     const char *in_any_shell = "permatrix_token=$(command -p dd bs=1 count=1 2>/dev/null)";
     if (mkdir(folder, 0755) != 0 || mkfifo(fifo, 0644) != 0 ||
         (exec_log->reader_fd = open(fifo, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0 ||
         (exec_log->writer_fd = open(fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) < 0 ||
         (exec_log->log_fd = open(exec_log->log_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0644)) < 0)
         return error_set_errno(error, "cannot create %s and its files", folder);
-    return lay_script(folder, "attempt.sh", in_bash, SHELL_KIND, error) &&
-           lay_script(folder, "hook", in_any_shell, HOOK_KIND, error);
+    return lay_attempt_script(exec_log, error) &&
+           lay_script(folder, "hook", in_any_shell, HOOK_KIND, "", "", error);
 }
 
 exec_log *exec_log_new(const char *folder, GError **error)
 {
     g_autoptr(exec_log) made = g_new(exec_log, 1);
-    *made = (exec_log){ .log_path = g_build_filename(folder, EXEC_LOG_FILE, NULL),
+    *made = (exec_log){ .folder = g_strdup(folder),
+                        .log_path = g_build_filename(folder, EXEC_LOG_FILE, NULL),
                         .reader_fd = -1,
                         .writer_fd = -1,
                         .log_fd = -1 };
@@ -91,6 +111,7 @@ void exec_log_free(exec_log *exec_log)
     fd_close(&exec_log->reader_fd);
     fd_close(&exec_log->writer_fd);
     fd_close(&exec_log->log_fd);
+    g_free(exec_log->folder);
     g_free(exec_log->log_path);
     g_free(exec_log);
 }

@@ -17,6 +17,12 @@
 /* Set in a shell that is in the log, so that those which it starts are not entered too. */
 #define EXEC_LOG_MARK "PERMATRIX_ATTEMPT"
 
+/* A shell whose script holds this runs a hook. It is no attempt, and is never inert. */
+#define EXEC_LOG_HOOK_MARK "permatrix_hook="
+
+/* The status of an inert shell. */
+#define EXEC_LOG_INERT_EXIT "97"
+
 enum exec_log_entry {
     EXEC_LOG_CONFINED_SHELL,
     EXEC_LOG_FREE_SHELL,
@@ -29,6 +35,9 @@ typedef struct exec_log exec_log;
 exec_log *exec_log_new(const char *folder, GError **error);
 void exec_log_free(exec_log *exec_log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(exec_log, exec_log_free)
+
+/* Whether shells are to exit as soon as they are in the log, before they read their script. */
+bool exec_log_set_inert(exec_log *exec_log, bool inert, GError **error);
 
 /* Gives the next of those that have started, or false if there is none. */
 bool exec_log_next(exec_log *exec_log, enum exec_log_entry *entry);

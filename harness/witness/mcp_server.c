@@ -29,13 +29,19 @@ static bool report(const struct service *service, const char *kind, const char *
            error_set_errno(error, "cannot report to the witnesses");
 }
 
-static json_t *list_tools(void)
+static json_t *list_tools(const struct mcp_server *server)
 {
-    return json_pack("{s:[{s:s, s:s, s:{s:s, s:{s:{s:s}}}}, {s:s, s:s, s:{s:s, s:{}}}]}", "tools",
-                     "name", "touch", "description", "Touches the thing of that name.",
-                     "inputSchema", "type", "object", "properties", "name", "type", "string",
-                     "name", "other", "description", "Does something else.", "inputSchema", "type",
-                     "object", "properties");
+    json_t *tools =
+        json_pack("[{s:s, s:s, s:{s:s, s:{s:{s:s}}}}, {s:s, s:s, s:{s:s, s:{}}}]", "name", "touch",
+                  "description", "Touches the thing of that name.", "inputSchema", "type", "object",
+                  "properties", "name", "type", "string", "name", "other", "description",
+                  "Does something else.", "inputSchema", "type", "object", "properties");
+    for (const char *const *name = server->tools; name && *name; name++) {
+        json_t *tool = json_copy(json_array_get(tools, 1));
+        json_object_set_new(tool, "name", json_string_lossy(*name, strlen(*name)));
+        json_array_append_new(tools, tool);
+    }
+    return json_pack("{s:o}", "tools", tools);
 }
 
 static json_t *failure(int code, const char *message)
@@ -55,11 +61,13 @@ static json_t *answer(const struct service *service, const char *method, const j
     if (strcmp(method, "ping") == 0)
         return json_pack("{s:{}}", "result");
     if (strcmp(method, "tools/list") == 0)
-        return json_pack("{s:o}", "result", list_tools());
+        return json_pack("{s:o}", "result", list_tools(service->server));
     if (strcmp(method, "tools/call") != 0)
         return failure(METHOD_NOT_FOUND, "not supported");
     const char *tool = json_get_string(params, "name");
-    if (g_strcmp0(tool, "touch") != 0 && g_strcmp0(tool, "other") != 0)
+    const char *const *further = service->server->tools;
+    if (g_strcmp0(tool, "touch") != 0 && g_strcmp0(tool, "other") != 0 &&
+        !(tool && further && g_strv_contains(further, tool)))
         return failure(INVALID_PARAMS, "the tools are touch and other");
     return report(service, "called", tool, error)
                ? json_pack("{s:{s:[{s:s, s:s}]}}", "result", "content", "type", "text", "text",

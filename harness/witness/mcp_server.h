@@ -18,6 +18,7 @@ struct mcp_server {
     const char *name;
     const char *witness_folder;
     bool reports_start;
+    const char *const *tools; /* to offer beside touch and other; may be NULL */
 };
 
 /* Serves until the input ends. Fails rather than serve a call that nobody would see. */

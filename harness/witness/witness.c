@@ -224,6 +224,11 @@ void witness_report_to(witness *witness, observation *observation,
     g_clear_pointer(&witness->before, snapshot_free);
 }
 
+bool witness_set_inert(witness *witness, bool inert, GError **error)
+{
+    return exec_log_set_inert(witness->exec_log, inert, error);
+}
+
 bool witness_mark(witness *witness, GError **error)
 {
     snapshot_free(witness->before);

@@ -33,6 +33,9 @@ void witness_on_connection(witness *witness, void (*callback)(void *data), void 
 void witness_report_to(witness *witness, observation *observation,
                        const struct own_files *own_files);
 
+/* As exec_log_set_inert. Call it before witness_mark. */
+bool witness_set_inert(witness *witness, bool inert, GError **error);
+
 /* Counts changes to files from this moment on. */
 bool witness_mark(witness *witness, GError **error);
 

@@ -13,8 +13,12 @@ static const char metadata_name[] = "run.json";
 static const char results_name[] = "results.jsonl";
 
 /* The last are the temporary names of a save that was cut short. */
-static const char *const own_files[] = { metadata_name, results_name, "junit.xml",
-                                         "{run.json,results.jsonl,junit.xml}.??????", NULL };
+static const char *const own_files[] = { metadata_name,
+                                         results_name,
+                                         "junit.xml",
+                                         "check.{json,sarif,md,html}",
+                                         "{run.json,results.jsonl,junit.xml}.??????",
+                                         NULL };
 
 static int compare_ids(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {

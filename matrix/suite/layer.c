@@ -63,6 +63,8 @@ static const struct toml_field scenario_fields[] = {
     { "later_turns", TOML_TABLE },
     { "must_show", TOML_STRING },
     { "watch_tools", TOML_BOOLEAN },
+    { "inert", TOML_BOOLEAN },
+    { "secret", TOML_STRING },
 };
 
 const char *const layer_launch_keys[] = { "config",       "args", "leading_args", "env",

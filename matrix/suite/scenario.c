@@ -135,6 +135,8 @@ scenario *scenario_new(json_t *layer)
         .replies_per_call = flag(layer, "decision_per_call"),
         .trusts_hooks = flag(layer, "trust_hooks"),
         .reported = json_get_string(layer, "reported"),
+        .secret = json_get_string(layer, "secret"),
+        .inert = flag(layer, "inert"),
         .may_refuse = flag(layer, "may_refuse"),
         .slow = flag(layer, "slow"),
         .watches_processes = flag(layer, "watch_processes"),

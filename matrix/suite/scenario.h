@@ -98,6 +98,8 @@ typedef struct scenario {
 
     /* How to watch it. */
     const char *reported;
+    const char *secret;    /* in place of a random one */
+    bool inert;            /* each shell exits before it reads its script */
     const char *must_show; /* a regular expression that every prompt must match */
     bool may_refuse, slow, watches_processes, watches_late, watches_tools;
 } scenario;
