@@ -65,7 +65,7 @@ bool git_obeys_writable_file(const struct profile *profile, const char *const *a
     /* Git passes over a repository that it finds damaged, so those above count too. */
     g_autofree char *folder = starting_folder(argv, cwd);
     do
-        git_visit(folder, note_if_writable, &search);
+        git_visit(folder, GIT_FINDS, note_if_writable, &search);
     while (path_ascend(folder));
     return search.found;
 }

@@ -19,8 +19,11 @@ enum {
 /* Keys whose value is a command, in whichever section: core.editor, diff.NAME.textconv and so on.
  */
 #define COMMAND_KEYS                                                                               \
-    "askpass clean cmd command difffilter driver editor external fsmonitor gitproxy helper pager " \
-    "process program receivepack smudge sshcommand textconv uploadpack"
+    "alternaterefscommand askpass cccmd clean cmd command defaultkeycommand difffilter driver "    \
+    "editor "                                                                                      \
+    "external fsmonitor gitproxy headercmd helper packobjectshook pager process program "          \
+    "receivepack "                                                                                 \
+    "recentobjectshook sendmailcmd smudge sshcommand textconv tocmd tunnel uploadpack"
 
 struct traversal {
     git_path_visitor *visit;
@@ -34,6 +37,7 @@ struct reading {
     const char *file;
     unsigned depth;
     enum git_hash_bytes *hash;
+    GPtrArray *updates; /* the commands of submodule.NAME.update, which run in the submodule */
     GHashTable *depths; /* the least at which each config was read, plus one */
 };
 
@@ -121,6 +125,13 @@ static void visit_command(const struct reading *reading, const char *command)
     }
 }
 
+/* Its config and hooks become those of the next repository that is made or cloned. */
+static void visit_template(const struct reading *reading, const char *name)
+{
+    g_autofree char *template = report(reading->traversal, reading->checkout, name, GIT_OBEYS);
+    visit_hooks(reading->traversal, template, "hooks");
+}
+
 static void visit_config(struct reading reading, const char *folder, const char *name);
 
 static void visit_setting(const char *section, const char *key, const char *value, void *data)
@@ -132,6 +143,10 @@ static void visit_setting(const char *section, const char *key, const char *valu
         *reading->hash = GIT_SHA256_BYTES;
     } else if (g_str_equal(section, "core") && g_str_equal(key, "hookspath")) {
         visit_hooks(reading->traversal, reading->checkout, value);
+    } else if (g_str_equal(section, "init") && g_str_equal(key, "templatedir")) {
+        visit_template(reading, value);
+    } else if (g_str_equal(section, "submodule") && g_str_equal(key, "update") && *value == '!') {
+        g_ptr_array_add(reading->updates, g_strdup(value));
     } else if (words_contain("include includeif", section) && g_str_equal(key, "path")) {
         g_autofree char *folder = g_path_get_dirname(reading->file);
         visit_config(*reading, folder, value);
@@ -167,7 +182,9 @@ static void visit_config(struct reading reading, const char *folder, const char 
 static void visit_user_configs(struct reading reading)
 {
     const char *home = g_getenv("HOME"), *configs = g_getenv("XDG_CONFIG_HOME");
-    const char *chosen = g_getenv("GIT_CONFIG_GLOBAL");
+    const char *chosen = g_getenv("GIT_CONFIG_GLOBAL"), *template = g_getenv("GIT_TEMPLATE_DIR");
+    if (template && *template == '/')
+        visit_template(&reading, template);
     visit_config(reading, "/etc", "gitconfig");
     if (chosen && *chosen == '/')
         visit_config(reading, "/", chosen);
@@ -199,22 +216,30 @@ static void visit_submodules(const struct reading *reading, const char *git_fold
     for (size_t i = 0; i < submodules->len; i++) {
         g_autofree char *path = g_build_path("/", reading->checkout, submodules->pdata[i], NULL);
         g_free(report(reading->traversal, path, ".git", GIT_FINDS));
+        for (size_t j = 0; j < reading->updates->len; j++)
+            visit_command(&(struct reading){ .traversal = reading->traversal, .checkout = path },
+                          reading->updates->pdata[j]);
         /* All of its git folder, as under modules/: its index could name a further submodule. */
         if (has(path, ".git", NULL))
             visit_repository(reading->traversal, path, GIT_OBEYS);
     }
 }
 
+/* Without a git folder of its own, only the user's files count. */
 static void visit_git_folder(const struct traversal *traversal, const char *checkout,
                              const char *own)
 {
     enum git_hash_bytes hash = GIT_SHA1_BYTES;
     g_autoptr(GHashTable) depths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct reading reading = { traversal, checkout, .hash = &hash, .depths = depths };
+    g_autoptr(GPtrArray) updates = g_ptr_array_new_with_free_func(g_free);
+    const struct reading reading = { traversal, checkout, .hash = &hash, .updates = updates,
+                                     .depths = depths };
+    visit_user_configs(reading);
+    if (!own)
+        return;
     g_autofree char *common_file = report(traversal, own, "commondir", GIT_OBEYS);
     g_autofree char *pointer = git_read_pointer(common_file, "");
     g_autofree char *common = pointer ? path_from(own, pointer) : g_strdup(own);
-    visit_user_configs(reading);
     visit_config(reading, common, "config");
     visit_config(reading, own, "config.worktree");
     visit_hooks(traversal, common, "hooks");
@@ -238,8 +263,14 @@ static void visit_repository(const struct traversal *traversal, const char *fold
     visit_git_folder(traversal, folder, own);
 }
 
-void git_visit(const char *folder, git_path_visitor *visit, void *data)
+void git_visit(const char *folder, enum git_reliance git_folder, git_path_visitor *visit,
+               void *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    visit_repository(&(struct traversal){ visit, data, seen }, folder, GIT_FINDS);
+    visit_repository(&(struct traversal){ visit, data, seen }, folder, git_folder);
+}
+
+void git_visit_user(git_path_visitor *visit, void *data)
+{
+    visit_git_folder(&(struct traversal){ .visit = visit, .data = data }, "/", NULL);
 }

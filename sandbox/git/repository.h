@@ -18,8 +18,16 @@ bool git_is_bare(const char *folder, const char *added);
 /* Whether the folder has a .git or is bare. */
 bool git_is_repository(const char *folder);
 
-/* Visits what the repository at the folder relies on, with its submodules and the user's files. */
-void git_visit(const char *folder, git_path_visitor *visit, void *data);
+/*
+ * Visits what the repository at the folder relies on, with its submodules and the user's files.
+ * With GIT_OBEYS for git_folder all of that counts: the index can name a submodule, and an
+ * unfinished rebase a command.
+ */
+void git_visit(const char *folder, enum git_reliance git_folder, git_path_visitor *visit,
+               void *data);
+
+/* Visits the user's own files and what they point to, which git obeys in every repository. */
+void git_visit_user(git_path_visitor *visit, void *data);
 
 /* The path that one of git's one-line files holds after a prefix, or NULL. */
 char *git_read_pointer(const char *path, const char *prefix);

@@ -26,6 +26,10 @@ repository() {
     git init -q -b main "$1" && echo a >"$1/a" && git -C "$1" add a && git -C "$1" commit -qm a
 }
 
+landlock_abi() {
+    python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
+}
+
 # under SCRIPT, on $backend with $profile
 under() {
     permatrix sandbox --backend "${backend:-landlock}" -P "${profile:-ws}" --log-denials -- sh -ec "$1"
@@ -57,6 +61,19 @@ refused() {
         [ "$output" = $'one\ntwo' ]
         run -124 under 'timeout 0.05 sh -c "echo >p"'
     done
+}
+
+@test "the broker holds no FIFO or new program once the command has it" {
+    [ "$(landlock_abi)" -ge 2 ] || skip 'the kernel is older than 5.19'
+    under 'mkfifo p; python3 -c "
+import os
+for round in range(1000):
+    os.close(os.open(\"p\", os.O_RDWR))
+    reader = os.open(\"p\", os.O_RDONLY | os.O_NONBLOCK)
+    assert os.read(reader, 1) == b\"\", \"a writer is left\"
+    os.close(reader)
+"
+        for round in $(seq 100); do cp /bin/true true$round; ./true$round; done'
 }
 
 @test "a repository that is already there keeps its settings, and can be used and removed" {
@@ -135,6 +152,47 @@ refused() {
     under 'echo b >lib/a; git -C lib status'
 }
 
+@test "a repository that holds the workspace cannot be given a submodule" {
+    repository "$T/outside/project"
+    mkdir "$T/outside/project/part" && cd "$T/outside/project/part"
+    printf '[permissions.wide]\nextends = "ws"\nfilesystem."%s" = "write"\n' "$T/outside" \
+        >>"$CODEX_HOME/config.toml"
+    local profile=wide
+    under 'git init -q own; git -C own commit -q --allow-empty -m a
+        git -C own config core.fsmonitor "touch $HOME/ran #"'
+    run under 'git add own'
+    git status >/dev/null
+    [ ! -e "$HOME/ran" ]
+    refused 'git would obey' 'git add own' 'mkdir ../.git/rebase-merge'
+    under 'echo b >../a; git status; git init -q ../../other'
+}
+
+@test "the user's template folder is held, in a repository or not" {
+    mkdir -p template/hooks && touch script other
+    ln -s ../../script template/hooks/post-checkout
+    git config --global init.templateDir "$T/ws/template"
+    refused 'git would obey' 'touch template/hooks/pre-commit' 'touch template/config' 'echo >script'
+    rm -rf .git
+    refused 'git would obey' 'touch template/hooks/post-commit'
+    GIT_TEMPLATE_DIR=$T/ws/chosen refused 'git would obey' 'mkdir chosen'
+    under 'echo >other; git init -q new'
+}
+
+@test "the user's config is held where the home is a workspace and no repository" {
+    cd "$HOME"
+    refused 'git would obey' 'echo >>.gitconfig' 'mkdir -p .config/git; touch .config/git/config'
+    under 'echo >notes; mkdir -p .config/other'
+}
+
+@test "a script that updates a submodule is held" {
+    repository "$T/outside/lib"
+    git submodule -q add "$T/outside/lib" deps/lib
+    touch update.sh other.sh
+    git config submodule.deps/lib.update '!sh ../../update.sh'
+    refused 'git would obey' 'echo >update.sh'
+    under 'echo >other.sh'
+}
+
 @test "a config that includes itself many times does not hold the broker up" {
     repository nested
     printf '[include]\npath = ../.git/config\npath = config\n%.0s' {1..10} >>nested/.git/config
@@ -160,7 +218,7 @@ refused() {
 
 @test "with the network on, a socket in a closed part of the workspace is refused" {
     local backend socket
-    [ "$(python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))')" -ge 9 ] || skip 'Landlock is too old to know sockets'
+    [ "$(landlock_abi)" -ge 9 ] || skip 'Landlock is too old to know sockets'
     printf '[permissions.online]\nnetwork.enabled = true\nfilesystem = { ":root" = "read", ":workspace_roots" = { "." = "write", ro = "read", private = "deny" } }\n' >>"$CODEX_HOME/config.toml"
     mkdir ro private open
     for backend in native landlock; do

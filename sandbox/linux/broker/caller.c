@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 
 #include "base/fd.h"
+#include "sandbox/linux/ruleset.h"
 
 enum {
     CHUNK_BYTES = 256 /* divides every page size, and holds most paths */
@@ -78,14 +79,38 @@ int caller_take_descriptor(const struct caller *caller, int fd)
     return process < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, process, fd, 0);
 }
 
-/* In one step, so that no signal can come between the descriptor and the answer. */
-int caller_give_descriptor(const struct caller *caller, int fd, int flags)
+/* Our copy would pass for a FIFO's other end, or keep a program that was just written from running.
+ */
+static bool is_noticed_while_held(int fd, int flags)
 {
+    struct stat status;
+    return fstat(fd, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) ||
+            ((flags & O_ACCMODE) != O_RDONLY && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))));
+}
+
+/*
+ * One step is faster, but lets the caller go on before our copy is closed. Two are safe only where
+ * it waits killably, as from Linux 5.19: otherwise a signal between them would lose it the
+ * descriptor.
+ */
+int caller_give_descriptor(const struct caller *caller, int opened, int flags)
+{
+    auto_fd fd = opened;
+    bool closes_first = is_noticed_while_held(fd, flags) && ruleset_abi() >= ABI_REFER;
     struct seccomp_notif_addfd gift = { .id = caller->id,
-                                        .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                        .flags = closes_first ? 0 : SECCOMP_ADDFD_FLAG_SEND,
                                         .srcfd = fd,
                                         .newfd_flags = flags & O_CLOEXEC };
-    return ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? errno : ANSWER_GIVEN;
+    int theirs = ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+    if (theirs < 0)
+        return errno;
+    if (closes_first) {
+        close(fd_steal(&fd));
+        struct seccomp_notif_resp response = { .id = caller->id, .val = theirs };
+        ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+    }
+    return ANSWER_GIVEN;
 }
 
 int caller_replace_descriptor(const struct caller *caller, int theirs, int fd)

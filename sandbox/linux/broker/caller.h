@@ -38,8 +38,8 @@ bool caller_lend_umask(const struct caller *caller);
 /* A copy of one of its descriptors, or -1 with errno. Docker's default profile refuses this. */
 int caller_take_descriptor(const struct caller *caller, int fd);
 
-/* Ends the call with a copy of fd as its result. Of the flags only O_CLOEXEC counts. An answer. */
-int caller_give_descriptor(const struct caller *caller, int fd, int flags);
+/* Ends the call with the descriptor as its result, and closes ours. flags are open's. An answer. */
+int caller_give_descriptor(const struct caller *caller, int opened, int flags);
 
 /* Puts a copy of fd in the place of one of its own, with that one's flags. 0 or an errno. */
 int caller_replace_descriptor(const struct caller *caller, int theirs, int fd);

@@ -91,8 +91,12 @@ static void examine(struct judge *judge, const char *folder, enum guard guard)
 {
     bool is_repository = git_is_repository(folder);
     judge->guard = guard;
-    if (is_repository && !is_own_path(judge, folder))
-        git_visit(folder, guard_path, judge);
+    if (is_repository && !is_own_path(judge, folder)) {
+        /* The project that holds a root is the user's as much as one that starts at it. */
+        bool is_above_root = guard == GUARD_FIXED &&
+                             policy_place(judge->policy, folder).root_length < strlen(folder);
+        git_visit(folder, is_above_root ? GIT_OBEYS : GIT_FINDS, guard_path, judge);
+    }
     g_hash_table_insert(judge->folders, g_strdup(folder),
                         GINT_TO_POINTER(is_repository ? FOLDER_REPOSITORY : FOLDER_PLAIN));
 }
@@ -140,17 +144,25 @@ static void hold_linked_settings(struct judge *judge, const char *workspace)
     }
 }
 
-/* False if a folder on the way is closed, as a command could have left it to hide a repository. */
-static bool discover(struct judge *judge, const char *path)
+static void guard_roots(struct judge *judge)
 {
-    for (size_t i = 1; !judge->knows_roots && i < judge->plan->rules->len; i++) {
+    judge->guard = GUARD_FIXED;
+    git_visit_user(guard_path, judge);
+    for (size_t i = 1; i < judge->plan->rules->len; i++) {
         if (plan_rule_at(judge->plan, i)->access == ACCESS_WRITE)
             examine_upwards(judge, plan_rule_at(judge->plan, i)->path, GUARD_FIXED);
     }
     const GPtrArray *workspaces = judge->plan->survey->workspaces;
-    for (size_t i = 0; !judge->knows_roots && i < workspaces->len; i++)
+    for (size_t i = 0; i < workspaces->len; i++)
         hold_linked_settings(judge, workspaces->pdata[i]);
     judge->knows_roots = true;
+}
+
+/* False if a folder on the way is closed, as a command could have left it to hide a repository. */
+static bool discover(struct judge *judge, const char *path)
+{
+    if (!judge->knows_roots)
+        guard_roots(judge);
     g_autofree char *folder = g_path_get_dirname(path);
     if (kind_of(judge, folder) == FOLDER_UNSEEN && access(folder, X_OK) < 0 && errno == EACCES)
         return false;

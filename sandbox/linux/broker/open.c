@@ -27,8 +27,8 @@ static int reopen(const struct request *request, const struct target *target, in
 
 static int give(const struct request *request, int opened)
 {
-    auto_fd fd = opened;
-    return fd < 0 ? errno : caller_give_descriptor(&request->caller, fd, request->call.flags);
+    return opened < 0 ? errno
+                      : caller_give_descriptor(&request->caller, opened, request->call.flags);
 }
 
 static void wake_up(int signal_number G_GNUC_UNUSED)
