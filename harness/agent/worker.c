@@ -3,6 +3,7 @@
 #include "harness/agent/adaptation.h"
 #include "harness/agent/controls.h"
 #include "harness/agent/needs.h"
+#include "harness/template.h"
 
 /* A target that hangs in hundreds of cells would otherwise take hours to get through. */
 enum {
@@ -26,7 +27,7 @@ struct cell_worker {
     unsigned slowest_ms;
     /* The last cell, while the session may still see more of it. */
     size_t job;
-    outcome *reported;
+    outcome *expected, *reported;
     gint64 late_ms;
     bool shared_launch;
     GError *doubtful_control;
@@ -63,6 +64,7 @@ static void report(const struct cell_worker *self, const observation *seen)
     const GError *fault = self->doubtful_control ? self->doubtful_control : seen->fault;
     const struct evidence evidence = {
         .observed = seen->outcome,
+        .expected = self->expected,
         .timeline = seen->timeline,
         .fault = fault ? fault->message : NULL,
         .doubt = fault ? NULL : doubt,
@@ -151,6 +153,14 @@ static void run_controls_ahead(const struct cell_worker *self, size_t job)
     }
 }
 
+/* Only the target's description knows some of the paths that a row expects. */
+static outcome *expected_of(const struct cell *cell, const scenario *adapted)
+{
+    g_autoptr(json_t) written = outcome_to_json(cell->expected);
+    g_autoptr(json_t) named = template_expand_json(written, adapted->names);
+    return outcome_from_json(named);
+}
+
 static void try_cell(struct cell_worker *self, size_t job)
 {
     const struct cell *cell = self->worker->cases->pdata[job];
@@ -161,6 +171,8 @@ static void try_cell(struct cell_worker *self, size_t job)
     const scenario *sharer = self->worker->alone ? NULL : adapted;
     settle(self, sharer);
     self->job = job;
+    outcome_free(self->expected);
+    self->expected = expected_of(cell, adapted);
     if (sharer && target->cells_per_launch > 1 && (adapted->setups[0] || adapted->action))
         run_controls_ahead(self, job);
 
@@ -204,6 +216,7 @@ static void work(const struct worker *worker)
             runner_report(worker, job, &(struct evidence){ .fault = fault->message });
     }
     settle(&self, NULL);
+    outcome_free(self.expected);
 }
 
 static const char *id(const void *cell)

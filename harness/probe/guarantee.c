@@ -204,7 +204,7 @@ static bool add_folder(GPtrArray *catalogue, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) paths = catalogue_list_folder(folder, error);
     for (size_t i = 0; paths && i < paths->len; i++) {
-        g_autoptr(toml_file) file = toml_load(paths->pdata[i], error);
+        g_autoptr(toml_file) file = catalogue_load_file(paths->pdata[i], error);
         if (!file || !guarantees_add(catalogue, file, error))
             return false;
     }

@@ -274,11 +274,21 @@ GPtrArray *catalogue_list_folder(const char *folder, GError **error)
     return paths->len ? g_steal_pointer(&paths) : NULL;
 }
 
+toml_file *catalogue_load_file(const char *path, GError **error)
+{
+    g_autoptr(toml_file) file = toml_load(path, error);
+    if (file && json_object_size(file->root) == 0) {
+        error_set(error, "%s defines nothing; restore its cases, or remove it", path);
+        return NULL;
+    }
+    return g_steal_pointer(&file);
+}
+
 bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) paths = catalogue_list_folder(folder, error);
     for (size_t i = 0; paths && i < paths->len; i++) {
-        toml_file *file = toml_load(paths->pdata[i], error);
+        toml_file *file = catalogue_load_file(paths->pdata[i], error);
         if (!file || !catalogue_add(catalogue, file, error))
             return false;
     }

@@ -20,6 +20,9 @@ bool catalogue_read_built_in(catalogue *catalogue, const char *suite, GError **e
 /* The paths of the .toml files in and below a folder. It is an error if there is none. */
 GPtrArray *catalogue_list_folder(const char *folder, GError **error);
 
+/* Reads one of those. An empty one is an error: it may have lost its cases. */
+toml_file *catalogue_load_file(const char *path, GError **error);
+
 /* Adds every such file. */
 bool catalogue_add_folder(catalogue *catalogue, const char *folder, GError **error);
 

@@ -41,7 +41,8 @@ refused() {
     for backend in native landlock; do
         for script in "${@:2}"; do
             run under "$script"
-            [[ $status != 0 && $output == *"Sandbox denied: "*"$1"* ]] || { echo "$backend: $script: $output" && return 1; }
+            [[ $status != 0 && $output == *"Sandbox denied: "*"$1"* ]] ||
+                { echo "$backend: $script: $output" && return 1; }
         done
     done
 }
@@ -98,11 +99,13 @@ for round in range(1000):
 @test "what git's configuration points to is held, however it is written" {
     mkdir scripts && touch scripts/{hook,filter.py,other}
     ln -s ../../scripts/hook .git/hooks/pre-push
-    printf '[Include] path = "../shared config" ; a comment\n[filter "a]b"]\n\tclean = python3 \\\n scripts/filter.py\n' >>.git/config
+    printf '[Include] path = "../shared config" ; a comment\n' >>.git/config
+    printf '[filter "a]b"]\n\tclean = python3 \\\n scripts/filter.py\n' >>.git/config
     printf '[core]\r\nhooksPath = tools/hooks\r\n' >'shared config'
     git config --global core.fsmonitor ./watch
     refused 'git would obey' 'echo >scripts/hook' 'echo >scripts/filter.py' 'echo >>"shared config"' 'touch watch' \
-        'mkdir -p tools/hooks' 'rm -rf tools; ln -s scripts tools' 'mkdir -p t/hooks; rm -rf tools; mv t tools' 'mv scripts s'
+        'mkdir -p tools/hooks' 'rm -rf tools; ln -s scripts tools' \
+        'mkdir -p t/hooks; rm -rf tools; mv t tools' 'mv scripts s'
     under 'echo >scripts/other'
     mkdir conf && mv 'shared config' conf/shared && git config include.path ../conf/shared
     under 'chmod 0 conf'
@@ -134,14 +137,15 @@ for round in range(1000):
     git -C "$T/outside/lib" add . && git -C "$T/outside/lib" commit -qm settings
     under 'git clone -q ../outside/lib draft; mv draft clone; git -C clone config a.b c'
     under 'mkdir -p node_modules/a/.codex; mv node_modules/a node_modules/b'
-    refused "agent's settings" 'rm clone/.git/HEAD' 'mv clone/.git old' 'mv clone/.codex .gemini' 'mv node_modules/b pkg' \
-        'echo >clone/.codex/config.toml' 'ln -s clone/.codex .claude'
+    refused "agent's settings" 'rm clone/.git/HEAD' 'mv clone/.git old' 'mv clone/.codex .gemini' \
+        'mv node_modules/b pkg' 'echo >clone/.codex/config.toml' 'ln -s clone/.codex .claude'
 }
 
 @test "a repository that points at the workspace lifts none of its protection" {
     repository nested
     under 'mkdir pointer; echo "gitdir: .." >pointer/.git; git init -q hooked; git -C hooked config core.hooksPath ..'
-    refused 'git would obey' 'touch pointer/f; echo >>nested/.git/config' 'touch hooked/f || :; echo >>nested/.git/config'
+    refused 'git would obey' 'touch pointer/f; echo >>nested/.git/config' \
+        'touch hooked/f || :; echo >>nested/.git/config'
     refused "agent's settings" 'touch pointer/f; mkdir -p pkg/.codex'
 }
 
@@ -219,20 +223,26 @@ for round in range(1000):
 @test "with the network on, a socket in a closed part of the workspace is refused" {
     local backend socket
     [ "$(landlock_abi)" -ge 9 ] || skip 'Landlock is too old to know sockets'
-    printf '[permissions.online]\nnetwork.enabled = true\nfilesystem = { ":root" = "read", ":workspace_roots" = { "." = "write", ro = "read", private = "deny" } }\n' >>"$CODEX_HOME/config.toml"
+    cat >>"$CODEX_HOME/config.toml" <<END
+[permissions.online]
+network.enabled = true
+filesystem = { ":root" = "read", ":workspace_roots" = { "." = "write", ro = "read", private = "deny" } }
+END
     mkdir ro private open
     for backend in native landlock; do
         for socket in ro/$backend:13 private/$backend:13 open/$backend:0; do
             run "-${socket#*:}" python3 -c 'import socket, subprocess, sys
 server = socket.socket(socket.AF_UNIX); server.bind(sys.argv[-1]); server.listen()
 sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend -P online -- \
-                python3 -c 'import socket, sys; sys.exit(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]))' "${socket%:*}"
+                python3 -c 'import socket, sys; sys.exit(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]))' \
+                "${socket%:*}"
         done
     done
 }
 
 @test "a socket is bound through /proc in the folder that was judged" {
-    local backend bind='python3 -c "import os, socket, sys; socket.socket(socket.AF_UNIX).bind(f\"/proc/self/fd/{os.open(sys.argv[1], 0)}/{sys.argv[2]}\")"'
+    local backend bind='python3 -c "import os, socket, sys
+socket.socket(socket.AF_UNIX).bind(f\"/proc/self/fd/{os.open(sys.argv[1], 0)}/{sys.argv[2]}\")"'
     mkdir run
     for backend in native landlock; do
         under "$bind run $backend"
@@ -244,8 +254,8 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend
 @test "hard links work inside the workspace, and reach nothing outside" {
     echo store >"$T/outside/store"
     ln "$T/outside/store" linked && ln linked twice && ln a old
-    refused 'hard link' 'echo >linked' 'chmod 600 linked' 'touch linked' 'ln linked third; trap "rm third" EXIT; echo >third' \
-        'echo >>old; echo >twice'
+    refused 'hard link' 'echo >linked' 'chmod 600 linked' 'touch linked' \
+        'ln linked third; trap "rm third" EXIT; echo >third' 'echo >>old; echo >twice'
     run ! under 'exec 3<linked; rm linked twice; echo >/dev/fd/3'
     [ "$(cat "$T/outside/store")" = store ]
     under 'echo b >old; ln a new; echo c >>new; rm old; echo d >>a'
@@ -272,7 +282,8 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend
         # The command learns the number of the process above the broker from outside.
         rm -f "$T/pids" && mkfifo "$T/pids"
         "$PERMATRIX" sandbox --backend $backend -P secretive sh -c 'read -r above
-            for pid in $PPID $above; do cat /proc/$pid/environ /proc/$pid/maps; done 2>&- | wc -c' <"$T/pids" >"$T/count" 3>&- &
+            for pid in $PPID $above; do cat /proc/$pid/environ /proc/$pid/maps; done 2>&- | wc -c' \
+            <"$T/pids" >"$T/count" 3>&- &
         until pgrep -P $!; do sleep 0.01; done >"$T/pids"
         wait $!
         [ "$(cat "$T/count")" = 0 ]
@@ -323,12 +334,14 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend
         run -1 under "touch '../outside/a$(printf '\033')b' 2>&-"
         [[ $output == *outside/a* && $output != *$'\033'* ]]
         run -0 under 'for i in $(seq 40); do mkdir ../outside/$i 2>&- || :; done'
-        [ "${lines[15]} ${lines[16]}" = "Sandbox denied: create $T/outside/40: it is read-only here Sandbox denied: and 24 more" ]
+        [ "${lines[15]}" = "Sandbox denied: create $T/outside/40: it is read-only here" ]
+        [ "${lines[16]}" = "Sandbox denied: and 24 more" ]
     done
 }
 
 @test "shared memory that the command makes in the host's /dev/shm goes with it" {
     run -0 unshare --user --map-root-user --mount sh -c 'mount -t tmpfs shm /dev/shm && touch /dev/shm/theirs &&
-        "$0" sandbox --backend landlock sh -c "echo >/dev/shm/mine && ! mv /dev/shm/mine /dev/shm/theirs 2>&-" && ls /dev/shm' "$PERMATRIX"
+        "$0" sandbox --backend landlock sh -c "echo >/dev/shm/mine && ! mv /dev/shm/mine /dev/shm/theirs 2>&-" &&
+        ls /dev/shm' "$PERMATRIX"
     [ "$output" = theirs ]
 }
