@@ -14,6 +14,20 @@
 #include "harness/version.h"
 #include "harness/world/program.h"
 
+/* This platform, in npm's words. */
+#ifdef __APPLE__
+#define NPM_OS "darwin"
+#else
+#define NPM_OS "linux"
+#endif
+#if defined(__x86_64__)
+#define NPM_CPU "x64"
+#elif defined(__aarch64__)
+#define NPM_CPU "arm64"
+#else
+#define NPM_CPU "riscv64"
+#endif
+
 static volatile sig_atomic_t interrupted;
 
 static void note_interruption(int number)
@@ -93,10 +107,43 @@ struct release {
     const char *const *binaries;
 };
 
-/* npm 9 installs a package for musl beside the one for glibc, and its name sorts first. */
-static bool is_for_musl(const char *path)
+static json_t *read_manifest(const char *folder, const char *package)
 {
-    return g_regex_match_simple("\\A/node_modules/(@[^/]+/)?[^/]*(-|linux)musl\\b", path, 0, 0);
+    g_autofree char *path = g_build_filename(folder, "node_modules", package, "package.json", NULL);
+    return json_load_file(path, 0, NULL);
+}
+
+/* A manifest's `os` or `cpu`: the names that are wanted, or with "!" those that are not. */
+static bool rules_out(const json_t *names, const char *own)
+{
+    bool wants_another = false;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i)) ?: "";
+        bool negated = *name == '!';
+        if (strcmp(name + negated, own) == 0)
+            return negated;
+        wants_another |= !negated;
+    }
+    return wants_another;
+}
+
+/*
+ * npm 9 installs the package for musl beside the one for glibc, and npm 7 those for every platform.
+ * Not all for musl say so in their manifest.
+ */
+static bool is_foreign(const char *folder, const char *package)
+{
+    g_autoptr(json_t) manifest = read_manifest(folder, package);
+    return g_regex_match_simple("(-|linux)musl\\b", package, 0, 0) ||
+           rules_out(json_object_get(manifest, "os"), NPM_OS) ||
+           rules_out(json_object_get(manifest, "cpu"), NPM_CPU);
+}
+
+static bool is_in_foreign_package(const char *folder, const char *path)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("\\A/node_modules/((?:@[^/]+/)?[^/]+)", path + strlen(folder), 0, 0);
+    return g_strv_length(parts) > 1 && is_foreign(folder, parts[1]);
 }
 
 static char *find_binary(const char *folder, const char *const *binaries)
@@ -110,19 +157,12 @@ static char *find_binary(const char *folder, const char *const *binaries)
         glob_t matches = { 0 };
         glob(pattern, 0, NULL, &matches);
         for (size_t m = 0; m < matches.gl_pathc && !found; m++) {
-            if (!is_for_musl(matches.gl_pathv[m] + strlen(folder)))
+            if (!is_in_foreign_package(folder, matches.gl_pathv[m]))
                 found = g_strdup(matches.gl_pathv[m]);
         }
         globfree(&matches);
     }
     return found;
-}
-
-static json_t *read_manifest(const char *folder, const struct release *release)
-{
-    g_autofree char *path =
-        g_build_filename(folder, "node_modules", release->package, "package.json", NULL);
-    return json_load_file(path, 0, NULL);
 }
 
 /*
@@ -131,7 +171,7 @@ static json_t *read_manifest(const char *folder, const struct release *release)
  */
 static bool lacks_platform_package(const char *folder, const struct release *release)
 {
-    g_autoptr(json_t) manifest = read_manifest(folder, release);
+    g_autoptr(json_t) manifest = read_manifest(folder, release->package);
     bool has_some = false;
     const char *name;
     json_t *wanted;
@@ -141,7 +181,7 @@ static bool lacks_platform_package(const char *folder, const struct release *rel
             continue;
         has_some = true;
         g_autofree char *path = g_build_filename(folder, "node_modules", name, NULL);
-        if (!is_for_musl(path + strlen(folder)) && g_file_test(path, G_FILE_TEST_IS_DIR))
+        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !is_foreign(folder, name))
             return false;
     }
     return has_some;
@@ -175,7 +215,7 @@ static char *lowest_of(const char *range)
 /* npm only warns of `engines`. They do not bind a release whose program is native. */
 static bool check_node(const char *folder, const struct release *release, GError **error)
 {
-    g_autoptr(json_t) manifest = read_manifest(folder, release);
+    g_autoptr(json_t) manifest = read_manifest(folder, release->package);
     g_autofree char *needed =
         lowest_of(json_get_string(json_object_get(manifest, "engines"), "node") ?: "");
     g_autofree char *program = find_binary(folder, release->binaries);

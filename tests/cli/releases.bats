@@ -24,6 +24,7 @@ for package in tiny ${PLATFORMS:-}; do
     [[ $version != 1.[01].0 ]] || sed -i 's/"name": "shell"/"name": "old"/' "$modules/$package/agent"
     [[ $version != 1.10.0 ]] || sed -i 's/SETTINGS.get("ask") and/SETTINGS.get("ask") and "new" not in command and/' "$modules/$package/agent"
     chmod +x "$modules/$package/agent"
+    [[ ! -f $package.json ]] || cp "$package.json" "$modules/$package/package.json"
 done
 END
     chmod +x bin/npm
@@ -115,6 +116,17 @@ END
 
 @test "the package for glibc is chosen over the one for musl" {
     contains "$(PLATFORMS='tiny-linux-x64 tiny-linux-x64-musl' permatrix install agent.toml@1.2.0)" /tiny-linux-x64/
+}
+
+@test "packages for other systems and processors are passed over, and stand in for none" {
+    echo '{"os": ["darwin"]}' >tiny-a-x64.json
+    echo '{"os": ["linux"], "cpu": ["s390x", "ppc64"]}' >tiny-b-x64.json
+    echo '{"os": ["!win32", "!linux"]}' >tiny-c-x64.json
+    echo '{"os": ["!win32"], "cpu": ["arm64", "riscv64", "x64"]}' >tiny-d-x64.json
+    export MANIFEST='{"optionalDependencies": {"tiny-a-x64": "1.2.0", "tiny-b-x64": "1.2.0", "tiny-d-x64": "1.2.0"}}'
+    PLATFORMS=$(echo tiny-{a,b,c}-x64) run -3 permatrix install agent.toml@1.2.0
+    contains "$output" "without its package for this platform"
+    contains "$(PLATFORMS=$(echo tiny-{a,b,c,d}-x64) permatrix install agent.toml@1.2.0)" /tiny-d-x64/
 }
 
 @test "a release that lacks its platform's package is not kept, and is fetched again if it was" {
