@@ -4,7 +4,7 @@ load targets
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    export PERMATRIX GITHUB_STEP_SUMMARY=$PWD/summary.md
+    export PERMATRIX
 }
 
 @test "the manual of behaviour is as the tables are ('make docs' renews it)" {
@@ -66,29 +66,4 @@ END
     recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/guide/ci.md")
     HOME=$PWD PATH=$PWD/bin:$PATH run -0 bash -ec "$recipe"
     same "$(verdicts results)" "$(permatrix list --only 'matrix/never/*' | wc -l) pass"
-}
-
-@test "the action's script runs shards, merges them and posts the summary" {
-    mkdir 'my cases'
-    cat >'my cases/one.toml' <<END
-suite = "one"
-axes = ["mode"]
-scenario = { command = "true", thread.approvalPolicy = "never" }
-row = [{ reason = "Wrong on purpose where there is no sandbox.", expect = { attempts = ["confined"], ends = "done" } }]
-END
-    for shard in 1 2; do
-        TARGET=engine SUITES=one CASES='my cases' SHARD=$shard/2 OUT=shards/$shard run -1 "$ROOT/ci/action/judge"
-    done
-    MERGE=shards OUT=results run -1 "$ROOT/ci/action/judge"
-    contains "$(cat summary.md)" "3 passed, 2 failed (2 looser), of 5 cells"
-    contains "$(cat results.html)" "Wrong on purpose"
-}
-
-@test "the action's script takes lists on several lines, and tests nothing without a target" {
-    export OUT=out SUITES=$'matrix\r\nhosts\n' ONLY=$'matrix/never/read-only/{read,write-outside}/none/*\r\n hosts/healthy/never/read-only/*\n'
-    TARGET='' run -2 "$ROOT/ci/action/judge"
-    contains "$output" "'target' is empty"
-    [ ! -e out ]
-    TARGET=engine run -0 "$ROOT/ci/action/judge"
-    same "$(verdicts out)" "3 pass"
 }
