@@ -1,11 +1,13 @@
 # make            build/permatrix
 # make install    under PREFIX (/usr/local); also uninstall, and deb for a Debian package
+# make dist, npm  an archive for any Linux with glibc 2.28, and the npm package around it
 # make check      the unit tests (cmocka) and one small suite
 # make test       those and the command tests (bats); for either, FILTER=TEXT picks some by name
 # make test-old-kernel   the probes on Debian's Linux 6.1, under qemu
 # make cross      the launchers and the probe for macOS, Windows and aarch64
 # make test-wine  the Windows launcher, under Wine
 # make lint       clang-format, clang-tidy, shellcheck and the layering rules
+# make compile_commands.json   for clangd and other editors' tools
 # make bench      timings beside the peers; BENCH=NAME picks one script of ci/bench/
 # make mutants, fixed-faults, coverage, fuzz, soak   see docs/internals/assurance.md
 # WERROR=1        makes warnings errors
@@ -27,14 +29,13 @@ ifeq ($(SYSTEM),linux)
 PACKAGES += libseccomp
 FOREIGN_FOLDERS := darwin posix
 SYSTEM_SOURCE := base/linux/system
-LINK = $(CXX) -static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro $(LDFLAGS)
+LINK_FLAGS := -static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro
 THIN_ARCHIVE := T
 PROBE_CFLAGS ?= -Os -static -s
 else
 FOREIGN_FOLDERS := linux
 SYSTEM_SOURCE := base/darwin/system
 SYSTEM_FLAGS := -include base/darwin/prelude.h
-LINK = $(CXX) $(LDFLAGS)
 PROBE_CFLAGS ?= -Os
 STATIC ?= 0
 # As in gcc, an initializer may leave the rest zero.
@@ -61,11 +62,13 @@ INCLUDES := -I. -D_GNU_SOURCE $(LLHTTP_FLAGS) \
 	-DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(C_WARNINGS) $(SYSTEM_FLAGS) $(HARDENING) $(CFLAGS)
+LINK = $(CXX) $(LINK_FLAGS) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
 # Loading five shared libraries is a quarter of a short command's time. libc stays shared, for NSS.
 STATIC ?= 1
 STATIC_LIBS := -Wl,-Bstatic \
 	$(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null)) -Wl,-Bdynamic -lm
+PROGRAM_LIBS = $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
 
 # Folders that hold a program of their own, or code for another platform.
 APART := harness/probe/program/% sandbox/proxy/server/% sandbox/windows/launcher/% \
@@ -94,8 +97,11 @@ ifeq ($(SYSTEM),linux)
 endif
 	@mkdir -p $(BUILD) && $(CC) $(INCLUDES) $(CPPFLAGS) -c -o $(BUILD)/versions.o ci/versions.c
 
-$(BUILD)/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
-	$(LINK) -o $@ $^ $(if $(filter 1,$(STATIC)),$(STATIC_LIBS),$(LIBS))
+PROGRAM_PARTS := $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
+$(BUILD)/permatrix $(BUILD)/shared/permatrix: $(PROGRAM_PARTS)
+	@mkdir -p $(@D)
+	@echo 'LINK $@'
+	@$(LINK) -o $@ $^ $(PROGRAM_LIBS)
 
 # The proxy is a program of its own, so that only it loads OpenSSL.
 PROXY_HTTP := $(call objects,$(wildcard sandbox/proxy/server/http_*.c) $(LLHTTP_SOURCES))
@@ -111,8 +117,11 @@ ifneq ($(PROXY_LACKS),)
 		'For that, install $(PROXY_LACKS) and run make again.' >&2
 endif
 
-$(BUILD)/permatrix-proxy: $(PROXY_HTTP) $(call objects,$(wildcard sandbox/proxy/server/*.c) $(PROXY_SHARED))
-	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs openssl)
+PROXY_PARTS := $(PROXY_HTTP) $(call objects,$(wildcard sandbox/proxy/server/*.c) $(PROXY_SHARED))
+$(BUILD)/permatrix-proxy $(BUILD)/shared/permatrix-proxy: $(PROXY_PARTS)
+	@mkdir -p $(@D)
+	@echo 'LINK $@'
+	@$(LINK) -o $@ $^ $(PROGRAM_LIBS) $(shell $(PKG_CONFIG) --libs openssl)
 
 $(BUILD)/tests/proxy_http_test: $(PROXY_HTTP) $(call objects,sandbox/proxy/host)
 
@@ -225,6 +234,13 @@ test-old-kernel: all
 	@ci/packages check old-kernel
 	tests/old-kernel/run '$(abspath $(BUILD))'
 
+# From make's own commands, so that it builds nothing and cannot drift from them.
+compile_commands.json: FORCE
+	@ci/packages check editor
+	@mkdir -p $(BUILD)
+	@$(MAKE) --always-make --dry-run test-programs $(BUILD)/cross/windows/permatrix-token.exe >$(BUILD)/commands
+	@jq --raw-input --null-input --arg directory "$$PWD" --from-file ci/make/compile-commands.jq <$(BUILD)/commands >$@
+
 # FILES=... narrows either to some files.
 lint format:
 	@INCLUDES='$(INCLUDES)' ci/lint $(if $(filter format,$@),--fix) $(FILES)
@@ -242,6 +258,7 @@ include ci/make/cross.mk
 include ci/make/cross-portable.mk
 include ci/make/mutants.mk
 include ci/make/install.mk
+include ci/make/dist.mk
 include ci/make/coverage.mk
 include ci/make/soak.mk
 include ci/make/fixed-faults.mk

@@ -10,7 +10,7 @@ cross-tools: $(filter $(CACHED_ZIG),$(ZIG))
 	@ci/packages check cross
 
 $(CACHED_ZIG):
-	@ci/cross/install-zig $(CROSS_CACHE)/zig
+	@ci/cross/install-tool $(CROSS_CACHE)/zig zig=0.15.2
 
 cross: $(addprefix $(BUILD)/cross/,macos/permatrix-seatbelt windows/permatrix-token.exe \
 	aarch64/launcher)

@@ -1,6 +1,6 @@
 # make install, make uninstall   under PREFIX (/usr/local), staged in DESTDIR
 # make deb                       $(BUILD)/permatrix_VERSION_ARCHITECTURE.deb
-# make test-bare-root            both, and ci/bootstrap, on a bare Debian; needs root
+# make test-bare-root            both, the npm package and ci/bootstrap, on a bare Debian; needs root
 
 LAUNCHER := $(if $(filter macos,$(SYSTEM)),$(BUILD)/permatrix-seatbelt)
 COMPANIONS := $(BUILD)/permatrix-proxy $(LAUNCHER)
@@ -14,15 +14,13 @@ uninstall:
 	@ci/packaging/install remove permatrix $(COMPANIONS)
 
 # A package uses the system's libraries, so that their security updates reach it.
-$(BUILD)/shared/permatrix: $(call objects,$(wildcard cli/*.c)) $(LIBRARY)
-	@mkdir -p $(@D)
-	@$(LINK) -o $@ $^ $(LIBS)
+$(BUILD)/shared/%: PROGRAM_LIBS = $(LIBS)
 
-deb: $(BUILD)/shared/permatrix $(COMPANIONS)
+deb: $(BUILD)/shared/permatrix $(BUILD)/shared/permatrix-proxy
 	@ci/packages check deb
 	@ci/packaging/deb $(BUILD) $^
 
 BARE_ROOTS ?= $(BUILD)/bare-roots
-test-bare-root: deb
+test-bare-root: deb npm
 	@ci/packages check bare-root
-	DEB=$$(echo $(BUILD)/permatrix_*.deb) tests/bare-root/run $(BARE_ROOTS)
+	DEB=$$(echo $(BUILD)/permatrix_*.deb) TGZ=$$(echo $(BUILD)/permatrix-*.tgz) tests/bare-root/run $(BARE_ROOTS)

@@ -107,6 +107,30 @@ limits.h|__GLIBC_MINOR__ 35|glibc 2.36
 END
 }
 
+@test "llhttp is asked for as a library where apt has one, and else as source" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir bin
+    printf '#!/bin/sh\nexit 1\n' | install /dev/stdin bin/pkg-config
+    for answer in 'echo Package:|libllhttp-dev' 'exit 100|node-llhttp'; do
+        printf '#!/bin/sh\n%s\n' "${answer%|*}" | install /dev/stdin bin/apt-cache
+        same "$(PATH=$PWD/bin:$PATH LLHTTP=none "$ROOT/ci/packages" missing program | grep -o '[a-z-]*llhttp[a-z-]*')" "${answer#*|}"
+    done
+}
+
+@test "the compilation database has a command that works for each source of the programs" {
+    mkdir "$BATS_TEST_TMPDIR/tree"
+    cd "$BATS_TEST_TMPDIR/tree"
+    for part in "$ROOT"/*; do
+        [[ $part == */@(build|compile_commands.json) ]] || cp -rs "$part" .
+    done
+    env -u MAKEFLAGS -u MAKELEVEL make -s compile_commands.json
+    same "$(find cli core harness/*.c sandbox/proxy -name '*.c' | grep -vxFf <(jq -r '.[].file' compile_commands.json))" ""
+    for file in cli/main.c harness/probe/program/main.c; do
+        eval "$(jq -r --arg file "$file" '.[] | select(.file == $file) | .command | sub("-o \\S+"; "-fsyntax-only -o out")' compile_commands.json)"
+        [ "$(jq --arg file "$file" 'map(select(.file == $file)) | length' compile_commands.json)" = 1 ]
+    done
+}
+
 @test "without OpenSSL the main program is still built and installed, and make says what is missing" {
     mkdir "$BATS_TEST_TMPDIR/bin"
     cat >"$BATS_TEST_TMPDIR/bin/pkg-config" <<END
