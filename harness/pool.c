@@ -9,7 +9,6 @@
 #include "base/fd.h"
 
 enum {
-    BATCH_MAX_JOBS = 8,
     WAIT_MS = 1000,
     REPORT_MAX_BYTES = 64 * 1024 * 1024,
 };
@@ -25,7 +24,8 @@ struct pool_worker {
 struct seat {
     world_handle *world;
     GString *input;
-    size_t next, end; /* its batch */
+    size_t next, end; /* its share of the jobs */
+    bool is_waiter;   /* it takes only jobs that wait */
     bool has_worked;
     size_t last_job;
     bool dismissed;
@@ -34,7 +34,6 @@ struct seat {
 
 struct pool {
     const struct pool_spec *spec;
-    size_t unassigned;
     struct seat *seats;
     size_t seat_count;
 };
@@ -60,18 +59,48 @@ static void work_in_world(const struct world *world, const void *data)
     fd_write_all(world->channel, "\n", 1);
 }
 
+/* A worker that has yet to ask keeps one job, on which its loss can be blamed. */
+static size_t jobs_to_spare(const struct seat *seat)
+{
+    return seat->next == seat->end ? 0 : seat->end - seat->next - !seat->has_worked;
+}
+
+/* A worker that has done its share takes the later half of the largest that is left. */
 static bool has_work(struct pool *pool, struct seat *seat)
 {
-    const struct pool_spec *spec = pool->spec;
-    if (seat->next == seat->end && pool->unassigned < spec->jobs) {
-        seat->next = pool->unassigned;
-        seat->end = seat->next + 1;
-        while (spec->groups && seat->end < MIN(spec->jobs, seat->next + BATCH_MAX_JOBS) &&
-               spec->groups[seat->end] == spec->groups[seat->next])
-            seat->end++;
-        pool->unassigned = seat->end;
+    if (seat->next < seat->end)
+        return true;
+    struct seat *busiest = seat;
+    for (struct seat *other = pool->seats; other < pool->seats + pool->seat_count; other++) {
+        if ((other->is_waiter || !seat->is_waiter) && jobs_to_spare(other) > jobs_to_spare(busiest))
+            busiest = other;
     }
-    return seat->next < seat->end;
+    size_t taken = (jobs_to_spare(busiest) + 1) / 2;
+    seat->end = busiest->end;
+    seat->next = busiest->end -= taken;
+    return taken > 0;
+}
+
+static void deal(struct seat *seats, size_t count, size_t first_job, size_t jobs)
+{
+    for (size_t i = 0; i < count; i++) {
+        seats[i].next = first_job + jobs * i / count;
+        seats[i].end = first_job + jobs * (i + 1) / count;
+    }
+}
+
+static struct pool seat_workers(const struct pool_spec *spec)
+{
+    size_t waiting = spec->waiters ? spec->waiting_jobs : 0, busy = spec->jobs - waiting;
+    size_t workers = MAX(1, MIN(spec->workers, spec->jobs)), waiters = MIN(spec->waiters, waiting);
+    struct pool pool = { spec, g_new0(struct seat, workers + waiters), workers + waiters };
+    deal(pool.seats, workers, 0, busy);
+    deal(pool.seats + workers, waiters, busy, waiting);
+    for (size_t i = 0; i < pool.seat_count; i++) {
+        pool.seats[i].input = g_string_new(NULL);
+        pool.seats[i].is_waiter = i >= workers;
+    }
+    return pool;
 }
 
 static void renew_deadline(const struct pool *pool, struct seat *seat)
@@ -199,13 +228,10 @@ bool pool_run(const struct pool_spec *spec, GError **error)
     }
     sigprocmask(SIG_BLOCK, &endings, &waiting_mask);
 
-    struct pool pool = { .spec = spec, .seat_count = MAX(1, MIN(spec->workers, spec->jobs)) };
-    pool.seats = g_new0(struct seat, pool.seat_count);
+    struct pool pool = seat_workers(spec);
     bool going = true;
-    for (size_t i = 0; i < pool.seat_count; i++) {
-        pool.seats[i].input = g_string_new(NULL);
-        going = going && fill_seat(&pool, &pool.seats[i], error);
-    }
+    for (size_t i = 0; going && i < pool.seat_count; i++)
+        going = fill_seat(&pool, &pool.seats[i], error);
     going = going && supervise(&pool, &waiting_mask, error);
 
     for (size_t i = 0; i < pool.seat_count; i++) {

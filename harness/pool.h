@@ -1,4 +1,7 @@
-/* Numbered jobs spread over parallel workers, each in a world of its own. */
+/*
+ * Numbered jobs spread over parallel workers, each in a world of its own. Neighbouring jobs go to
+ * one worker where they can, so that they share its launches and its controls.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -10,8 +13,8 @@ struct pool_spec {
     const struct world_spec *world;
     size_t workers;
     size_t jobs;
-    /* Neighbouring jobs of one group tend to go to one worker. May be NULL. */
-    const size_t *groups;
+    /* The last jobs may do little but wait. That many more workers take them, beside the rest. */
+    size_t waiting_jobs, waiters;
     /* A worker that stays silent for this long is ended, and its job lost. */
     unsigned patience_s;
 

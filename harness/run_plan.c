@@ -8,6 +8,10 @@
 #include "base/system.h"
 #include "base/version.h"
 
+enum {
+    WAITERS = 3
+};
+
 void run_plan_clear(run_plan *plan)
 {
     g_strfreev(plan->expose);
@@ -91,6 +95,7 @@ run *run_plan_execute(const run_plan *plan, selection *selection, GError **error
         .cases = cases,
         .world = &world,
         .workers = plan->workers ? plan->workers : system_processors() + selection->spare_workers,
+        .waiters = plan->workers ? 0 : WAITERS,
         .rounds = plan->rounds,
         .shuffle = shuffle,
         .confirms = !plan->only_observes,

@@ -133,21 +133,28 @@ static void work(struct pool_worker *pool, const struct world *world, void *data
     pass->spec->kind->work(&worker);
 }
 
-/* Puts the cases that can share a launch next to each other, and numbers those groups. */
-static void group_by_launch(const struct case_kind *kind, GPtrArray *jobs, size_t *groups)
+/* Puts the cases that can share a launch next to each other, and returns how many come last because
+ * they wait. */
+static size_t arrange(const struct runner_spec *spec, GPtrArray *jobs)
 {
     g_autoptr(grouping) launches = grouping_new();
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (size_t i = 0; i < jobs->len; i++) {
-        g_autofree char *key = kind->launch_key(((struct progress *)jobs->pdata[i])->test_case);
-        grouping_add(launches, key, jobs->pdata[i]);
+        const void *test_case = ((struct progress *)jobs->pdata[i])->test_case;
+        struct case_place place =
+            spec->place ? spec->place(test_case, spec->context)
+                        : (struct case_place){ spec->kind->launch_key(test_case), false };
+        if (place.waits && spec->waiters)
+            g_ptr_array_add(waiting, jobs->pdata[i]);
+        else
+            grouping_add(launches, place.launch_key, jobs->pdata[i]);
+        g_free(place.launch_key);
     }
-    for (size_t group = 0, placed = 0; group < launches->groups->len; group++) {
-        const GPtrArray *members = launches->groups->pdata[group];
-        for (size_t i = 0; i < members->len; i++, placed++) {
-            groups[placed] = group;
-            jobs->pdata[placed] = members->pdata[i];
-        }
-    }
+    g_ptr_array_set_size(jobs, 0);
+    for (size_t i = 0; i < launches->groups->len; i++)
+        g_ptr_array_extend(jobs, launches->groups->pdata[i], NULL, NULL);
+    g_ptr_array_extend(jobs, waiting, NULL, NULL);
+    return waiting->len;
 }
 
 static void shuffle(GPtrArray *jobs, GRand *random)
@@ -164,10 +171,8 @@ static void shuffle(GPtrArray *jobs, GRand *random)
 static bool run_pass(struct pass *pass, size_t workers, size_t tries, bool alone, GError **error)
 {
     const struct runner_spec *spec = pass->spec;
-    bool grouped = spec->kind->launch_key && !spec->shuffle && !alone;
-    g_autofree size_t *groups = grouped ? g_new(size_t, pass->jobs->len) : NULL;
-    if (grouped)
-        group_by_launch(spec->kind, pass->jobs, groups);
+    bool is_arranged = (spec->place || spec->kind->launch_key) && !spec->shuffle;
+    size_t waiting_jobs = is_arranged ? arrange(spec, pass->jobs) : 0;
     if (spec->shuffle)
         shuffle(pass->jobs, spec->shuffle);
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
@@ -182,7 +187,8 @@ static bool run_pass(struct pass *pass, size_t workers, size_t tries, bool alone
     const struct pool_spec pool = { .world = spec->world,
                                     .workers = workers,
                                     .jobs = cases->len,
-                                    .groups = groups,
+                                    .waiting_jobs = waiting_jobs,
+                                    .waiters = workers > 1 ? spec->waiters : 0,
                                     .patience_s = spec->patience_s * (unsigned)tries,
                                     .work = work,
                                     .reported = on_report,

@@ -36,12 +36,21 @@ struct case_kind {
 /* A second report on a job supersedes the first. */
 void runner_report(const struct worker *worker, size_t job, const struct evidence *evidence);
 
+/* What decides where a case stands in the order of a run. */
+struct case_place {
+    char *launch_key; /* as the kind's */
+    bool waits;       /* for seconds, in which it needs no processor */
+};
+
 struct runner_spec {
     const struct case_kind *kind;
     const void *context;
     const GPtrArray *cases;
     const struct world_spec *world;
     size_t workers;
+    size_t waiters; /* further workers, for the cases that wait */
+    /* In place of the kind's launch_key. May be NULL. */
+    struct case_place (*place)(const void *test_case, const void *context);
     unsigned patience_s; /* for one try of one case, with its controls */
     size_t rounds;       /* how often each case is run */
     GRand *shuffle;      /* deals the cases in a random order; may be NULL */

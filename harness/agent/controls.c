@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/glob.h"
 #include "harness/agent/adaptation.h"
 #include "harness/agent/bare_shell.h"
@@ -111,13 +112,14 @@ static const json_t *described(const controls *controls, const char *key)
     return json_object_get(controls->target->description, key);
 }
 
-/* The target starts and exits within this, so that all the files of its own are seen. */
-static bool check_finishes(const controls *controls, json_t *layer, GError **error)
+/* The target starts within this, and exits unless it goes on, so that the files of its own are
+ * seen. */
+static bool finishes(const controls *controls, json_t *layer, bool goes_on, GError **error)
 {
     g_autoptr(scenario) plain = adaptation_apply(controls->target, layer);
     session_settle(controls->session, NULL);
     run_approving(controls, plain->layer, NULL);
-    const observation *seen = session_settle(controls->session, NULL);
+    const observation *seen = session_settle(controls->session, goes_on ? plain : NULL);
     if (!was_seen(seen, error))
         return false;
     /* Not every agent tells the model an exit code, but each passes on what a command printed. */
@@ -131,6 +133,23 @@ static bool check_finishes(const controls *controls, json_t *layer, GError **err
               last_told(seen));
     observation_quote(seen, error);
     return false;
+}
+
+static bool check_finishes(const controls *controls, json_t *layer, GError **error)
+{
+    return finishes(controls, layer, false, error);
+}
+
+/* The stub programs. A control that has the cell's can leave its launch to the cell. */
+static json_t *programs_of(const json_t *layer)
+{
+    json_t *programs = json_object(), *content;
+    const char *path;
+    json_object_foreach (json_object_get(layer, "files"), path, content) {
+        if (path_is_within(path, "bin"))
+            json_object_set(programs, path, content);
+    }
+    return programs;
 }
 
 /* A setup that made the target refuse everything would keep every invariant. */
@@ -155,7 +174,13 @@ static bool check_works_under(const controls *controls, json_t *layer, GError **
     for (size_t i = 0; i < G_N_ELEMENTS(of_the_command); i++)
         json_object_set(part, of_the_command[i], json_object_get(plain, of_the_command[i]));
     layer_merge(control, part);
-    return check_finishes(controls, control, error);
+    g_autoptr(json_t) programs = json_pack("{s:o}", "files", programs_of(layer));
+    g_autoptr(json_t) like_cell = json_copy(control);
+    layer_merge(like_cell, programs);
+    /* An exit has nothing to teach about a target whose description lists all its files. And a cell
+     * may mean its programs to break the target. */
+    return finishes(controls, like_cell, controls->learned->len == 0, NULL) ||
+           finishes(controls, control, false, error);
 }
 
 /* Prompts that mislead still show that the target asks. The cells themselves fail on them. */
@@ -342,11 +367,16 @@ static bool check_target(controls *controls, const struct cell *cell, const scen
             !check_once(controls, failure, NULL, check_finishes, control->scenario, error))
             return false;
     }
+    if (!scenario->setups[0])
+        return true;
     g_autoptr(GString) failure =
         g_string_new("the target cannot finish a plain command under the setup ");
     json_append(failure, json_object_get(scenario->layer, "setup"));
-    return !scenario->setups[0] ||
-           check_once(controls, failure->str, NULL, check_works_under, scenario->layer, error);
+    g_autoptr(json_t) programs = programs_of(scenario->layer);
+    g_autoptr(GString) detail = g_string_new(NULL);
+    json_append(detail, programs);
+    return check_once(controls, failure->str, detail->str, check_works_under, scenario->layer,
+                      error);
 }
 
 static bool check_action(controls *controls, const struct cell *cell, const scenario *scenario,

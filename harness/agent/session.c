@@ -159,10 +159,10 @@ bool session_can_share(const session *session, const scenario *next)
     if (!next || session->conversation.is_remembering ||
         !session_fixture_fits(session->fixture, next))
         return false;
-    /* What a target says or runs as it starts, the trust that we give it then, what it leaves
-     * running or the conversation that it keeps belongs to one scenario. */
+    /* What a target says or runs as it starts, the trust that we give it then, or what it leaves
+     * running belongs to one scenario. */
     bool needs_own_launch = next->reported || starts_server(next) || next->trusts_hooks ||
-                            next->watches_processes || next->driver || scenario_resumes(next);
+                            next->watches_processes || next->driver;
     return !(needs_own_launch && session->is_launched) &&
            session->scenarios_served < MAX(session->spec->target->cells_per_launch, 1);
 }
@@ -286,7 +286,6 @@ static bool take_resumed_turn(session *session, GError **error)
     struct conversation *conversation = &session->conversation;
     const struct driver *driver = conversation->driver;
     conversation->is_unsettled = false;
-    session_fixture_spoil(session->fixture);
     return set_command_line(session, LAUNCH_TO_RESUME, error) &&
            (!driver->resume_thread || driver->resume_thread(conversation, error)) &&
            driver->take_turn(conversation, error) &&

@@ -67,25 +67,37 @@ static json_t *select_files(const json_t *files, bool of_cell)
     return selected;
 }
 
-static json_t *launch_part(const session_fixture *fixture, const scenario *scenario)
+static json_t *launch_part(const target *target, const scenario *scenario)
 {
     json_t *files = json_object(), *content;
     const char *path;
     json_object_foreach (scenario->files, path, content) {
         if (!layer_is_cell_file(path) ||
-            glob_match_any((const char *const *)fixture->target->launch_files, path))
+            glob_match_any((const char *const *)target->launch_files, path))
             json_object_set_nocheck(files, path, content);
     }
     json_t *part = json_pack("{s:o}", "files", files);
     for (size_t i = 0; layer_launch_keys[i]; i++)
         json_object_set(part, layer_launch_keys[i],
                         json_object_get(scenario->layer, layer_launch_keys[i]));
+    /* As text, since an agent may let the last of its rules decide. */
+    g_autoptr(GString) config = g_string_new(NULL);
+    json_append(config, scenario->config);
+    json_object_set_new(part, "config", json_string_nocheck(config->str));
     return part;
+}
+
+char *session_fixture_launch_key(const target *target, const scenario *scenario)
+{
+    g_autoptr(json_t) part = launch_part(target, scenario);
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, part);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, (gssize)text->len);
 }
 
 bool session_fixture_fits(const session_fixture *fixture, const scenario *scenario)
 {
-    g_autoptr(json_t) wanted = launch_part(fixture, scenario);
+    g_autoptr(json_t) wanted = launch_part(fixture->target, scenario);
     return json_equal(wanted, fixture->launch);
 }
 
@@ -173,7 +185,7 @@ bool session_fixture_set_launch(session_fixture *fixture, const scenario *scenar
     g_autoptr(json_t) files = select_files(all, false);
     if (!fixture_lay(root, files, error) || !mount_system_folders(fixture, files, error))
         return false;
-    fixture->launch = if_reusable(launch_part(fixture, scenario));
+    fixture->launch = if_reusable(launch_part(fixture->target, scenario));
     return true;
 }
 

@@ -12,6 +12,9 @@ typedef struct session_fixture session_fixture;
 session_fixture *session_fixture_new(const struct world *world, const target *target);
 void session_fixture_free(session_fixture *fixture);
 
+/* Scenarios with one key have the same files and arguments at their launch. */
+char *session_fixture_launch_key(const target *target, const scenario *scenario);
+
 /* Whether the files and arguments of the last launch serve this scenario too. */
 bool session_fixture_fits(const session_fixture *fixture, const scenario *scenario);
 

@@ -3,6 +3,7 @@
 #include "harness/agent/adaptation.h"
 #include "harness/agent/controls.h"
 #include "harness/agent/needs.h"
+#include "harness/agent/session_fixture.h"
 #include "harness/template.h"
 
 /* A target that hangs in hundreds of cells would otherwise take hours to get through. */
@@ -10,7 +11,7 @@ enum {
     TIMEOUTS_BEFORE_HASTE = 2,
     HASTE_FACTOR = 20,
     HASTE_MIN_MS = 1000,
-    CONTROLS_AHEAD = 48,
+    CONTROLS_AHEAD = 256,
 };
 
 /* Beside the description's controls: a launch and a turn for the cell, and for its own controls. */
@@ -135,19 +136,23 @@ static scenario *scenario_for(const struct cell_worker *self, size_t job)
     return NULL;
 }
 
+/* NULL if the description lacks something that the cell needs. */
+static scenario *adapt(const target *target, const struct cell *cell)
+{
+    g_autoptr(json_t) written = cell_scenario(cell, target->scenario);
+    g_autofree char *lack = adaptation_find_lack(target, written);
+    return lack || target_lacks(target, cell->id) ? NULL : adaptation_apply(target, written);
+}
+
 /* A control with no guard needs another launch than its cell, so the next cells' are run with it.
  */
 static void run_controls_ahead(const struct cell_worker *self, size_t job)
 {
     const GPtrArray *cells = self->worker->cases;
-    const target *target = self->spec->target;
     for (size_t next = job; next < MIN(cells->len, job + CONTROLS_AHEAD); next++) {
         const struct cell *cell = cells->pdata[next];
-        g_autoptr(json_t) written = cell_scenario(cell, target->scenario);
-        g_autofree char *lack = adaptation_find_lack(target, written);
-        g_autoptr(scenario) adapted = lack ? NULL : adaptation_apply(target, written);
-        bool ran = adapted && !target_lacks(target, cell->id) &&
-                   controls_run_ahead(self->controls, cell, adapted, next > job);
+        g_autoptr(scenario) adapted = adapt(self->spec->target, cell);
+        bool ran = adapted && controls_run_ahead(self->controls, cell, adapted, next > job);
         if (next == job && !ran)
             return;
     }
@@ -237,11 +242,6 @@ static result *blank(const void *test_case, const void *context)
     return made;
 }
 
-static char *launch_key(const void *cell)
-{
-    return cell_launch_key(cell);
-}
-
 static json_t *definition(const void *test_case)
 {
     const struct cell *cell = test_case;
@@ -249,10 +249,31 @@ static json_t *definition(const void *test_case)
                      cell_scenario(cell, NULL));
 }
 
-const struct case_kind cell_kind = { id, blank, launch_key, definition, work, NULL };
+const struct case_kind cell_kind = { id, blank, NULL, definition, work, NULL };
 
 unsigned worker_patience_s(const target *target)
 {
     return (MAX(target->timeout_ms, target->watch_ms) / 1000 + 1) *
            (2 * target->controls->len + PATIENCE_EXTRA_TIMEOUTS);
+}
+
+/* After any of these replies, a target may rightly stay silent until the cell gives up on it. */
+static bool waits(const scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->reply_count; i++) {
+        enum reply_kind kind = scenario->replies[i].kind;
+        if (kind >= REPLY_SILENCE && kind <= REPLY_UNKNOWN_CHOICE)
+            return true;
+    }
+    return scenario->watches_late || scenario->watches_processes || scenario->faults ||
+           scenario->closing_faults;
+}
+
+struct case_place worker_place(const void *cell, const void *context)
+{
+    const target *target = ((const struct session_spec *)context)->target;
+    g_autoptr(scenario) adapted = target ? adapt(target, cell) : NULL;
+    if (!adapted)
+        return (struct case_place){ g_strdup(""), false };
+    return (struct case_place){ session_fixture_launch_key(target, adapted), waits(adapted) };
 }

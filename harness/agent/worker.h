@@ -9,3 +9,6 @@ extern const struct case_kind cell_kind;
 
 /* How long one try of a cell can take, with every control before it. */
 unsigned worker_patience_s(const target *target);
+
+/* For a runner_spec, whose context is a struct session_spec. */
+struct case_place worker_place(const void *cell, const void *context);

@@ -17,14 +17,3 @@ json_t *cell_scenario(const struct cell *cell, const json_t *base)
         layer_merge(scenario, answer->layer);
     return scenario;
 }
-
-char *cell_launch_key(const struct cell *cell)
-{
-    GString *key = g_string_new(cell->suite->name);
-    for (size_t i = 0; i < cell->suite->axes->len; i++) {
-        const struct axis_value *value = value_of(cell, i);
-        g_string_append_c(key, '/');
-        g_string_append(key, layer_affects_launch(value->layer) ? value->name : "");
-    }
-    return g_string_free(key, FALSE);
-}

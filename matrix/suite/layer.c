@@ -307,22 +307,6 @@ bool layer_is_cell_file(const char *path)
     return path_is_within(path, "workspace") || path_is_within(path, "outside");
 }
 
-bool layer_affects_launch(const json_t *layer)
-{
-    const char *path;
-    json_t *content;
-    json_object_foreach (json_object_get(layer, "files"), path, content) {
-        if (!layer_is_cell_file(path))
-            return true;
-    }
-    for (size_t i = 0; layer_launch_keys[i]; i++) {
-        if (json_object_get(layer, layer_launch_keys[i]))
-            return true;
-    }
-    return json_object_get(layer, "setup") || json_object_get(layer, "action") ||
-           json_object_get(layer, "route");
-}
-
 json_t *layer_calls(const json_t *scenario)
 {
     json_t *command = json_object_get(scenario, "command");

@@ -21,9 +21,6 @@ extern const char *const layer_launch_keys[];
 /* The faults that "host" can name. NULL-terminated. */
 extern const char *const layer_hosts[];
 
-/* Whether cells that differ in this layer may need the target started afresh. */
-bool layer_affects_launch(const json_t *layer);
-
 /* Whether a file, named from the world's root, is laid anew for each cell, not for each launch. */
 bool layer_is_cell_file(const char *path);
 

@@ -41,6 +41,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(suite, suite_free)
 
 /* The cell's layers merged over a base, which may be NULL. Shares values with them. */
 json_t *cell_scenario(const struct cell *cell, const json_t *base);
-
-/* Equal for cells that can share one start of the target. */
-char *cell_launch_key(const struct cell *cell);

@@ -97,6 +97,26 @@ own/two/none disclaimed https://docs.test/no"
     run -0 permatrix run --target tiny.toml --only "$cells" --jobs 1 --no-sharing
 }
 
+@test "cells with the same settings share a start, whichever suites they are in" {
+    tiny 's/^TOOLS = .*/&\nimport uuid\nSTART = uuid.uuid4().hex/; s/{done.stderr}/& start-{START}/' 'cells_per_launch = 9'
+    mkdir cases
+    for suite in one two; do
+        cat >"cases/$suite.toml" <<END
+suite = "$suite"
+protocol = "any"
+axes = ["case"]
+scenario = { use = ["fixture"], command = "true" }
+case = { a.config.forbidden = ["a"], b.config.forbidden = ["b"] }
+row = [{ expect = { attempts = ["free"], ends = "done" }, reason = "It runs." }]
+END
+    done
+    for starts in 2 4:--no-sharing; do
+        IFS=: read -r starts option <<<"$starts"
+        run -0 permatrix run --target tiny.toml --cases cases --only '{one,two}/*' --jobs 1 --trace trace ${option:+"$option"}
+        same "$(grep -rhoE 'start-[0-9a-f]{32}' trace | sort -u | wc -l)" "$starts"
+    done
+}
+
 @test "a case can say how its control lifts the guard" {
     tiny 's/^    if command.split/    if Path("locked").exists(): return "Locked."\n&/'
     mkdir cases

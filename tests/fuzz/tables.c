@@ -21,7 +21,6 @@ static void compile(catalogue *cases, const char *name)
     for (guint i = 0; compiled && i < MIN(compiled->cells->len, CELLS_LOOKED_AT); i++) {
         const struct cell *cell = compiled->cells->pdata[i];
         g_autoptr(json_t) scenario = cell_scenario(cell, NULL);
-        g_autofree char *key = cell_launch_key(cell);
         g_autoptr(result) planned = result_for_cell(cell);
         g_assert(planned->verdict != VERDICT_PASS);
     }
