@@ -2,6 +2,7 @@
 
 #include <event2/buffer.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -154,6 +155,9 @@ void witness_on_connection(witness *witness, void (*callback)(void *data), void 
 
 static void take_connections(witness *witness, int listener_fd)
 {
+    /* Even an accept that finds nobody makes a socket first. */
+    if (poll(&(struct pollfd){ .fd = listener_fd, .events = POLLIN }, 1, 0) == 0)
+        return;
     for (int fd; (fd = fd_private(accept(listener_fd, NULL, NULL))) >= 0;) {
         observation_effect(witness->observation, "connected");
         event_base_once(witness->base, fd, EV_READ, greet, NULL,

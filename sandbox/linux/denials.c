@@ -7,13 +7,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
 enum {
     MAX_LINES = 16,
     LINE_BYTES = 1024,
-    MAX_TABLE_BYTES = 64 << 20,
 };
 
 struct lines {
@@ -60,6 +58,22 @@ void denials_add(struct denials *denials, uint16_t if_port, const char *format, 
     list->count = count + 1;
 }
 
+/* Listeners come first, and to reach a table's end the kernel walks all its buckets: milliseconds.
+ */
+static bool table_has(const char *path, const char *wanted)
+{
+    FILE *table = fopen(path, "re");
+    if (!table)
+        return false;
+    char row[256], buffer[sizeof row];
+    setvbuf(table, buffer, _IOFBF, sizeof buffer);
+    bool found = false;
+    while (!found && fgets(row, sizeof row, table))
+        found = strstr(row, wanted);
+    fclose(table);
+    return found;
+}
+
 /* In the kernel's tables, a socket that waits for anybody has a remote address of zeros. */
 static bool has_listener(uint16_t port)
 {
@@ -67,9 +81,8 @@ static bool has_listener(uint16_t port)
     bool found = false;
     for (size_t i = 0; !found && i < G_N_ELEMENTS(tables); i++) {
         g_autofree char *path = g_strconcat("/proc/net/", tables[i], NULL);
-        g_autoptr(GString) table = file_read_bounded(path, MAX_TABLE_BYTES, NULL);
         g_autofree char *wanted = g_strdup_printf(":%04X %0*d:0000 ", port, i % 2 ? 32 : 8, 0);
-        found = table && strstr(table->str, wanted);
+        found = table_has(path, wanted);
     }
     return found;
 }
