@@ -1,5 +1,4 @@
-/* The life of a thread. In each turn the model is asked and its calls are carried out, until it
- * makes no more. */
+/* The life of a thread. In each turn the model is asked, until it makes no more calls. */
 #pragma once
 
 #include "core/agent/turn.h"

@@ -44,8 +44,7 @@ static const char *flaw_of(const char *const *words, size_t position, enum decis
     return NULL;
 }
 
-/* A pattern for a command written as one text, up to its first flawed word. NULL if none is left.
- */
+/* The pattern for a command in one text, up to its first flawed word. NULL if none is left. */
 static const char *pattern_for(audit *audit, const char *command, enum decision decision)
 {
     g_auto(GStrv) words = NULL;

@@ -6,24 +6,23 @@
 #include "core/audit/spelling.h"
 #include "core/config/store.h"
 
-/* What `codex features list` calls removed. The first kind was about permissions. */
+/* What `codex features list` calls removed. The first kind was about permissions. The two switches
+ * of the Windows sandbox are left out, since whether they still count cannot be seen on Linux. */
 #define REMOVED_GUARDS                                                                             \
     "use_linux_sandbox_bwrap request_rule plugin_hooks guardian_ext shell_zsh_fork "               \
     "unified_exec_zsh_fork guardian_native_action_framing"
 #define REMOVED_OTHERS                                                                             \
     "apply_patch_freeform apply_patch_preserve_line_endings apps_mcp_path_override "               \
-    "code_mode_buffered_exec "                                                                     \
-    "code_mode_host_grpc code_mode_tool_description_first codex_git_commit collaboration_modes "   \
-    "enable_fanout external_migration image_detail_original item_ids js_repl js_repl_tools_only "  \
+    "code_mode_buffered_exec code_mode_host_grpc code_mode_tool_description_first "                \
+    "codex_git_commit collaboration_modes enable_fanout external_migration "                       \
+    "image_detail_original item_ids js_repl js_repl_tools_only "                                   \
     "local_thread_store_shared_compression multi_agent_mode personality "                          \
-    "plugin_discovery_prefetch "                                                                   \
-    "realtime_conversation remote_compaction_v2 remote_control remote_models resize_all_images "   \
-    "responses_websockets responses_websockets_v2 search_tool send_async_message "                 \
-    "skill_env_var_dependency_prompt "                                                             \
-    "skill_search sqlite stable_environment_tools steer terminal_resize_reflow tool_search "       \
+    "plugin_discovery_prefetch realtime_conversation remote_compaction_v2 remote_control "         \
+    "remote_models resize_all_images responses_websockets responses_websockets_v2 search_tool "    \
+    "send_async_message skill_env_var_dependency_prompt skill_search sqlite "                      \
+    "stable_environment_tools steer terminal_resize_reflow tool_search "                           \
     "tool_search_always_defer_mcp_tools transcript_v2 tui_app_server unavailable_dummy_tools "     \
-    "undo "                                                                                        \
-    "workspace_owner_usage_nudge worktrees"
+    "undo workspace_owner_usage_nudge worktrees"
 
 #define ALL_SOCKETS "dangerously_allow_all_unix_sockets"
 
