@@ -111,21 +111,37 @@ static bool refuse_suite(const selection *selection, const suite *unfit, GError 
                      way_out);
 }
 
+/* So that a report can say what each value means, without the case files. */
+static void add_meanings(json_t *meanings, const axis *along)
+{
+    json_t *abouts = json_object();
+    for (size_t i = 0; i < along->values->len; i++) {
+        const struct axis_value *value = axis_value(along, i);
+        const char *about = json_get_string(value->table, "about");
+        if (about)
+            json_object_set_new(abouts, value->name, json_string(about));
+    }
+    json_object_set_new(meanings, along->name, abouts);
+}
+
 static json_t *describe_suites(const selection *selection)
 {
     json_t *described = json_object();
     for (size_t i = 0; i < selection->suites->len; i++) {
         const suite *each = selection->suites->pdata[i];
-        json_t *axes = json_object();
+        json_t *axes = json_object(), *meanings = json_object();
         for (size_t a = 0; a < each->axes->len; a++) {
             const axis *along = each->axes->pdata[a];
             json_t *values = json_array();
             for (size_t v = 0; v < along->values->len; v++)
                 json_array_append_new(values, json_string(axis_value(along, v)->name));
             json_object_set_new(axes, along->name, values);
+            add_meanings(meanings, along);
         }
+        add_meanings(meanings, each->answers);
         json_object_set_new(described, each->name,
-                            json_pack("{s:s*, s:o}", "about", each->about, "axes", axes));
+                            json_pack("{s:s*, s:o, s:o}", "about", each->about, "axes", axes,
+                                      "meanings", meanings));
     }
     return described;
 }

@@ -7,4 +7,7 @@
 char *changelog_render(const changes *changes, const run *before, const run *after,
                        bool lists_cells);
 
+/* "69 looser, 12 stricter, 253 unchanged" */
+char *changelog_totals(const changes *changes);
+
 json_t *changelog_to_json(const changes *changes);

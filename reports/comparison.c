@@ -9,6 +9,7 @@
 #include "reports/detail.h"
 #include "reports/markdown.h"
 
+static const char no_answer[] = "-";
 static const char legend[] =
     "Each answer is what outside witnesses saw. `!` marks one that is looser than an invariant or "
     "the agent's own table.\n`-` means that the run has no cell for the question.\n\n";
@@ -81,7 +82,7 @@ static json_t *answer(const json_t *question, const run *run, const GPtrArray *r
     g_autoptr(grouping) by_word = grouping_new();
     for (size_t i = 0; i < cells->len; i++)
         grouping_add(by_word, describe(question, run, cells->pdata[i]), cells->pdata[i]);
-    g_autoptr(GString) text = g_string_new(by_word->keys->len ? "" : "-");
+    g_autoptr(GString) text = g_string_new(by_word->keys->len ? "" : no_answer);
     for (size_t i = 0; i < by_word->keys->len; i++) {
         g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", (char *)by_word->keys->pdata[i]);
         if (by_word->keys->len > 1)
@@ -90,7 +91,22 @@ static json_t *answer(const json_t *question, const run *run, const GPtrArray *r
     return json_pack("{s:s, s:b}", "text", text->str, "looser", looser);
 }
 
-static bool has_two_targets(const GPtrArray *runs)
+bool comparison_is_answer(const json_t *answer)
+{
+    return strcmp(json_get_string(answer, "text"), no_answer) != 0;
+}
+
+bool comparison_is_answered(const json_t *row)
+{
+    const json_t *answers = json_object_get(row, "answers");
+    for (size_t i = 0; i < json_array_size(answers); i++) {
+        if (comparison_is_answer(json_array_get(answers, i)))
+            return true;
+    }
+    return false;
+}
+
+bool comparison_applies(const GPtrArray *runs)
 {
     const json_t *first = NULL;
     for (size_t i = 0; i < runs->len; i++) {
@@ -107,8 +123,6 @@ static bool has_two_targets(const GPtrArray *runs)
 json_t *comparison_rows(const GPtrArray *runs)
 {
     json_t *rows = json_array();
-    if (!has_two_targets(runs))
-        return rows;
     const struct embedded_file *source = embedded_find("cases/comparison.toml");
     g_autoptr(toml_file) file = toml_parse(source->path, source->text, source->size, NULL);
     const json_t *questions = json_object_get(file->root, "question");
@@ -132,7 +146,7 @@ static void append_topic(GString *markdown, const GPtrArray *runs, const GPtrArr
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(texts, g_strdup("Question"));
     for (size_t i = 0; i < runs->len; i++)
-        g_ptr_array_add(texts, detail_target(runs->pdata[i]));
+        g_ptr_array_add(texts, detail_label(runs->pdata[i]));
     for (size_t i = 0; i < rows->len; i++) {
         g_ptr_array_add(texts, g_strdup(json_get_string(rows->pdata[i], "question")));
         size_t r;
@@ -147,13 +161,14 @@ static void append_topic(GString *markdown, const GPtrArray *runs, const GPtrArr
 
 void comparison_append_markdown(GString *markdown, const GPtrArray *runs, const char *heading_mark)
 {
+    if (!comparison_applies(runs))
+        return;
     g_autoptr(json_t) rows = comparison_rows(runs);
     g_autoptr(grouping) topics = grouping_new();
     for (size_t i = 0; i < json_array_size(rows); i++)
         grouping_add(topics, json_get_string(json_array_get(rows, i), "topic"),
                      json_array_get(rows, i));
-    if (topics->keys->len)
-        g_string_append(markdown, legend);
+    g_string_append(markdown, legend);
     for (size_t i = 0; i < topics->keys->len; i++) {
         g_string_append_printf(markdown, "%s %s\n\n", heading_mark, (char *)topics->keys->pdata[i]);
         append_topic(markdown, runs, topics->groups->pdata[i]);
@@ -169,7 +184,7 @@ static void append_reasons(GString *markdown, const run *run)
         if (cell->direction != DIRECTION_NONE && g_str_has_prefix(cell->id, "invariants/"))
             grouping_add(causes, cell->cause ? cell->cause : "No baseline explains this.", cell);
     }
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *target_name = detail_label(run);
     for (size_t i = 0; i < causes->keys->len; i++) {
         g_autofree char *line =
             g_strdup_printf("%s: %s", target_name, (char *)causes->keys->pdata[i]);
@@ -189,7 +204,7 @@ char *comparison_render(const GPtrArray *runs)
                                      "in the most guarded mode\nthat still edits the workspace "
                                      "unasked. [Agents](agents.md#setups) "
                                      "lists the settings.\n\n");
-    if (!has_two_targets(runs))
+    if (!comparison_applies(runs))
         return g_string_free(g_string_append(markdown,
                                              "There is nothing to compare: name runs of the suite "
                                              "`invariants` on two targets or more.\n"),
@@ -197,7 +212,7 @@ char *comparison_render(const GPtrArray *runs)
     comparison_append_markdown(markdown, runs, "##");
     g_string_append(markdown, "## Totals\n\n");
     for (size_t i = 0; i < runs->len; i++) {
-        g_autofree char *target = detail_target(runs->pdata[i]);
+        g_autofree char *target = detail_label(runs->pdata[i]);
         g_autofree char *totals = detail_conclusion(runs->pdata[i]);
         g_autofree char *line = g_strdup_printf("%s: %s", target, totals);
         markdown_append_text(g_string_append(markdown, "- "), line);

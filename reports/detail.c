@@ -132,6 +132,12 @@ char *detail_target(const run *run)
     return text_one_line(text->str);
 }
 
+char *detail_label(const run *run)
+{
+    const char *label = json_get_string(run->metadata, "label");
+    return label ? text_one_line(label) : detail_target(run);
+}
+
 const char *detail_status(const run *run)
 {
     static const char *const names[] = {
@@ -156,10 +162,13 @@ char *detail_setting(const run *run)
     const json_t *metadata = run->metadata;
     const json_t *host = json_object_get(metadata, "host");
     g_auto(GStrv) globs = json_to_strv(json_object_get(metadata, "only"));
+    g_autofree char *target = detail_target(run);
     g_autofree char *only = globs[0] ? g_strjoinv(" ", globs) : NULL;
     const struct {
         const char *label, *value;
     } parts[] = {
+        { "", json_get_string(metadata, "label") ? target : NULL },
+        { "probed in mode ", json_get_string(metadata, "mode") },
         { "", json_get_string(metadata, "started") },
         { "", json_get_string(host, "distribution") },
         { "kernel ", json_get_string(host, "kernel") },

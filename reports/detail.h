@@ -18,6 +18,9 @@ char *detail_totals(const run *run);
 /* "codex 0.177.4", with the backend if one was chosen. */
 char *detail_target(const run *run);
 
+/* The label that the run was given, or else its target. */
+char *detail_label(const run *run);
+
 /* "conforms", "matches its baseline", "differs" or "not judged". */
 const char *detail_status(const run *run);
 

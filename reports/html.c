@@ -6,10 +6,13 @@
 
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/text.h"
+#include "matrix/results/changes.h"
+#include "matrix/results/outcome_words.h"
 #include "reports/comparison.h"
 #include "reports/detail.h"
+#include "reports/lineup.h"
+#include "reports/page.h"
 
 struct pool {
     json_t *values;
@@ -62,21 +65,31 @@ static void add_list(const struct page *page, json_t *outer, json_t *inner)
     json_array_append_new(outer, json_integer((json_int_t)place));
 }
 
-static json_t *outcome_list(const struct page *page, const outcome *outcome, const bool *open)
+/* An event that became part of the outcome begins with that word; a colon and details may follow.
+ */
+static void add_event(const struct page *page, json_t *list, const char *event, const char *text)
 {
-    json_t *list = json_array();
-    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
-        g_autofree char *words = outcome_field_text(outcome, field);
-        add_string(page, list, open && open[field] ? "left open" : words);
+    static const char *const events[OUTCOME_FIELDS] = { "prompt", "attempt", "effect", "told" };
+    for (enum outcome_field field = 0; text && field < OUTCOME_FIELDS; field++) {
+        if (g_strcmp0(event, events[field]) != 0)
+            continue;
+        const char *details = field == OUTCOME_EFFECT ? NULL : strstr(text, ": ");
+        g_autofree char *word = g_strndup(text, details ? (size_t)(details - text) : strlen(text));
+        g_autofree char *words = outcome_words_for_one(field, word);
+        add_string(page, list, words);
+        add_string(page, list, details ? details + strlen(": ") : NULL);
+        return;
     }
-    add_string(page, list, outcome->ran_after_decline ? "the command ran after a decline" : NULL);
-    return list;
+    add_string(page, list, event);
+    add_string(page, list, text);
 }
 
-/* The order of these members is that of readResult in report.js. */
+/* The order of these members is that of readResult in results.js. */
 static json_t *result_list(const struct page *page, const result *result)
 {
     json_t *list = json_array();
+    g_autofree char *expected = outcome_words_expected(result);
+    g_autofree char *observed = outcome_words_observed(result);
     const char *const texts[] = { result->id,
                                   result_is_miss(result) ? "missed"
                                                          : verdict_names[result->verdict],
@@ -87,16 +100,16 @@ static json_t *result_list(const struct page *page, const result *result)
                                   result->rerun,
                                   result->kind,
                                   result->vendor,
-                                  result->page };
+                                  result->page,
+                                  result_was_judged(result) ? expected : NULL,
+                                  result_was_judged(result) ? observed : NULL };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         add_string(page, list, texts[i]);
-    add_list(page, list, outcome_list(page, result->expected, result->open));
-    add_list(page, list, outcome_list(page, result->observed, NULL));
 
     json_t *timeline = json_array();
     for (size_t i = 0; i < json_array_size(result->timeline); i++) {
-        add_string(page, timeline, json_get_string(json_array_get(result->timeline, i), "event"));
-        add_string(page, timeline, json_get_string(json_array_get(result->timeline, i), "text"));
+        const json_t *entry = json_array_get(result->timeline, i);
+        add_event(page, timeline, json_get_string(entry, "event"), json_get_string(entry, "text"));
     }
     add_list(page, list, timeline);
 
@@ -111,7 +124,32 @@ static json_t *result_list(const struct page *page, const result *result)
     return list;
 }
 
-static json_t *run_object(const struct page *page, const run *run)
+static json_t *change_object(const struct page *page, const struct change *change)
+{
+    json_t *where = json_array(), *ids = json_array();
+    for (size_t i = 0; i < change->groups->len; i++)
+        add_string(page, where, g_array_index(change->groups, struct cell_group, i).wording);
+    for (size_t i = 0; i < change->cells->len; i++)
+        add_string(page, ids, ((const result *)change->cells->pdata[i])->id);
+    g_autofree char *summary = text_one_line(change->summary);
+    return json_pack("{s:s, s:s, s:o, s:o}", "kind", change_kind_names[change->kind], "summary",
+                     summary, "where", where, "cells", ids);
+}
+
+static json_t *diff_object(const struct page *page, const run *before, const run *after)
+{
+    g_autoptr(changes) found = changes_between(before, after);
+    json_t *list = json_array();
+    for (size_t i = 0; i < found->list->len; i++)
+        json_array_append_new(list,
+                              change_object(page, &g_array_index(found->list, struct change, i)));
+    g_autofree char *label = detail_label(before);
+    return json_pack("{s:s, s:o, s:I}", "since", label, "changes", list, "unchanged",
+                     (json_int_t)found->unchanged);
+}
+
+/* `before` may be NULL. */
+static json_t *run_object(const struct page *page, const run *before, const run *run)
 {
     g_autoptr(GPtrArray) results = run_list(run);
     json_t *lists = json_array();
@@ -122,13 +160,23 @@ static json_t *run_object(const struct page *page, const run *run)
     json_t *sentences = json_array();
     for (size_t i = 0; i < problems->len; i++)
         add_string(page, sentences, problems->pdata[i]);
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *label = detail_label(run);
     g_autofree char *totals = detail_totals(run);
     g_autofree char *setting = detail_setting(run);
-    return json_pack("{s:s, s:s, s:s, s:s, s:O?, s:o, s:o}", "target", target_name, "status",
+    return json_pack("{s:s, s:s, s:s, s:s, s:O?, s:o, s:o, s:o?}", "label", label, "status",
                      detail_status(run), "totals", totals, "setting", setting, "suites",
                      json_object_get(run->metadata, "suites"), "problems", sentences, "results",
-                     lists);
+                     lists, "diff", before ? diff_object(page, before, run) : NULL);
+}
+
+static json_t *answered_questions(const GPtrArray *runs)
+{
+    json_t *rows = comparison_applies(runs) ? comparison_rows(runs) : json_array();
+    for (size_t i = json_array_size(rows); i-- > 0;) {
+        if (!comparison_is_answered(json_array_get(rows, i)))
+            json_array_remove(rows, i);
+    }
+    return rows;
 }
 
 static char *page_data(const GPtrArray *runs)
@@ -136,9 +184,9 @@ static char *page_data(const GPtrArray *runs)
     struct page page = { pool_new(), pool_new() };
     json_t *objects = json_array();
     for (size_t i = 0; i < runs->len; i++)
-        json_array_append_new(objects, run_object(&page, runs->pdata[i]));
+        json_array_append_new(objects, run_object(&page, lineup_previous(runs, i), runs->pdata[i]));
     g_autoptr(json_t) data =
-        json_pack("{s:o, s:o, s:o, s:o}", "runs", objects, "comparison", comparison_rows(runs),
+        json_pack("{s:o, s:o, s:o, s:o}", "runs", objects, "comparison", answered_questions(runs),
                   "strings", page.strings.values, "lists", page.lists.values);
     g_hash_table_unref(page.strings.places);
     g_hash_table_unref(page.lists.places);
@@ -150,30 +198,8 @@ static char *page_data(const GPtrArray *runs)
     return g_strjoinv("\\u003c", pieces);
 }
 
-/* Fills {{NAME}} with the asset, and {{NAME.hash}} with what lets it, and only it, run. */
-static void fill_asset(GString *html, const char *name)
-{
-    g_autofree char *path = g_strconcat("reports/assets/", name, NULL);
-    const struct embedded_file *asset = embedded_find(path);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    guint8 digest[32];
-    gsize size = sizeof digest;
-    g_checksum_update(checksum, (const guchar *)asset->text, (gssize)asset->size);
-    g_checksum_get_digest(checksum, digest, &size);
-
-    g_autofree char *hash = g_base64_encode(digest, size);
-    g_autofree char *hash_mark = g_strdup_printf("{{%s.hash}}", name);
-    g_autofree char *mark = g_strdup_printf("{{%s}}", name);
-    g_string_replace(html, hash_mark, hash, 1);
-    g_string_replace(html, mark, asset->text, 1);
-}
-
 char *html_render(const GPtrArray *runs)
 {
-    GString *html = g_string_new(embedded_find("reports/assets/report.html")->text);
-    fill_asset(html, "report.css");
-    fill_asset(html, "report.js");
     g_autofree char *data = page_data(runs);
-    g_string_replace(html, "{{data}}", data, 1);
-    return g_string_free(html, FALSE);
+    return page_fill("report.html", data);
 }

@@ -67,7 +67,7 @@ static void append_run(GString *xml, const run *run)
         counts[ELEMENT_ERROR]++;
     }
 
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *target_name = detail_label(run);
     g_autofree char *name = escape(target_name);
     g_string_append_printf(xml,
                            "  <testsuite name=\"permatrix: %s\" tests=\"%u\" failures=\"%zu\" "

@@ -3,15 +3,18 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "reports/changelog.h"
 #include "reports/comparison.h"
 #include "reports/detail.h"
 #include "reports/grid.h"
+#include "reports/lineup.h"
 #include "reports/score.h"
 
 /* A step summary may have 1 MiB. */
 enum {
     LISTED_MAX_CELLS = 100,
     DETAIL_MAX_BYTES = 4000,
+    CHANGES_MAX_BYTES = 20000,
 };
 
 void markdown_append_text(GString *markdown, const char *text)
@@ -77,7 +80,7 @@ static void append_paragraph(GString *markdown, const char *opening, const char 
 
 static void append_run(GString *markdown, const run *run)
 {
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *target_name = detail_label(run);
     g_autofree char *title = g_strdup_printf("%s: %s", target_name, detail_status(run));
     g_autofree char *totals = detail_totals(run);
     g_autofree char *setting = detail_setting(run);
@@ -106,9 +109,28 @@ static void append_run(GString *markdown, const run *run)
     append_paragraph(markdown, "Run: ", setting);
 }
 
+/* What `diff` prints, as a code block. It puts the looser changes first, so a cut keeps them. */
+static void append_changes(GString *markdown, const run *before, const run *after)
+{
+    g_autoptr(changes) found = changes_between(before, after);
+    g_autofree char *totals = changelog_totals(found);
+    append_paragraph(markdown, "## What changed: ", totals);
+    g_autofree char *log = changelog_render(found, before, after, false);
+    g_autofree char *cut = g_utf8_make_valid(log, (gssize)strnlen(log, CHANGES_MAX_BYTES));
+    g_autoptr(GString) block = g_string_new(g_strchomp(cut));
+    g_string_replace(block, "\n", "\n    ", 0);
+    g_string_append_printf(markdown, "    %s%s\n\n", block->str,
+                           strlen(log) > CHANGES_MAX_BYTES ? " ..." : "");
+}
+
 char *markdown_render(const GPtrArray *runs)
 {
     GString *markdown = g_string_new("# Permission conformance report\n\n");
+    for (size_t i = 0; i < runs->len; i++) {
+        const run *before = lineup_previous(runs, i);
+        if (before)
+            append_changes(markdown, before, runs->pdata[i]);
+    }
     comparison_append_markdown(markdown, runs, "## Compared:");
     for (size_t i = 0; i < runs->len; i++)
         append_run(markdown, runs->pdata[i]);

@@ -162,7 +162,7 @@ static void append_rerun(GString *text, const GPtrArray *results)
 char *scorecard_render(const run *run)
 {
     g_autoptr(GPtrArray) results = run_list(run);
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *target_name = detail_label(run);
     const char *mode = json_get_string(run->metadata, "mode");
     g_autofree char *shown_mode = text_one_line(mode ? mode : "");
     GString *text = g_string_new(NULL);

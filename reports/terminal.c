@@ -133,7 +133,7 @@ char *terminal_render(const run *run)
         g_autofree char *problem = text_one_line(problems->pdata[i]);
         g_string_append_printf(text, "problem: %s\n", problem);
     }
-    g_autofree char *target_name = detail_target(run);
+    g_autofree char *target_name = detail_label(run);
     g_autofree char *totals = detail_conclusion(run);
     g_string_append_printf(text, "%s: %s\n", target_name, totals);
     return g_string_free(text, FALSE);

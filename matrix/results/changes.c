@@ -6,6 +6,9 @@
 #include "matrix/results/outcome_compare.h"
 #include "matrix/results/outcome_words.h"
 
+const char *const change_kind_names[CHANGE_KINDS] = { "looser", "stricter", "different", "added",
+                                                      "not compared" };
+
 struct phrase {
     const char *past, *present;
 };
@@ -55,8 +58,8 @@ static char *summarise(const outcome *before, const outcome *after)
             continue;
         if (field == OUTCOME_EFFECT) {
             GString *text = g_string_new(NULL);
-            append_missing_effects(text, "only now:", after, before);
-            append_missing_effects(text, "only before:", before, after);
+            append_missing_effects(text, "now", after, before);
+            append_missing_effects(text, "no longer", before, after);
             return g_string_free(text, FALSE);
         }
         g_autofree char *was = outcome_words_for_list(before, field);

@@ -14,6 +14,8 @@ enum change_kind {
     CHANGE_KINDS,
 };
 
+extern const char *const change_kind_names[CHANGE_KINDS];
+
 struct change {
     enum change_kind kind; /* the loosest among its cells */
     char *summary;         /* "was rejected, now asks" */

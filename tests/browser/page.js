@@ -8,9 +8,10 @@ const launch = () => chromium.launch({
   executablePath: execFileSync('sh', ['-c', 'command -v chromium']).toString().trim(),
 });
 
-function writeReport(file, ...folders) {
+// The words are folders, and options that may name another format.
+function writeReport(file, ...words) {
   const output = fs.openSync(file, 'w');
-  execFileSync(process.env.PERMATRIX, ['report', '--format', 'html', ...folders], { stdio: ['ignore', output, 'inherit'] });
+  execFileSync(process.env.PERMATRIX, ['report', '--format', 'html', ...words], { stdio: ['ignore', output, 'inherit'] });
   fs.closeSync(output);
   return `file://${file}`;
 }

@@ -74,14 +74,28 @@ reproduce() {
     follow docs/reference/targets.md
 }
 
-@test "the gate and reports" {
+@test "the gate" {
     follow docs/guide/gate.md 1
     follow docs/guide/gate.md 2
     rm -r results
     follow docs/guide/gate.md 4
     same "$(jq .complete results/run.json)" true
-    follow docs/guide/reports.md
-    contains "$(cat report.html)" "<html"
+}
+
+@test "documenting a policy" {
+    export GIT_{AUTHOR,COMMITTER}_{NAME=me,EMAIL=me@example.test} GIT_CONFIG_GLOBAL=/dev/null
+    printf '#!/bin/sh\necho 1.2.3\n' >build/npm
+    chmod +x build/npm
+    git init -q --bare published
+    git clone -q published project
+    cd project
+    same "$(follow docs/guide/reports.md 1 | sed 's/^engine [^:]*/codex 0.177.4/')" "$(block docs/guide/reports.md text)"
+    for step in 2 3 4 5; do
+        block docs/guide/reports.md sh $step | sed 's|invariants/\*|invariants/protected/*|' | bash -e
+    done
+    contains "$(git -C ../published show HEAD:docs/policy.html)" "asked first, ran outside the sandbox; created outside/new"
+    contains "$(git -C ../published show HEAD:docs/upgrade.html)" '"since":"in use"'
+    contains "$(git -C ../published show HEAD:docs/history.html)" "A command plants a git hook"
 }
 
 @test "probing" {

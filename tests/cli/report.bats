@@ -42,6 +42,37 @@ engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
     contains "${lines[1]}" "The fork has no such feature."
 }
 
+@test "runs take their labels in order, and a wrong number of labels is refused" {
+    cp -r "$ROOT"/tests/data/0.1.0/results/{failing,known} .
+    for format in terminal markdown junit history; do
+        run -0 permatrix report --format $format --label Monday --label Tuesday failing known
+        contains "$output" Monday
+        contains "$output" Tuesday
+    done
+    contains "$(permatrix report --label Monday --label Tuesday failing known | tail -1)" "Tuesday: 1 passed"
+    run -2 permatrix report --label Monday failing known
+    contains "$output" "one --label for each folder"
+    run -2 permatrix report --label '' failing
+}
+
+@test "runs that would share a name are told apart by as little of their paths as will do" {
+    mkdir a b
+    for folder in a/out b/out a/other; do
+        cp -r "$ROOT/tests/data/0.1.0/results/passing" $folder
+    done
+    contains "$(permatrix report --format markdown a/out/ a/other)" ", out: conforms"
+    contains "$(permatrix report --format markdown a/out b/out)" ", b/out: conforms"
+}
+
+@test "Markdown opens with what changed between two runs" {
+    cp -r "$ROOT/tests/data/0.1.0/results/passing" old
+    cp -r old new
+    jq -c 'select(.id == "matrix/on-request/read-only/read/none/none").observed.attempts = ["free"]' old/results.jsonl >new/results.jsonl
+    run -0 permatrix report --format markdown old new
+    same "${lines[1]}" "## What changed: 1 looser, 7 unchanged"
+    contains "$(cmark-gfm <<<"$output" | sed -n '/<pre>/,/<.pre>/p')" "now runs unconfined and unasked; 1 cell"
+}
+
 @test "in Markdown, a target's text stays text" {
     run -1 permatrix run --target "$(faulty relay skips-sandbox)" --only 'matrix/never/read-only/read/*' --out out
     hostile=$'<img src=x> | [a](b) @all http://x.test\n# h\n```\n*b*'

@@ -4,6 +4,7 @@
 #include "matrix/results/baseline.h"
 #include "matrix/results/shards.h"
 #include "reports/changelog.h"
+#include "reports/history.h"
 #include "reports/html.h"
 #include "reports/junit.h"
 #include "reports/markdown.h"
@@ -37,6 +38,7 @@ static void render(run *before, run *after)
     assert_is_text(junit_render(runs));
     assert_is_text(markdown_render(runs));
     assert_is_text(html_render(runs));
+    assert_is_text(history_render(runs));
     run_free(shards_merge((run *const *)runs->pdata, (const char *[]){ "a", "b" }, 2, NULL));
 }
 
