@@ -1,11 +1,14 @@
 # Turns one --help text into the body of a section of a manual page.
 
-function escaped(text) {
-    gsub(/\\/, "\\\\e", text)
-    gsub(/-/, "\\\\-", text)
-    gsub(/'/, "\\\\(aq", text)
-    gsub(/~/, "\\\\(ti", text)
-    return "\\&" text
+BEGIN { roff["\\"] = "\\e"; roff["-"] = "\\-"; roff["'"] = "\\(aq"; roff["~"] = "\\(ti" }
+
+# Not with gsub: awks differ on what backslashes mean in its replacement.
+function escaped(text,    done, at, character) {
+    for (at = 1; at <= length(text); at++) {
+        character = substr(text, at, 1)
+        done = done (character in roff ? roff[character] : character)
+    }
+    return "\\&" done
 }
 
 function enter(kind) {

@@ -82,11 +82,18 @@ class Messages(ProxyCase):
         peer = self.proxy().open(
             b"GET http://A.test?q HTTP/1.1\r\nHost: A.test\r\nProxy-Authorization: secret\r\n"
             b"Proxy-Connection: keep-alive\r\nConnection: X-Hop, host\r\nX-Hop: 1\r\nTE: trailers\r\n"
-            b"Empty:\r\nFolded: a\r\n b\r\nX-Kept:  caf\xc3\xa9 \r\n\r\n")
+            b"Empty:\r\nX-Kept:  caf\xc3\xa9 \r\n\r\n")
         self.assertEqual(read_head(peer), b"HTTP/1.1 200 Fine\r\nSet-Cookie: a\r\nSet-Cookie: b\r\n"
                                           + VIA + b"Content-Length: 0\r\n\r\n")
         self.assertEqual(origin.heard, [b"GET /?q HTTP/1.1\r\nHost: A.test\r\nEmpty: \r\n"
-                                        b"Folded: a b\r\nX-Kept: caf\xc3\xa9\r\n" + VIA + b"\r\n"])
+                                        b"X-Kept: caf\xc3\xa9\r\n" + VIA + b"\r\n"])
+
+    def test_a_folded_field_never_reaches_the_origin_folded(self):
+        """RFC 9112 allows either: llhttp 8 unfolds it, and 9 refuses it."""
+        origin = self.origin()
+        response = self.proxy().send(b"GET http://a.test/ HTTP/1.1\r\nFolded: a\r\n b\r\n\r\n")
+        unfolded = b"GET / HTTP/1.1\r\nHost: a.test\r\nFolded: a b\r\n" + VIA + b"\r\n"
+        self.assertIn((response.status, origin.heard), [(200, [unfolded]), (400, [])])
 
     def test_via_follows_earlier_ones_and_names_the_version_received(self):
         origin = self.canned(b"HTTP/1.0 200 OK\r\nVia: 1.1 far\r\n\r\n")
