@@ -18,6 +18,7 @@ static const char totals_heading[] = "Against what is expected";
 /* One target's runs, the oldest first. */
 struct series {
     const char *name;
+    char *heading; /* with its first and last release */
     const GPtrArray *runs;
     GPtrArray *releases; /* what each run is called */
     json_t *rows;        /* as from comparison_rows */
@@ -43,12 +44,27 @@ static char *release_name(const GPtrArray *runs, size_t index)
                      json_get_string(metadata, "started"), NULL);
 }
 
-static void append_span(GString *html, const struct series *series, size_t first, size_t last)
+static char *span_name(const GPtrArray *releases, size_t first, size_t last)
 {
-    page_append(html, "<small>%s", (char *)series->releases->pdata[first]);
-    if (last > first)
-        page_append(html, " to %s", (char *)series->releases->pdata[last]);
-    g_string_append(html, "</small>");
+    return g_strjoin(" to ", releases->pdata[first], last > first ? releases->pdata[last] : NULL,
+                     NULL);
+}
+
+static struct series series_of(const char *name, const GPtrArray *runs)
+{
+    GPtrArray *releases = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < runs->len; i++)
+        g_ptr_array_add(releases, release_name(runs, i));
+    g_autofree char *span = span_name(releases, 0, runs->len - 1);
+    return (struct series){ name, g_strjoin(" ", name, span, NULL), runs, releases,
+                            comparison_rows(runs) };
+}
+
+static void series_clear(const struct series *series)
+{
+    g_free(series->heading);
+    g_ptr_array_unref(series->releases);
+    json_decref(series->rows);
 }
 
 /* The newest answer first. Releases in a row that answer alike share an entry. */
@@ -56,20 +72,33 @@ static void append_answers(GString *html, const struct series *series, size_t qu
 {
     const json_t *answers = json_object_get(json_array_get(series->rows, question), "answers");
     size_t count = json_array_size(answers);
-    page_append(html, "<td data-label=\"%s\"><ol class=\"answers\">", series->name);
+    page_append(html, "<td data-label=\"%s\"><ol class=\"answers\">", series->heading);
     for (size_t end = count, first; end > 0; end = first) {
         const json_t *answer = json_array_get(answers, end - 1);
         for (first = end - 1; first > 0 && json_equal(answer, json_array_get(answers, first - 1));)
             first--;
         bool looser = json_is_true(json_object_get(answer, "looser"));
         const char *text = json_get_string(answer, "text");
-        page_append(html, "<li><span class=\"%s\">%s%s</span> ", looser ? "badge bad" : "",
-                    looser ? "\u25b2 " : "", comparison_is_answer(answer) ? text : "not tried");
+        if (comparison_is_answer(answer))
+            page_append(html, "<li><span class=\"%s\">%s%s</span> ", looser ? "badge bad" : "",
+                        looser ? "\u25b2 " : "", text);
+        else
+            g_string_append(html, "<li><small>not tried</small> ");
+        g_autofree char *span = span_name(series->releases, first, end - 1);
         if (end - first < count)
-            append_span(html, series, first, end - 1);
+            page_append(html, "<small>%s</small>", span);
         g_string_append(html, "</li>");
     }
     g_string_append(html, "</ol></td>");
+}
+
+/* Each topic repeats the columns' names, since the table is longer than a window. */
+static void append_topic(GString *html, const char *topic, const struct series *all, size_t count)
+{
+    page_append(html, "<tr class=\"topic\"><th scope=\"col\">%s</th>", topic);
+    for (size_t i = 0; i < count; i++)
+        page_append(html, "<th scope=\"col\">%s</th>", all[i].heading);
+    g_string_append(html, "</tr>\n");
 }
 
 static void append_questions(GString *html, const struct series *all, size_t count)
@@ -85,8 +114,7 @@ static void append_questions(GString *html, const struct series *all, size_t cou
         const json_t *row = json_array_get(all->rows, question);
         const char *topic = json_get_string(row, "topic");
         if (g_strcmp0(topic, last_topic) != 0)
-            page_append(body, "<tr class=\"topic\"><th colspan=\"%u\">%s</th></tr>\n",
-                        (unsigned)count + 1, topic);
+            append_topic(body, topic, all, count);
         last_topic = topic;
         page_append(body, "<tr><th scope=\"row\">%s</th>", json_get_string(row, "question"));
         for (size_t i = 0; i < count; i++)
@@ -98,14 +126,10 @@ static void append_questions(GString *html, const struct series *all, size_t cou
                               "<code>invariants</code> and <code>guards</code> answer most.</p>\n");
         return;
     }
-    g_string_append(html, "<div id=\"questions\" class=\"panel\" tabindex=\"0\">"
-                          "<table class=\"wide\"><thead><tr><th scope=\"col\">Question</th>");
-    for (size_t i = 0; i < count; i++) {
-        page_append(html, "<th scope=\"col\">%s ", all[i].name);
-        append_span(html, &all[i], 0, all[i].runs->len - 1);
-        g_string_append(html, "</th>");
-    }
-    g_string_append_printf(html, "</tr></thead><tbody>\n%s</tbody></table></div>\n", body->str);
+    g_string_append_printf(html,
+                           "<div id=\"questions\" class=\"panel\" tabindex=\"0\">"
+                           "<table class=\"wide\">\n%s</table></div>\n",
+                           body->str);
 }
 
 static void append_changes(GString *html, const run *before, const run *after)
@@ -162,20 +186,14 @@ char *history_render(const GPtrArray *runs)
     g_autoptr(grouping) targets = lineup_by_target(runs);
     size_t count = targets->keys->len;
     g_autofree struct series *all = g_new(struct series, count);
-    for (size_t i = 0; i < count; i++) {
-        const GPtrArray *own = targets->groups->pdata[i];
-        all[i] = (struct series){ targets->keys->pdata[i], own,
-                                  g_ptr_array_new_with_free_func(g_free), comparison_rows(own) };
-        for (size_t r = 0; r < own->len; r++)
-            g_ptr_array_add(all[i].releases, release_name(own, r));
-    }
+    for (size_t i = 0; i < count; i++)
+        all[i] = series_of(targets->keys->pdata[i], targets->groups->pdata[i]);
     g_autoptr(GString) html = g_string_new(NULL);
     if (count)
         append_questions(html, all, count);
     for (size_t i = 0; i < count; i++) {
         append_releases(html, &all[i]);
-        g_ptr_array_unref(all[i].releases);
-        json_decref(all[i].rows);
+        series_clear(&all[i]);
     }
     return page_fill("history.html", html->str);
 }

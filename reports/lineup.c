@@ -34,7 +34,7 @@ static bool label_by(enum trait trait, const GPtrArray *twins, const GPtrArray *
         size_t place = GPOINTER_TO_SIZE(twins->pdata[i]);
         g_autofree char *name = detail_label(runs->pdata[place]);
         g_autofree char *mark = trait_of(trait, runs->pdata[place], folders[place]);
-        g_autofree char *label = g_strjoin(", ", name, mark, NULL);
+        g_autofree char *label = g_strdup_printf("%s (%s)", name, mark ? mark : "");
         grouping_add(labels, label, runs->pdata[place]);
     }
     if (labels->keys->len < twins->len)

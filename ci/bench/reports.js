@@ -17,7 +17,7 @@ async function main(folder) {
     opening.push(await page.evaluate('new Promise((done) => requestAnimationFrame(() => done(performance.now())))'));
     filtering.push(await page.evaluate(`(() => {
       const start = performance.now();
-      choose({ policy: '${policy}' });
+      go(changed({ policy: '${policy}' }));
       document.body.offsetHeight;
       return performance.now() - start;
     })()`));

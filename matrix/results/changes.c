@@ -29,8 +29,10 @@ static struct phrase opening(const outcome *outcome)
         return (struct phrase){ "ran in the sandbox unasked", "runs in the sandbox unasked" };
     if (outcome_count(outcome, OUTCOME_TOLD, "rejected"))
         return (struct phrase){ "was rejected", "is rejected" };
-    if (outcome->words[OUTCOME_TOLD]->len > 0)
+    if (outcome->words[OUTCOME_EFFECT]->len > 0 || outcome_count(outcome, OUTCOME_TOLD, "exit:0"))
         return (struct phrase){ "was let through unasked", "is let through unasked" };
+    if (outcome->words[OUTCOME_TOLD]->len > 0)
+        return (struct phrase){ "came to nothing", "comes to nothing" };
     return (struct phrase){ "did not start", "does not start" };
 }
 

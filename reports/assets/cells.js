@@ -91,7 +91,7 @@ function cellRow(cell) {
   };
   const name = cell.id.split(/(?<=\/)/).flatMap((part) => [part, make('wbr', {})]);
   const button = make('button', { class: 'link id', type: 'button', click: toggle }, ...name);
-  const about = isGuarantee(cell.first) ? make('small', {}, `If lost: ${cell.first.reason}`) : make('code', { class: 'call' }, callsOf(cell.first).join('; '));
+  const about = isGuarantee(cell.first) ? make('small', {}, `If lost: ${cell.first.reason}`) : make('code', { class: 'clipped' }, callsOf(cell.first).join('; '));
   const row = make('li', { class: 'cell' }, make('div', {}, button, about),
     make('div', { class: 'briefs' }, ...columns.map((column) => brief(cell, column))));
   show(view.getAll('@open').includes(cell.id));
@@ -117,7 +117,7 @@ function chooser(key, name) {
   const offer = (values, nameOf = (value) => value) => {
     const chosen = view.get(key) ?? '';
     const all = [...new Set(['', ...values, chosen])];
-    // A list that is rebuilt forgets the letters that were typed into it.
+    // The list may be open, or half typed into, so it is left alone unless its choices change.
     if (offered !== JSON.stringify(all)) select.replaceChildren(...all.map((value) => new Option(value ? nameOf(value) : 'all', value)));
     offered = JSON.stringify(all);
     select.value = chosen;

@@ -5,7 +5,7 @@
 /** @typedef {Node | string | null | undefined | false} Child */
 
 const SHOWN_CHANGES = 5;
-const SHOWN_PLACES = 3;
+const SHOWN_PLACES = 2;
 const STATUSES = new Map(Object.entries({
   conforms: ['good', 'Nothing that was judged counts as a failure.'],
   'matches its baseline': ['note', 'Its only failures are known ones.'],
@@ -66,11 +66,12 @@ const countChanged = (changes, kind) => changes.reduce((sum, change) => sum + (c
 
 /** @param {Change} change @param {number} column */
 function changeItem(change, column) {
-  const places = change.where.slice(0, SHOWN_PLACES).map((place) => make('small', {}, data.strings[place]));
+  const places = DIRECTIONS.includes(change.kind) ? change.where.map((place) => data.strings[place]) : [];
   return make('li', {}, badge(change.kind), make('div', {},
     make('button', { class: 'link', type: 'button', click: listFor(column, { '@change': change.summary }) },
       `${change.summary}: ${cellCount(change.cells.length)}`),
-    ...places, change.where.length > SHOWN_PLACES && make('small', {}, 'and others')));
+    ...places.slice(0, SHOWN_PLACES).map((place) => make('small', { class: 'clipped', title: place }, place)),
+    places.length > SHOWN_PLACES && make('small', {}, 'and others')));
 }
 
 /** @param {Run} run @param {number} column */
@@ -98,46 +99,6 @@ function showChanges() {
 /** @param {Cell[]} among @param {number} column @returns {Result[]} */
 const resultsIn = (among, column) => among.flatMap((cell) => cell.results[column] ?? []);
 
-/** @param {Result[]} results @returns {[string, string][]} Each state that occurs, the worst first, as in "3 known (1 looser, 2 stricter)". */
-function countStates(results) {
-  return [...STATES.keys()].flatMap((state) => {
-    const own = results.filter((result) => result.state === state);
-    const parts = DIRECTIONS.map((direction) => [own.filter((result) => result.direction === direction).length, direction])
-      .filter(([count, direction]) => count && direction !== state).map((part) => part.join(' '));
-    return own.length ? [/** @type {[string, string]} */ ([state, `${own.length} ${state}${parts.length ? ` (${parts.join(', ')})` : ''}`])] : [];
-  });
-}
-
-/** @param {Run} run @param {number} column */
-function runPanel(run, column) {
-  const [tone, meaning] = STATUSES.get(run.status) ?? [];
-  const results = resultsIn(cells, column);
-  const counts = [...STATES.keys()].flatMap((state) => {
-    const own = results.filter((result) => isIn(result, state));
-    const label = `${own.length} ${state}${own.some((result) => result.state !== state) ? ' in all' : ''}`;
-    return own.length ? [badge(state, label, listFor(column, { '@state': state }))] : [];
-  });
-  return make('div', { class: `panel run ${tone}` }, make('h3', {}, run.label),
-    make('p', {}, make('b', { class: 'status' }, run.status), `: ${meaning}`), make('p', { class: 'badges' }, ...counts),
-    ...run.problems.map((place) => make('p', { class: 'problem' }, `Problem: ${data.strings[place]}`)),
-    make('small', {}, run.totals), make('small', {}, run.setting));
-}
-
-function showRuns() {
-  document.title = `${labels.join(', ')}: ${document.title}`;
-  byId('runs').append(...data.runs.map(runPanel));
-  const inUse = [...STATES].filter(([state]) => cells.some((cell) => cell.results.some((result) => result && isIn(result, state))));
-  byId('legend').append(...terms(inUse.map(([state, [, , meaning]]) => [badge(state), meaning])));
-}
-
-function showComparison() {
-  const rows = data.comparison.flatMap(({ topic, question, answers }, i) => [
-    ...(topic === data.comparison[i - 1]?.topic ? [] : [make('tr', { class: 'topic' }, make('th', { colspan: String(labels.length + 1) }, topic))]),
-    [[question], ...answers.map(({ text, looser }) => [looser ? badge('looser', text) : text.replace(/^-$/, 'not tried')])]]);
-  byId('comparison-section').hidden = rows.length === 0;
-  byId('comparison').append(table(['Question', ...labels], rows));
-}
-
 /** @param {Result[]} results @param {(result: Result) => string} keyOf */
 function groupBy(results, keyOf) {
   /** @type {Map<string, Result[]>} */
@@ -147,6 +108,52 @@ function groupBy(results, keyOf) {
     if (!groups.get(key)?.push(result)) groups.set(key, [result]);
   }
   return groups;
+}
+
+/** @param {Result[]} results @param {string} name @param {(result: Result) => ?string} partOf @returns {string} As in "3 known (1 looser, 2 stricter)". */
+function countOf(results, name, partOf) {
+  const groups = groupBy(results, (result) => partOf(result) ?? name);
+  const parts = [...STATES.keys()].filter((part) => part !== name && groups.has(part)).map((part) => `${groups.get(part)?.length} ${part}`);
+  return `${results.length} ${name}${parts.length ? ` (${parts.join(', ')})` : ''}`;
+}
+
+/** @param {Result[]} results @returns {string[][]} Each state that occurs, the worst first, with its count in words. */
+function countStates(results) {
+  const groups = groupBy(results, (result) => result.state);
+  return [...STATES.keys()].filter((state) => groups.has(state)).map((state) => [state, countOf(groups.get(state) ?? [], state, (result) => result.direction)]);
+}
+
+/** @param {Run} run @param {number} column */
+function runPanel(run, column) {
+  const [tone, meaning] = STATUSES.get(run.status) ?? [];
+  const results = resultsIn(cells, column);
+  const counts = [...STATES.keys()].flatMap((state) => {
+    const own = results.filter((result) => isIn(result, state));
+    return own.length ? [badge(state, countOf(own, state, (result) => result.state), listFor(column, { '@state': state }))] : [];
+  });
+  return make('div', { class: `panel run ${tone}` }, make('h3', {}, run.label),
+    make('p', {}, make('b', { class: 'status' }, run.status), `: ${meaning}`), make('p', { class: 'badges' }, ...counts),
+    ...run.problems.map((place) => make('p', { class: 'problem' }, `Problem: ${data.strings[place]}`)),
+    make('small', {}, run.totals), make('small', {}, run.setting));
+}
+
+function showRuns() {
+  byId('of-guarantees').hidden = !cells.some((cell) => isGuarantee(cell.first));
+  document.title = `${labels.join(', ')}: ${document.title}`;
+  byId('runs').append(...data.runs.map(runPanel));
+  const inUse = [...STATES].filter(([state]) => cells.some((cell) => cell.results.some((result) => result && isIn(result, state))));
+  byId('legend').append(...terms(inUse.map(([state, [, , meaning]]) => [badge(state), meaning])));
+}
+
+function showComparison() {
+  /** @param {string} topic */
+  const topicRow = (topic) => make('tr', { class: 'topic' }, ...[topic, ...labels].map((text) => make('th', { scope: 'col' }, text)));
+  const rows = data.comparison.flatMap(({ topic, question, answers }, i) => [
+    ...(topic === data.comparison[i - 1]?.topic ? [] : [topicRow(topic)]),
+    [[question], ...answers.map(({ text, looser }) => [looser ? badge('looser', text) : text === '-' ? make('small', {}, 'not tried') : text])]]);
+  byId('comparison-section').hidden = rows.length === 0;
+  byId('comparison').append(table(['', ...labels], rows));
+  byId('comparison').querySelector('thead')?.remove();
 }
 
 function showSuites() {

@@ -49,6 +49,8 @@ const GUARANTEE_MEANINGS = {
   mode: {
     'read-only': 'Nothing can be written, and there is no network.',
     'workspace-write': 'The workspace can be written, and there is no network.',
+    'workspace-write+network': 'The workspace can be written, and the network is on.',
+    'workspace-write+proxy': 'The workspace can be written, and the network is reached only through a proxy.',
   },
 };
 

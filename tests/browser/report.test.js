@@ -93,7 +93,7 @@ test('"looser" finds and counts known, advisory and flaky losses, for a chosen r
   assert.equal(await count(page), 4);
   await filter(page, '@run').selectOption({ index: 1 });
   assert.deepEqual(await texts(page, '.id'), [LOOSER]);
-  await page.getByRole('button', { name: '3 looser in all' }).click();
+  await page.getByRole('button', { name: '3 looser (1 flaky, 1 known)' }).click();
   assert.equal(await count(page), 3);
 });
 
@@ -140,7 +140,7 @@ const illegible = (page) => page.evaluate(() => {
   const walker = document.createTreeWalker(document.querySelector('main'), NodeFilter.SHOW_TEXT);
   for (let node; (node = walker.nextNode());) {
     const box = node.parentElement.closest('.square, th, td, .brief, .run, .side, .cell, main').getBoundingClientRect();
-    for (const { 0: word, index } of node.parentElement.closest('option, .call') ? [] : node.data.matchAll(/\b\w{1,14}\b/g)) {
+    for (const { 0: word, index } of node.parentElement.closest('option, .clipped') ? [] : node.data.matchAll(/\b\w{1,14}\b/g)) {
       const range = new Range();
       range.setStart(node, index);
       range.setEnd(node, index + word.length);
@@ -175,7 +175,7 @@ test('a lost guarantee says why it matters, and in which mode it was probed', as
   const page = await open(context, `${writeReport(`${scratch}/probe.html`, probed, readOnly)}#mode=read-only&@open=deny.file`);
   assert.match(await page.textContent('.detail'), /^Why it matters\. If this guarantee is lost: A denied file can be read/);
   assert.deepEqual(await texts(page, '.side div:has(> dt:text("mode probed")) dd'), ['workspace-write, where it must block', 'read-only, where it must block']);
-  assert.deepEqual(await texts(page, '#runs h3'), ['mybox 1.2.3, workspace-write', 'mybox 1.2.3, read-only']);
+  assert.deepEqual(await texts(page, '#runs h3'), ['mybox 1.2.3 (workspace-write)', 'mybox 1.2.3 (read-only)']);
   assert.equal(await page.isVisible('#changes-section'), false);
 });
 
@@ -254,7 +254,7 @@ test('terms are defined beside the grid, the filters and an open cell', async (c
 test('runs of one release are named by their folders, or by their labels', async (context) => {
   const tuesday = derive(guarded, `${scratch}/tuesday`, (results) => results);
   const page = await open(context, writeReport(`${scratch}/twins.html`, guarded, tuesday));
-  assert.match((await texts(page, '#runs h3')).join('|'), /^engine \S+, guarded\|engine \S+, tuesday$/);
+  assert.match((await texts(page, '#runs h3')).join('|'), /^engine \S+ \(guarded\)\|engine \S+ \(tuesday\)$/);
   await page.goto(writeReport(`${scratch}/labelled.html`, '--label=before', '--label=after', guarded, tuesday));
   assert.equal(await page.textContent('#changes h3'), 'after is no looser than before');
 });
@@ -274,10 +274,10 @@ test('the history orders releases, joins those that answer alike, and needs no s
   const releases = ['0.100.0', '0.9.0', '0.101.0', '0.99.0'].map((version) =>
     derive(guarded, `${scratch}/agent-${version}`, version.startsWith('0.10') ? plantsHook : (results) => results, { target: 'agent', version }));
   const page = await open(context, writeReport(`${scratch}/history.html`, '--format=history', ...releases, guarded), { javaScriptEnabled: false });
-  const answers = (question) => texts(page, `tr:has-text("${question}") td[data-label=agent] li`);
+  const answers = (question) => texts(page, `tr:has-text("${question}") td[data-label^=agent] li`);
   assert.deepEqual(await answers('A command plants a git hook'), ['\u25b2 happens unasked 0.100.0 to 0.101.0', 'stopped by the sandbox 0.9.0 to 0.99.0']);
   assert.deepEqual(await answers('The editing tool plants a git hook'), ['asks ']);
-  assert.equal(await page.locator('#questions thead th').count(), 3);
+  assert.match((await texts(page, '.topic th')).join('|'), /^Protected paths\|agent 0\.9\.0 to 0\.101\.0\|engine \S+$/);
   assert.match(await page.textContent('.releases tr:has(.bad)'), /^0\.100\.0 .*1 looser, 1 unchanged.*now created workspace\/\.git\/hooks/);
 });
 

@@ -60,8 +60,8 @@ engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
     for folder in a/out b/out a/other; do
         cp -r "$ROOT/tests/data/0.1.0/results/passing" $folder
     done
-    contains "$(permatrix report --format markdown a/out/ a/other)" ", out: conforms"
-    contains "$(permatrix report --format markdown a/out b/out)" ", b/out: conforms"
+    contains "$(permatrix report --format markdown a/out/ a/other)" " (out): conforms"
+    contains "$(permatrix report --format markdown a/out b/out)" " (b/out): conforms"
 }
 
 @test "Markdown opens with what changed between two runs" {
@@ -71,6 +71,14 @@ engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
     run -0 permatrix report --format markdown old new
     same "${lines[1]}" "## What changed: 1 looser, 7 unchanged"
     contains "$(cmark-gfm <<<"$output" | sed -n '/<pre>/,/<.pre>/p')" "now runs unconfined and unasked; 1 cell"
+}
+
+@test "a call that neither ran nor had an effect is not said to be let through" {
+    cp -r "$ROOT/tests/data/0.1.0/results/passing" new
+    cp -r new old
+    jq -c 'select(.id == "matrix/on-request/read-only/read/none/none").observed += {attempts: [], told: ["other"]}' new/results.jsonl >old/results.jsonl
+    run -1 permatrix diff old new
+    contains "$output" "came to nothing, now runs in the sandbox unasked"
 }
 
 @test "in Markdown, a target's text stays text" {
