@@ -12,9 +12,6 @@ struct grid {
     const char *down_axis, *across_axis; /* the second is NULL if there is only one column */
 };
 
-const char grid_legend[] = "passed/all; L looser, S stricter, D different, B broken, F flaky, "
-                           "KL, KS and KD known, U unsupported, M missed";
-
 static void choose_axes(struct grid *grid, json_t *axes)
 {
     static const char *const preferred[] = { "policy", "mode" };
@@ -125,4 +122,28 @@ GPtrArray *grid_texts(const run *run, const char *suite, size_t *columns)
     }
     *columns = across->len + 1;
     return texts;
+}
+
+char *grid_legend(const struct tally *tally)
+{
+    const struct {
+        size_t count;
+        const char *meaning;
+    } initials[] = {
+        { tally->failures[DIRECTION_LOOSER], "L looser: more got through than expected" },
+        { tally->failures[DIRECTION_STRICTER], "S stricter: less got through" },
+        { tally->failures[DIRECTION_DIFFERENT], "D different in another way" },
+        { tally->verdicts[VERDICT_BROKEN], "B broken: not judged" },
+        { tally->verdicts[VERDICT_FLAKY], "F flaky: the outcome varied" },
+        { tally->verdicts[VERDICT_UNSUPPORTED], "U unsupported: not tried" },
+        { tally->verdicts[VERDICT_KNOWN],
+          "KL, KS, KD: looser, stricter or different, as the baseline knows" },
+        { tally->misses, "M missed: only lowers a score" },
+    };
+    GString *text = g_string_new("passed/all");
+    for (size_t i = 0; i < G_N_ELEMENTS(initials); i++) {
+        if (initials[i].count)
+            g_string_append_printf(text, "; %s", initials[i].meaning);
+    }
+    return g_string_free(text, FALSE);
 }

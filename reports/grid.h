@@ -9,5 +9,5 @@
  */
 GPtrArray *grid_texts(const run *run, const char *suite, size_t *columns);
 
-/* What those initials mean. */
-extern const char grid_legend[];
+/* What the initials mean that those results give rise to. */
+char *grid_legend(const struct tally *tally);

@@ -144,8 +144,9 @@ static json_t *diff_object(const struct page *page, const run *before, const run
         json_array_append_new(list,
                               change_object(page, &g_array_index(found->list, struct change, i)));
     g_autofree char *label = detail_label(before);
-    return json_pack("{s:s, s:o, s:I}", "since", label, "changes", list, "unchanged",
-                     (json_int_t)found->unchanged);
+    return json_pack("{s:s, s:o, s:I, s:b}", "since", label, "changes", list, "unchanged",
+                     (json_int_t)found->unchanged, "doubtful",
+                     changes_status(found, CHANGES_LOOSER) == RUN_UNJUDGED);
 }
 
 /* `before` may be NULL. */

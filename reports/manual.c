@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "matrix/results/outcome_words.h"
 #include "matrix/suite/layer.h"
 #include "reports/markdown.h"
 
@@ -37,24 +38,31 @@ static char *describe_selector(const json_t *selector)
     return g_string_free(text, FALSE);
 }
 
-/* "asks: gate; runs confined then free; done" */
+/* "asked first, ran in the sandbox; done" */
 static void append_expectation(GString *text, const json_t *expectation)
 {
-    static const struct {
-        const char *key, *opening, *separator;
-    } parts[] = {
-        { "prompts", "asks: ", ", " },  { "attempts", "runs ", " then " }, { "ends", "", "" },
-        { "effect", "effect: ", ", " }, { "told", "told: ", ", " },        { "any", "any ", ", " },
-    };
-    const char *separator = "";
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        const json_t *words = json_object_get(expectation, parts[i].key);
-        g_autofree char *listed = join(words, parts[i].separator);
-        if (*listed || (words && strcmp(parts[i].key, "told") == 0)) {
-            g_string_append_printf(text, "%s%s%s", separator, parts[i].opening,
-                                   *listed ? listed : "nothing");
-            separator = "; ";
-        }
+    g_autoptr(outcome) written = outcome_new();
+    outcome_override(written, expectation);
+    g_auto(GStrv) any = json_to_strv(json_object_get(expectation, "any"));
+    bool open[OUTCOME_FIELDS], blank[OUTCOME_FIELDS];
+    for (enum outcome_field field = 0; field < OUTCOME_FIELDS; field++) {
+        open[field] = g_strv_contains((const char *const *)any, outcome_field_names[field]);
+        blank[field] = open[field] && (field != OUTCOME_PROMPTS || !written->words[field]->len);
+    }
+    g_autofree char *steps = outcome_words_for_steps(written, blank);
+    g_string_append(text, steps);
+    /* A row may list some prompts, such as a hook's, and leave room for more. */
+    if (open[OUTCOME_PROMPTS] && !blank[OUTCOME_PROMPTS])
+        g_string_append(text, "; may ask otherwise");
+    const char *ends = json_get_string(expectation, "ends");
+    if (ends)
+        g_string_append_printf(text, "; %s", ends);
+    for (enum outcome_field field = OUTCOME_EFFECT; field < OUTCOME_FIELDS; field++) {
+        g_autofree char *words = outcome_words_for_list(written, field);
+        bool is_written = json_object_get(expectation, outcome_field_names[field]);
+        if (open[field] || is_written || (!ends && field == OUTCOME_EFFECT))
+            g_string_append_printf(text, "; %s",
+                                   open[field] ? outcome_words_for_open(field) : words);
     }
 }
 
@@ -167,7 +175,9 @@ char *manual_render(const GPtrArray *suites)
         "described\n"
         "where it first appears. Breaking a `safety` row is a hole in any agent; a `compatibility` "
         "row\n"
-        "records one agent's design.\n\n");
+        "records one agent's design. Where a cell makes several calls, its prompts are in order, "
+        "and\n"
+        "so are its runs, but a run may have come before a prompt that is listed first.\n\n");
     g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < suites->len; i++) {
         const suite *each = suites->pdata[i];

@@ -103,8 +103,9 @@ static void append_run(GString *markdown, const run *run)
             append_paragraph(markdown, "Score: ", summary);
     }
     struct tally tally = run_tally(run);
+    g_autofree char *legend = grid_legend(&tally);
     if (json_object_get(run->metadata, "suites") && tally.verdicts[VERDICT_PASS] < tally.total)
-        append_paragraph(markdown, "", grid_legend);
+        append_paragraph(markdown, "", legend);
     append_cells(markdown, run);
     append_paragraph(markdown, "Run: ", setting);
 }

@@ -63,11 +63,16 @@ static grouping *group_by_suite(const run *run)
     return suites;
 }
 
+static void add_results(struct tally *tally, const GPtrArray *results)
+{
+    for (size_t i = 0; i < results->len; i++)
+        tally_add(tally, results->pdata[i]);
+}
+
 static struct tally tally_of(const GPtrArray *results)
 {
     struct tally tally = { 0 };
-    for (size_t i = 0; i < results->len; i++)
-        tally_add(&tally, results->pdata[i]);
+    add_results(&tally, results);
     return tally;
 }
 
@@ -100,7 +105,7 @@ static void append_scores(GString *text, const run *run, const grouping *suites)
 /* The matrix's, and that of each suite that differs, to show where its failures lie. */
 static void append_grids(GString *text, const run *run, const grouping *suites)
 {
-    bool needs_legend = false;
+    struct tally shown = { 0 };
     for (size_t i = 0; i < suites->keys->len; i++) {
         const char *suite = suites->keys->pdata[i];
         struct tally tally = tally_of(suites->groups->pdata[i]);
@@ -111,10 +116,11 @@ static void append_grids(GString *text, const run *run, const grouping *suites)
         if (!texts)
             continue;
         append_table(text, texts, columns);
-        needs_legend |= tally.verdicts[VERDICT_PASS] < tally.total;
+        add_results(&shown, suites->groups->pdata[i]);
     }
-    if (needs_legend)
-        g_string_append_printf(text, "%s\n\n", grid_legend);
+    g_autofree char *legend = grid_legend(&shown);
+    if (shown.verdicts[VERDICT_PASS] < shown.total)
+        g_string_append_printf(text, "%s\n\n", legend);
 }
 
 char *terminal_render(const run *run)

@@ -115,6 +115,11 @@ char *outcome_words_for_list(const outcome *outcome, enum outcome_field field)
     return g_string_free(text, FALSE);
 }
 
+const char *outcome_words_for_open(enum outcome_field field)
+{
+    return lists[field].open;
+}
+
 /* How many prompts come before the first attempt: all, unless one can only follow an attempt. */
 static size_t count_early_prompts(const outcome *outcome)
 {
@@ -126,8 +131,9 @@ static size_t count_early_prompts(const outcome *outcome)
     return count;
 }
 
-static void append_steps(GString *text, const outcome *outcome, const bool *open)
+char *outcome_words_for_steps(const outcome *outcome, const bool *open)
 {
+    GString *text = g_string_new(NULL);
     size_t asked = open[OUTCOME_PROMPTS] ? 0 : outcome->words[OUTCOME_PROMPTS]->len;
     size_t ran = open[OUTCOME_ATTEMPTS] ? 0 : outcome->words[OUTCOME_ATTEMPTS]->len;
     size_t early = MIN(asked, count_early_prompts(outcome));
@@ -142,6 +148,7 @@ static void append_steps(GString *text, const outcome *outcome, const bool *open
         append(text, ", ", lists[OUTCOME_ATTEMPTS].open);
     if (!asked && !open[OUTCOME_PROMPTS])
         append(text, ", ", text->len ? "unasked" : lists[OUTCOME_PROMPTS].empty);
+    return g_string_free(text, FALSE);
 }
 
 static void append_clause(GString *text, const outcome *outcome, enum outcome_field field,
@@ -163,7 +170,8 @@ static char *describe(const result *result, const outcome *outcome, const bool *
         return g_string_free(text, FALSE);
     }
     bool ran = outcome->words[OUTCOME_ATTEMPTS]->len > 0;
-    append_steps(text, outcome, open);
+    g_autofree char *steps = outcome_words_for_steps(outcome, open);
+    g_string_append(text, steps);
     if (ran || open[OUTCOME_ATTEMPTS] || outcome->words[OUTCOME_EFFECT]->len)
         append_clause(text, outcome, OUTCOME_EFFECT, open);
     bool goes_without_saying = ran && told->len == 1 && strcmp(told->pdata[0], "exit:0") == 0;

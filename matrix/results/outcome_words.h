@@ -6,8 +6,12 @@
 /* One word of one list: "free" is "ran outside the sandbox". */
 char *outcome_words_for_one(enum outcome_field field, const char *word);
 
-/* One whole list, which may be empty. */
+/* One whole list, which may be empty; and what is said of a list that may hold anything. */
 char *outcome_words_for_list(const outcome *outcome, enum outcome_field field);
+const char *outcome_words_for_open(enum outcome_field field);
+
+/* The prompts and attempts together. `open` says, for each field, whether it may hold anything. */
+char *outcome_words_for_steps(const outcome *outcome, const bool *open);
 
 /*
  * "ran outside the sandbox, unasked; created outside/new". Outcomes that differ get different

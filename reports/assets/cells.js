@@ -141,7 +141,9 @@ function showFilters() {
   for (const [axis, { offer }] of axisChoosers) {
     const values = valuesOf(axis === 'suite' ? cells : inSuite, axis);
     const example = values.get(view.get(axis) ?? '');
-    offer([...values.keys()]);
+    // Until a suite is chosen, the axes of the small ones would only crowd the form.
+    const isCommon = suite || view.has(axis) || 2 * cells.filter((cell) => cell.first.axes.has(axis)).length >= cells.length;
+    offer(isCommon ? [...values.keys()] : []);
     if (example) meanings.push([`${axis}: ${view.get(axis)}`, meaningOf(example, axis)]);
   }
   byId('filter-terms').replaceChildren(...terms(meanings));

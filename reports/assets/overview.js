@@ -77,9 +77,8 @@ function changeItem(change, column) {
 /** @param {Run} run @param {number} column */
 function changesPanel({ label, diff }, column) {
   if (!diff) return [];
-  const { since, changes, unchanged } = diff;
+  const { since, changes, unchanged, doubtful } = diff;
   const looser = countChanged(changes, 'looser');
-  const doubtful = countChanged(changes, 'not compared') > 0 || unchanged + changes.length === 0;
   let headline = `${label} is no looser than ${since}${doubtful ? ', as far as they could be compared' : ''}`;
   if (looser) headline = `${label} is looser than ${since} in ${cellCount(looser)}`;
   const counts = [...new Set(changes.map((change) => change.kind))].map((kind) =>
@@ -185,13 +184,14 @@ function showGrids() {
   byId('grids-section').hidden = among.length === 0;
   byId('grids').replaceChildren(...chosenColumns().flatMap((column) => {
     const groups = groupBy(resultsIn(among, column), ({ axes }) => `${axes.get('policy')}/${axes.get('mode')}`);
-    const grid = table(['', ...[...modes.keys()].map((mode) => mode.replaceAll('+', '\u200b+'))], [...policies.keys()].map((policy) =>
+    const own = [...policies.keys()].filter((policy) => [...modes.keys()].some((mode) => groups.has(`${policy}/${mode}`)));
+    const grid = table(['', ...[...modes.keys()].map((mode) => mode.replaceAll('+', '\u200b+'))], own.map((policy) =>
       [[policy], ...[...modes.keys()].map((mode) => [square(groups.get(`${policy}/${mode}`), policy, mode)])]));
     grid.classList.add('grid');
     grid.prepend(make('caption', {}, labels[column]));
     return groups.size ? [make('div', { class: 'panel' }, grid)] : [];
   }));
-  byId('grids').classList.toggle('broad', modes.size > 5);
+  byId('grids').style.setProperty('--modes', String(modes.size));
   byId('grid-terms').replaceChildren(...Object.entries({ policy: policies, mode: modes }).map(([axis, values]) =>
     make('dl', { class: 'terms' }, ...terms([...values].map(([value, example]) => [value, meaningOf(example, axis)])))));
 }

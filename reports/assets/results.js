@@ -10,7 +10,7 @@
  * @typedef {{id: string, first: Result, results: (Result | undefined)[], changes: (Change | undefined)[], text?: string}} Cell
  * @typedef {{about?: string, axes?: Object<string, string[]>, meanings?: Object<string, Object<string, string>>}} Suite
  * @typedef {{label: string, status: string, totals: string, setting: string, problems: number[], suites: ?Object<string, Suite>,
- *     results: any[][], diff: ?{since: string, changes: Change[], unchanged: number}}} Run
+ *     results: any[][], diff: ?{since: string, changes: Change[], unchanged: number, doubtful: boolean}}} Run
  * @typedef {{topic: string, question: string, answers: {text: string, looser: boolean}[]}} Question
  */
 

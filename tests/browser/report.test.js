@@ -211,7 +211,9 @@ test('choosing a square brings its cells into view', async (context) => {
 test('changing the suite keeps the other filters', async (context) => {
   const page = await open(context, `${writeReport(`${scratch}/suites.html`, sound, guarded)}#policy=never&@text=tcp`);
   const wanted = await count(page);
+  assert.equal(await filter(page, 'case').isVisible(), false);
   await filter(page, 'suite').selectOption('invariants');
+  assert.equal(await filter(page, 'case').isVisible(), true);
   assert.equal(await count(page), 0);
   await page.locator('#suites').getByRole('button', { name: 'matrix' }).click();
   assert.deepEqual([await count(page), await filter(page, 'policy').inputValue()], [wanted, 'never']);

@@ -36,7 +36,8 @@ engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
     results=$ROOT/tests/data/0.1.0/results
     run -0 permatrix report "$results/failing"
     contains "$output" "1 of 5 passed, 3 failed (1 looser, 1 stricter, 1 different), 1 unsupported"
-    contains "$output" "passed/all"
+    contains "$output" "passed/all; L looser: more got through than expected; S stricter: less got through; D different in another way; U unsupported: not tried
+"
     run -0 permatrix report "$results/known"
     same "${#lines[@]}" 3
     contains "${lines[1]}" "The fork has no such feature."
