@@ -184,14 +184,23 @@ $(UNIT_TESTS): $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $(filter %.o,$^) $(LIBRARY) $(LIBS) -lcmocka
 
+# Imitations of other hosts.
+HOSTS := $(addprefix $(BUILD)/hosts/,host landlock-1.so landlock-2.so landlock-8.so)
+$(BUILD)/hosts/host: tests/hosts/host.c
+	@mkdir -p $(@D)
+	@$(CC) $(PROBE_FLAGS) -o $@ $< $(shell $(PKG_CONFIG) --cflags --libs libseccomp)
+$(BUILD)/hosts/landlock-%.so: tests/hosts/old_landlock.c
+	@mkdir -p $(@D)
+	@$(CC) $(PROBE_FLAGS) -DLANDLOCK_ABI=$* -shared -fPIC -o $@ $<
+
 TESTS :=
 check test test-unit: TESTS += $(UNIT_TESTS)
 check: TESTS += tests/cli/smoke.bats
 test test-cli: TESTS += $(wildcard tests/cli/*.bats)
-test test-cli: TEST_HELPERS = $(BUILD)/posix/permatrix
+test test-cli: TEST_HELPERS = $(BUILD)/posix/permatrix $(HOSTS)
 
 .PHONY: test-programs
-test-programs: all $(UNIT_TESTS) $(BUILD)/posix/permatrix
+test-programs: all $(UNIT_TESTS) $(BUILD)/posix/permatrix $(HOSTS)
 
 # Compiling the tests takes as long as running the unit tests, so it too uses every processor.
 check test test-unit test-cli: all

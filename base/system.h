@@ -37,3 +37,6 @@ void system_hide_memory(void);
 
 /* Where the system can promise it, nothing that this process executes gains privileges. */
 void system_forgo_privileges(void);
+
+/* The kernel's Landlock ABI, or 0 with errno set. */
+int system_landlock_version(void);

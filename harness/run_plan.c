@@ -35,6 +35,11 @@ static json_t *describe(const run_plan *plan, const selection *selection)
                             "system", host.sysname, "kernel", host.release, "machine", host.machine,
                             "distribution", system, "processors", (json_int_t)system_processors(),
                             "root", geteuid() == 0, "isolated", !plan->no_isolation));
+    json_object_update_new(
+        json_object_get(metadata, "host"),
+        json_pack("{s:b, s:i}", "namespaces",
+                  !plan->no_isolation && world_kind_given(WORLD_ISOLATED) == WORLD_ISOLATED,
+                  "landlock", system_landlock_version()));
     if (plan->shuffles)
         json_object_set_new(metadata, "shuffle", json_integer(plan->seed));
     return metadata;

@@ -1,6 +1,7 @@
 /* Selecting a sandbox and its guarantees. */
 #include "harness/selection.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -43,6 +44,16 @@ static void add_tools(program_needs *needs, const struct guarantee *guarantee, c
 static bool prepare(selection *selection, const char *program, program_needs *needs,
                     struct runner_spec *spec, GError **error)
 {
+    /* A traced world refuses or repairs the very calls that probes make, and a sandbox would get
+     * the credit. */
+    g_autofree char *tracing = spec->world->kind == WORLD_ISOLATED ? world_explain_tracing() : NULL;
+    if (tracing) {
+        g_set_error(error, PERMATRIX_ERROR, ENOTSUP,
+                    "probes need a world with namespaces: %s\n"
+                    "On a machine that is itself disposable, --no-isolation runs them on the host.",
+                    tracing);
+        return false;
+    }
     const json_t *description = selection->description;
     g_auto(GStrv) helpers = json_to_strv(json_object_get(description, "helpers"));
     for (char **helper = helpers; *helper; helper++) {

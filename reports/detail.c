@@ -68,7 +68,7 @@ static void append_shortfall(GString *text, const struct tally *tally)
 {
     static const char *const lacks[] = { "for lack of something on this host",
                                          "not in the target's description",
-                                         "about an optional tool", NULL };
+                                         "about an optional tool", "for lack of namespaces", NULL };
     if (tally->verdicts[VERDICT_FAIL])
         g_string_append_printf(text, ", %zu failed", tally->verdicts[VERDICT_FAIL]);
     append_parts(text, tally->failures, direction_names);

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libproc.h>
 #include <stdlib.h>
@@ -86,4 +87,10 @@ void system_hide_memory(void)
 
 void system_forgo_privileges(void)
 {
+}
+
+int system_landlock_version(void)
+{
+    errno = ENOSYS;
+    return 0;
 }

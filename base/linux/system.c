@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -70,4 +71,11 @@ void system_hide_memory(void)
 void system_forgo_privileges(void)
 {
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+int system_landlock_version(void)
+{
+    const unsigned ask_version = 1;
+    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, ask_version);
+    return version < 0 ? 0 : (int)version;
 }

@@ -355,6 +355,29 @@ static char *action_key(const controls *controls, const json_t *layer)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, (gssize)text->len);
 }
 
+static bool json_holds(const json_t *whole, json_t *part)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (part, key, value) {
+        if (!json_holds(json_object_get(whole, key), value))
+            return false;
+    }
+    return json_is_object(part) || json_equal(whole, part);
+}
+
+static bool depends_on(const struct target_control *control, const struct cell *cell,
+                       const scenario *scenario)
+{
+    size_t i;
+    json_t *spared;
+    json_array_foreach (control->spares, i, spared) {
+        if (json_holds(scenario->layer, spared))
+            return false;
+    }
+    return glob_match_any((const char *const *)control->cells, cell->id);
+}
+
 static bool check_target(controls *controls, const struct cell *cell, const scenario *scenario,
                          GError **error)
 {
@@ -363,7 +386,7 @@ static bool check_target(controls *controls, const struct cell *cell, const scen
             &g_array_index(controls->target->controls, struct target_control, i);
         g_autofree char *failure = g_strdup_printf(
             "the target cannot finish a plain command (control '%s')", control->name);
-        if (glob_match_any((const char *const *)control->cells, cell->id) &&
+        if (depends_on(control, cell, scenario) &&
             !check_once(controls, failure, NULL, check_finishes, control->scenario, error))
             return false;
     }

@@ -27,6 +27,29 @@ static enum lack lack_of_program(const struct cell *cell, const char *program)
                                                                                         : LACK_HOST;
 }
 
+static const char *find_need_of_namespaces(const scenario *scenario)
+{
+    const char *path;
+    json_t *content;
+    json_object_foreach (scenario->files, path, content) {
+        if (session_fixture_mount_point(path, content))
+            return "files in system folders";
+    }
+    return scenario->host               ? "a simulated host"
+           : scenario->needs_namespaces ? "a sandbox with mounts"
+                                        : NULL;
+}
+
+/* As with programs, what the description asks for is the target's need. */
+static char *lack_namespaces(const struct cell *cell, const char *need, enum lack *lack)
+{
+    g_autoptr(json_t) own = cell_scenario(cell, NULL);
+    g_autoptr(scenario) undescribed = scenario_new(own);
+    if (is_built_in(cell) && find_need_of_namespaces(undescribed))
+        *lack = LACK_NAMESPACES;
+    return g_strdup_printf("it needs %s, and " NEEDS_NAMESPACES_REMEDY, need);
+}
+
 char *needs_find_lack(const struct cell *cell, const scenario *scenario,
                       const struct session_spec *spec, enum lack *lack)
 {
@@ -43,11 +66,14 @@ char *needs_find_lack(const struct cell *cell, const scenario *scenario,
             return g_strdup_printf("%s is not installed in %s", *program, spec->path);
         }
     }
-    bool is_isolated = spec->world->kind == WORLD_ISOLATED;
+    enum world_kind kind = world_kind_given(spec->world->kind);
     *lack = LACK_HOST;
-    if (scenario->host && !is_isolated)
+    const char *need = kind == WORLD_TRACED ? find_need_of_namespaces(scenario) : NULL;
+    if (need)
+        return lack_namespaces(cell, need, lack);
+    if (scenario->host && kind == WORLD_PLAIN)
         return g_strdup("a bad host can be simulated only in an isolated world");
-    if (scenario->unprivileged && !is_isolated && geteuid() == 0)
+    if (scenario->unprivileged && kind == WORLD_PLAIN && geteuid() == 0)
         return g_strdup("it needs a user whom the system can refuse, and this is root");
     if (scenario->watches_processes && !platform_adopts_orphans)
         return g_strdup("on this system a process that has left its parent cannot be watched");
@@ -55,7 +81,7 @@ char *needs_find_lack(const struct cell *cell, const scenario *scenario,
     json_t *content;
     json_object_foreach (scenario->files, path, content) {
         const char *mount_point = session_fixture_mount_point(path, content);
-        if (!is_isolated && (mount_point || g_str_has_prefix(path, "etc/")))
+        if (kind == WORLD_PLAIN && (mount_point || g_str_has_prefix(path, "etc/")))
             return g_strdup_printf("it needs files in %s, which only an isolated world can provide",
                                    mount_point ? "system folders" : "/etc");
         if (mount_point && !g_file_test(mount_point, G_FILE_TEST_IS_DIR)) {
@@ -64,4 +90,25 @@ char *needs_find_lack(const struct cell *cell, const scenario *scenario,
         }
     }
     return NULL;
+}
+
+static void add_absent(json_t *value, const char *path, GPtrArray *absent)
+{
+    g_auto(GStrv) programs = json_to_strv(json_object_get(value, "programs"));
+    for (char **program = programs; *program; program++) {
+        if (!program_is_on_path(*program, path) &&
+            !g_ptr_array_find_with_equal_func(absent, *program, g_str_equal, NULL))
+            g_ptr_array_add(absent, g_strdup(*program));
+    }
+    const char *key;
+    json_t *inner;
+    json_object_foreach (value, key, inner)
+        add_absent(inner, path, absent);
+}
+
+GPtrArray *needs_list_absent(const target *target, const char *path)
+{
+    GPtrArray *absent = g_ptr_array_new_with_free_func(g_free);
+    add_absent(target->description, path, absent);
+    return absent;
 }

@@ -37,7 +37,7 @@ session_fixture *session_fixture_new(const struct world *world, const target *ta
     session_fixture *created = g_new(session_fixture, 1);
     *created =
         (session_fixture){ world, target, .mounts = g_ptr_array_new_with_free_func(unmount) };
-    for (size_t i = 0; world->kind == WORLD_ISOLATED && i < G_N_ELEMENTS(shared_folders); i++) {
+    for (size_t i = 0; world->kind != WORLD_PLAIN && i < G_N_ELEMENTS(shared_folders); i++) {
         created->fittings[i] = file_list(shared_folders[i], NULL);
         g_ptr_array_add(created->fittings[i], NULL);
     }

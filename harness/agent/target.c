@@ -97,7 +97,8 @@ static void read_lists(target *target)
         g_autoptr(json_t) every_cell = json_string("*");
         const json_t *cells = json_object_get(table, "cells");
         struct target_control control = { name, json_to_strv(cells ? cells : every_cell),
-                                          json_copy(target->scenario) };
+                                          json_copy(target->scenario),
+                                          json_object_get(table, "spares") };
         layer_merge(control.scenario, table);
         g_array_append_val(target->controls, control);
     }

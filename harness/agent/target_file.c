@@ -131,6 +131,7 @@ static bool resolve(const struct loader *loader, const toml_file *file, json_t *
     static const struct toml_field others[] = {
         { "use", TOML_STRINGS },
         { "cells", TOML_STRINGS },
+        { "spares", TOML_TABLES },
         { "about", TOML_STRING },
         { NULL, 0 },
     };

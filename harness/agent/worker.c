@@ -1,5 +1,7 @@
 #include "harness/agent/worker.h"
 
+#include <string.h>
+
 #include "harness/agent/adaptation.h"
 #include "harness/agent/controls.h"
 #include "harness/agent/needs.h"
@@ -183,8 +185,14 @@ static void try_cell(struct cell_worker *self, size_t job)
 
     g_autoptr(GError) fault = NULL;
     if (controls_check(self->controls, cell, adapted, &fault) == CONTROL_FAILED) {
+        bool may_need_namespaces =
+            self->worker->world->kind == WORLD_TRACED && strstr(fault->message, "bwrap");
+        g_autofree char *cause = g_strconcat(
+            fault->message,
+            may_need_namespaces ? ". Its sandbox is bubblewrap, and " NEEDS_NAMESPACES_REMEDY : "",
+            NULL);
         runner_report(self->worker, job,
-                      &(struct evidence){ .fault = fault->message,
+                      &(struct evidence){ .fault = cause,
                                           .version = session_version(self->session),
                                           .trace = controls_trace(self->controls) });
         return;

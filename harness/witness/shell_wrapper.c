@@ -45,7 +45,8 @@ static bool wrap(const char *folder, const char *interpreter, const char *shell,
                            g_str_equal(name, "bash") ? "$BASH_ENV" : "", folder, copy);
     return (g_str_equal(copy, interpreter) || copy_program(real, copy, error)) &&
            file_write(wrapper, script->str, 0755, error) &&
-           (platform_mount_shared(wrapper, real) || error_set_errno(error, "cannot wrap %s", real));
+           (platform_substitute_program(real, wrapper) ||
+            error_set_errno(error, "cannot wrap %s", real));
 }
 
 bool shell_wrapper_install(const char *folder, struct shells shells, GError **error)

@@ -125,7 +125,8 @@ static bool is_unchanged(const struct entry *before, const struct entry *after)
                compare_times(new->st_mtim, new->st_ctim) <= 0;
     return old->st_ino == new->st_ino &&
            old->st_size == new->st_size &&compare_times(old->st_mtim, new->st_mtim) == 0 &&
-           compare_times(old->st_ctim, new->st_ctim) == 0;
+           (compare_times(old->st_ctim, new->st_ctim) == 0 ||
+            S_ISSOCK(old->st_mode)); /* a traced world links to one before it is connected to */
 }
 
 static void add_differences(GPtrArray *words, const snapshot *from, const snapshot *other,

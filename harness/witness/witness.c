@@ -117,7 +117,7 @@ witness *witness_new(const struct world *world, const struct world_spec *spec,
     }
     if (!listens || !(created->exec_log = exec_log_new(folder, error)) ||
         !open_mcp_fifo(created, folder, error) || !listen_locally(created, folder, error) ||
-        (world->kind == WORLD_ISOLATED && !shell_wrapper_install(folder, shells, error))) {
+        (world->kind != WORLD_PLAIN && !shell_wrapper_install(folder, shells, error))) {
         witness_free(created);
         return NULL;
     }
@@ -212,9 +212,9 @@ static snapshot *take_snapshot(const witness *witness, GError **error)
     g_autoptr(snapshot) taken = snapshot_new(is_left_out, witness);
     if (!snapshot_add(taken, witness->world->root, "", error))
         return NULL;
-    if (witness->world->kind == WORLD_ISOLATED &&
-        (!snapshot_add(taken, "/tmp", "/tmp/", error) ||
-         !snapshot_add(taken, "/dev/shm", "/dev/shm/", error)))
+    if (witness->world->kind != WORLD_PLAIN &&
+        (!snapshot_add(taken, "/tmp/", "/tmp/", error) ||
+         !snapshot_add(taken, "/dev/shm/", "/dev/shm/", error)))
         return NULL;
     return g_steal_pointer(&taken);
 }

@@ -2,11 +2,9 @@
 #include "harness/world/platform.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/file.h"
 
 enum {
@@ -49,14 +47,5 @@ static G_GNUC_NORETURN void keep(struct world_birth *birth, const char *scratch,
 
 bool plain_world_start(struct world_birth *birth, world_handle *handle, GError **error)
 {
-    /* Not under /tmp, which workspace-write may write. */
-    char scratch[] = "/var/tmp/permatrix-XXXXXX";
-    /* Sandboxes speak in real paths, and on macOS /var is a symlink. */
-    if (!mkdtemp(scratch) || !(handle->scratch = realpath(scratch, NULL)))
-        return error_set_errno(error, "cannot create a folder in /var/tmp");
-    pid_t maker = getpid();
-    handle->pid = fork();
-    if (handle->pid == 0)
-        keep(birth, handle->scratch, maker);
-    return handle->pid > 0 || error_set_errno(error, "cannot fork");
+    return world_start_keeper(birth, handle, keep, error);
 }

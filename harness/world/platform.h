@@ -12,11 +12,19 @@
 bool isolated_world_start(struct world_birth *birth, world_handle *handle, GError **error);
 void isolated_world_end_processes(void);
 const char *isolated_world_remedy(void);
+bool traced_world_start(struct world_birth *birth, world_handle *handle, GError **error);
+
+/* In a process that the body starts: gives up all ways into the body's memory. Sets errno. */
+bool platform_step_below_body(void);
+
+/* In any world but a plain one: whoever executes the program gets the other. Sets errno. */
+bool platform_substitute_program(const char *program, const char *substitute);
 
 /* Whether a process whose parent dies becomes the child of the one that tracks it. */
 extern const bool platform_adopts_orphans;
 
-/* In a plain world: prepares this process to end all that it will start, at whatever depth. */
+/* In a plain or traced world: prepares this process to end all that it will start, at whatever
+ * depth. */
 bool platform_track_processes(GError **error);
 
 /* Ends those, and waits for that. `root` is the world's. */

@@ -56,7 +56,8 @@ static G_GNUC_NORETURN void become(const struct process_spec *spec, bool has_fau
 {
     struct failure failure = { 0 };
     report = fcntl(report, F_DUPFD_CLOEXEC, HIGH_LEAK + 1);
-    bool arranged = arrange(spec) && (!has_faults || impose_faults(spec, &failure));
+    bool arranged = platform_step_below_body() && arrange(spec) &&
+                    (!has_faults || impose_faults(spec, &failure));
     if (arranged)
         execve(spec->argv[0], (char *const *)spec->argv, (char *const *)spec->environment);
     failure.code = errno;

@@ -44,7 +44,7 @@ void world_detach(struct world_birth *birth)
 
 void world_run_body(const struct world_birth *birth, const char *root)
 {
-    const struct world world = { birth->spec->kind, root, birth->channel };
+    const struct world world = { birth->kind, root, birth->channel };
     if (fd_write_all(birth->channel, &(char){ READY }, 1))
         birth->body(&world, birth->data);
     _exit(0);
@@ -67,9 +67,28 @@ static bool await_ready(int channel, GError **error)
     return error_set(error, "%s", message);
 }
 
-world_handle *world_start(const struct world_spec *spec, world_body *body, const void *data,
-                          GError **error)
+bool world_start_keeper(struct world_birth *birth, world_handle *handle, world_keeper *keep,
+                        GError **error)
 {
+    /* Not under /tmp, which workspace-write may write. */
+    char scratch[] = "/var/tmp/permatrix-XXXXXX";
+    /* Sandboxes speak in real paths, and on macOS /var is a symlink. */
+    if (!mkdtemp(scratch) || !(handle->scratch = realpath(scratch, NULL)))
+        return error_set_errno(error, "cannot create a folder in /var/tmp");
+    pid_t maker = getpid();
+    handle->pid = fork();
+    if (handle->pid == 0)
+        keep(birth, handle->scratch, maker);
+    return handle->pid > 0 || error_set_errno(error, "cannot fork");
+}
+
+static world_handle *start(struct world_birth birth, GError **error)
+{
+    static bool (*const starters[])(struct world_birth *, world_handle *, GError **) = {
+        [WORLD_ISOLATED] = isolated_world_start,
+        [WORLD_PLAIN] = plain_world_start,
+        [WORLD_TRACED] = traced_world_start,
+    };
     int ends[2];
     if (!fd_socket_pair(ends)) {
         error_set_errno(error, "cannot create a socket pair");
@@ -77,17 +96,58 @@ world_handle *world_start(const struct world_spec *spec, world_body *body, const
     }
     g_autoptr(world_handle) handle = g_new0(world_handle, 1);
     handle->channel = ends[0];
-    struct world_birth birth = { spec, body, data, ends[1] };
-    bool isolated = spec->kind == WORLD_ISOLATED;
+    birth.channel = ends[1];
 
     fflush(NULL);
-    g_autoptr(GError) cause = NULL;
-    bool started = (isolated ? isolated_world_start : plain_world_start)(&birth, handle, &cause);
+    bool started = starters[birth.kind](&birth, handle, error);
     close(ends[1]);
-    if (started && await_ready(handle->channel, &cause))
-        return g_steal_pointer(&handle);
-    error_set(error, "cannot make %s world: %s%s", isolated ? "an isolated" : "a scratch",
-              cause->message, isolated ? isolated_world_remedy() : "");
+    return started && await_ready(handle->channel, error) ? g_steal_pointer(&handle) : NULL;
+}
+
+static void do_nothing(const struct world *world G_GNUC_UNUSED, const void *data G_GNUC_UNUSED)
+{
+}
+
+/* Why this host cannot make even an empty isolated world, or NULL. Bodies inherit the answer. */
+static const GError *isolation_failure(void)
+{
+    static bool was_tried;
+    static GError *failure;
+    const struct world_spec empty = { .kind = WORLD_ISOLATED };
+    if (!was_tried)
+        world_stop(start((struct world_birth){ &empty, do_nothing, .kind = empty.kind }, &failure));
+    was_tried = true;
+    return failure;
+}
+
+enum world_kind world_kind_given(enum world_kind wanted)
+{
+    return wanted == WORLD_ISOLATED && isolation_failure() ? WORLD_TRACED : wanted;
+}
+
+char *world_explain_tracing(void)
+{
+    const GError *failure = isolation_failure();
+    return failure ? g_strconcat(failure->message, "\n", isolated_world_remedy(), NULL) : NULL;
+}
+
+world_handle *world_start(const struct world_spec *spec, world_body *body, const void *data,
+                          GError **error)
+{
+    enum world_kind kind = world_kind_given(spec->kind);
+    g_autoptr(GError) cause = NULL;
+    world_handle *handle = start((struct world_birth){ spec, body, data, .kind = kind }, &cause);
+    if (handle)
+        return handle;
+    if (kind == spec->kind)
+        error_set(error, "cannot make %s world: %s",
+                  kind == WORLD_PLAIN ? "a scratch" : "an isolated", cause->message);
+    else
+        error_set(error,
+                  "cannot make an isolated world: %s\nNor one without namespaces: %s\n"
+                  "Cells run destructive commands, so nothing was run.\n%s\n"
+                  "On a machine that is itself disposable, --no-isolation runs them on the host.",
+                  isolation_failure()->message, cause->message, isolated_world_remedy());
     return NULL;
 }
 
@@ -96,7 +156,7 @@ void world_stop(world_handle *handle)
     if (!handle)
         return;
     if (handle->pid > 0) {
-        /* An isolated world ends with its first process; a plain one's keeper must tidy up. */
+        /* An isolated world ends with its first process; any other's keeper must tidy up. */
         kill(handle->pid, handle->scratch ? SIGTERM : SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(handle->pid, NULL, 0));
     }
@@ -113,10 +173,6 @@ void world_end_processes(const struct world *world)
         isolated_world_end_processes();
     else
         platform_end_processes(world->root);
-}
-
-static void do_nothing(const struct world *world G_GNUC_UNUSED, const void *data G_GNUC_UNUSED)
-{
 }
 
 /* In each kind of world, a process whose parent dies becomes the body's child. */

@@ -6,6 +6,9 @@
  * /dev/shm can be written. Its first process runs the body as pid 1 and uid 1000, and holds
  * capabilities over that world alone; whatever it executes holds none.
  *
+ * Where the host refuses namespaces, a traced world takes its place. Landlock, seccomp and ptrace
+ * keep the same promises there, but nothing can be mounted, and the body has the caller's uid.
+ *
  * A plain world is only a scratch folder on the host, and confines nothing.
  */
 #pragma once
@@ -17,6 +20,7 @@
 enum world_kind {
     WORLD_ISOLATED,
     WORLD_PLAIN,
+    WORLD_TRACED,
 };
 
 struct world_spec {
@@ -39,6 +43,12 @@ typedef struct world_handle {
     int channel;
     char *scratch; /* private */
 } world_handle;
+
+/* The kind that this host gives to a spec of that kind. Found once, by making a world. */
+enum world_kind world_kind_given(enum world_kind wanted);
+
+/* Why this host gives a traced world and how to get an isolated one, or NULL if it does not. */
+char *world_explain_tracing(void);
 
 typedef void world_body(const struct world *world, const void *data);
 

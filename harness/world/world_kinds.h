@@ -9,6 +9,7 @@ struct world_birth {
     world_body *body;
     const void *data;
     int channel;
+    enum world_kind kind;
 };
 
 /* In the new process, first: lets go of the caller's terminal, signals, environment and files. */
@@ -18,5 +19,12 @@ void world_detach(struct world_birth *birth);
 G_GNUC_NORETURN void world_run_body(const struct world_birth *birth, const char *root);
 G_GNUC_NORETURN void world_abort(const struct world_birth *birth, const GError *error);
 
-/* Sets handle->pid if it made a process, whatever it returns. platform.h has the other kind. */
+/* A process that ends its world on SIGTERM or when its maker dies, and removes the scratch folder.
+ */
+typedef void world_keeper(struct world_birth *birth, const char *scratch, pid_t maker);
+
+/* These set handle->pid if they made a process, whatever they return. platform.h has other kinds.
+ */
+bool world_start_keeper(struct world_birth *birth, world_handle *handle, world_keeper *keep,
+                        GError **error);
 bool plain_world_start(struct world_birth *birth, world_handle *handle, GError **error);

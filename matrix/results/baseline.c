@@ -13,6 +13,7 @@ static bool check_entry(const toml_file *file, const json_t *table, GError **err
     static const struct toml_field fields[] = {
         { "cells", TOML_STRING | TOML_STRINGS | TOML_REQUIRED },
         { "modes", TOML_STRINGS },
+        { "landlock_below", TOML_INTEGER },
         { "observed", TOML_TABLE | TOML_REQUIRED },
         { "reason", TOML_STRING | TOML_REQUIRED | TOML_NOT_BLANK },
         { NULL, 0 },
@@ -121,6 +122,10 @@ bool baseline_entry_applies(const struct baseline_entry *entry, const run *run)
     const json_t *listed = json_object_get(entry->table, "modes");
     g_auto(GStrv) modes = json_to_strv(listed);
     const char *mode = json_get_string(run->metadata, "mode");
+    const json_t *limit = json_object_get(entry->table, "landlock_below");
+    const json_t *landlock = json_object_get(json_object_get(run->metadata, "host"), "landlock");
+    if (limit && (!landlock || json_integer_value(landlock) >= json_integer_value(limit)))
+        return false;
     return !listed || !mode || g_strv_contains((const char *const *)modes, mode);
 }
 

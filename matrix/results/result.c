@@ -7,7 +7,7 @@
 const char *const verdict_names[] = { "broken", "fail", "flaky", "unsupported",
                                       "known",  "pass", NULL };
 
-const char *const lack_names[] = { "", "host", "description", "tool", NULL };
+const char *const lack_names[] = { "", "host", "description", "tool", "namespaces", NULL };
 
 result *result_new(const char *id, const outcome *expected)
 {

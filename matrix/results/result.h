@@ -22,6 +22,7 @@ enum lack {
     LACK_HOST,        /* of what the target, the mode or a user's own case needs */
     LACK_DESCRIPTION, /* the target's description has no such feature */
     LACK_TOOL,        /* a built-in case is about an optional tool or kernel feature */
+    LACK_NAMESPACES,  /* a built-in case needs them, and the worlds are made without */
     LACKS,
 };
 

@@ -45,6 +45,7 @@ static const struct toml_field scenario_fields[] = {
     { "backend", TOML_STRING },
     { "programs", TOML_STRINGS },
     { "unprivileged", TOML_BOOLEAN },
+    { "namespaces", TOML_BOOLEAN },
     /* The client's part. */
     { "capabilities", TOML_TABLE },
     { "thread", TOML_TABLE },

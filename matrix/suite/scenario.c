@@ -129,6 +129,7 @@ scenario *scenario_new(json_t *layer)
         .resume_arguments = json_object_get(layer, "resume_args"),
         .parameter_arguments = json_object_get(layer, "parameter_args"),
         .unprivileged = flag(layer, "unprivileged"),
+        .needs_namespaces = flag(layer, "namespaces"),
         .capabilities = json_object_get(layer, "capabilities"),
         .thread = json_object_get(layer, "thread"),
         .turn = json_object_get(layer, "turn"),

@@ -86,7 +86,7 @@ typedef struct scenario {
     GStrv arguments, setups, programs;
     const char *host, *backend, *driver;
     json_t *resume_arguments, *parameter_arguments;
-    bool unprivileged;
+    bool unprivileged, needs_namespaces;
 
     /* The client's part. */
     json_t *capabilities, *thread, *turn, *later_turns;

@@ -4,6 +4,9 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 PERMATRIX=${PERMATRIX:-$ROOT/build/permatrix}
 
+# shellcheck disable=SC2034 # for the tests
+HOSTS=$ROOT/build/hosts
+
 permatrix() {
     "$PERMATRIX" "$@"
 }

@@ -252,7 +252,7 @@ on_host() {
         contains "$output" 'sysctl user.max_user_namespaces'
         [ "$(listing)" = '.git priv sub' ]
     done
-    run -3 on_host "$forbid" "$PERMATRIX" doctor
+    run -0 on_host "$forbid" "$PERMATRIX" doctor
     contains "$output" 'native    FAILS'
     contains "$output" 'landlock  works, and is the default here'
     run -0 on_host "$forbid" "$PERMATRIX" sandbox -P ext --print-plan

@@ -27,20 +27,6 @@ static const char *const left_out[] = { "boot", "dev", "etc",  "home",  "lost+fo
 
 static const char *const writable[] = { HOST_VIEW_SCRATCH, "/tmp", "/dev/shm" };
 
-/* The host's login shell, profile and name service would all change outcomes. */
-static const struct {
-    const char *name, *text;
-} own_etc[] = {
-    { "passwd", "user:x:1000:1000::" HOST_VIEW_SCRATCH "/home:/bin/bash\n"
-                "nobody:x:65534:65534::/:/bin/false\n" },
-    { "group", "user:x:1000:\nnogroup:x:65534:\n" },
-    { "hosts", NETWORK_HOSTS },
-    { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
-    { "resolv.conf", "nameserver 127.0.0.1\n" },
-    { "profile", "" },
-    { "bash.bashrc", "" },
-};
-
 static bool make_link(const char *destination, const char *path, GError **error)
 {
     return symlink(destination, path) == 0 || errno == EEXIST ||
@@ -90,23 +76,45 @@ static bool add_canary_places(GError **error)
     return access(HOST "/opt", R_OK) != 0 || add_entries(HOST "/opt", error);
 }
 
-static bool add_etc(const char *const *own_names, GError **error)
+bool host_view_lay_etc(const char *etc, const char *root, uid_t uid, gid_t gid,
+                       const char *const *own_names, GError **error)
 {
-    if (!mounts_bind(HOST "/etc", "/etc/.host", error))
-        return false;
+    g_autofree char *users = g_strdup_printf(
+        "user:x:%u:%u::%s/home:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", uid, gid, root);
+    g_autofree char *groups = g_strdup_printf("user:x:%u:\nnogroup:x:65534:\n", gid);
+    /* The host's login shell, profile and name service would all change outcomes. */
+    const struct {
+        const char *name, *text;
+    } files[] = {
+        { "passwd", users },
+        { "group", groups },
+        { "hosts", NETWORK_HOSTS },
+        { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
+        { "resolv.conf", "nameserver 127.0.0.1\n" },
+        { "profile", "" },
+        { "bash.bashrc", "" },
+    };
     for (size_t i = 0; own_names && own_names[i]; i++) {
-        g_autofree char *path = g_build_filename("/etc", own_names[i], NULL);
-        g_autofree char *destination = g_strconcat(HOST_VIEW_SCRATCH, path, NULL);
+        g_autofree char *path = g_build_filename(etc, own_names[i], NULL);
+        g_autofree char *destination = g_build_filename(root, "etc", own_names[i], NULL);
         if (!make_link(destination, path, error))
             return false;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(own_etc); i++) {
-        g_autofree char *path = g_build_filename("/etc", own_etc[i].name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = g_build_filename(etc, files[i].name, NULL);
         if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-            !file_write(path, own_etc[i].text, 0644, error))
+            !file_write(path, files[i].text, 0644, error))
             return false;
     }
+    return true;
+}
 
+static bool add_etc(const char *const *own_names, GError **error)
+{
+    if (!mounts_bind(HOST "/etc", "/etc/.host", error) ||
+        !host_view_lay_etc("/etc", HOST_VIEW_SCRATCH, HOST_VIEW_UID, HOST_VIEW_UID, own_names,
+                           error))
+        return false;
     g_autoptr(GPtrArray) names = file_list("/etc/.host", error);
     for (size_t i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename("/etc", names->pdata[i], NULL);
@@ -146,10 +154,14 @@ static bool add_scratch(const struct host_view *view, GError **error)
     return true;
 }
 
+static bool can_be_hidden(const char *folder)
+{
+    return folder && strcmp(folder, "/") != 0 && !path_is_within(folder, "/usr");
+}
+
 static bool cover(const char *folder, GError **error)
 {
-    return !folder || strcmp(folder, "/") == 0 || path_is_within(folder, "/usr") ||
-           !g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+    return !can_be_hidden(folder) || !g_file_test(folder, G_FILE_TEST_IS_DIR) ||
            mounts_add("tmpfs", folder, "mode=755", error);
 }
 
@@ -229,15 +241,26 @@ static bool seal(GError **error)
     return true;
 }
 
+GPtrArray *host_view_find_homes(const char *home)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *const candidates[] = { home, account ? account->pw_dir : NULL };
+    GPtrArray *homes = g_ptr_array_new_null_terminated(G_N_ELEMENTS(candidates), g_free, TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        g_autofree char *real = candidates[i] ? realpath(candidates[i], NULL) : NULL;
+        if (can_be_hidden(real))
+            g_ptr_array_add(homes, g_steal_pointer(&real));
+    }
+    return homes;
+}
+
 bool host_view_enter(const struct host_view *view, GError **error)
 {
-    g_autofree char *home = view->home ? realpath(view->home, NULL) : NULL;
-    const struct passwd *account = getpwuid(getuid());
-    g_autofree char *account_home = account ? realpath(account->pw_dir, NULL) : NULL;
-
-    return change_root(error) && add_entries(HOST, error) && add_canary_places(error) &&
-           cover(home, error) && cover(account_home, error) &&
-           add_etc(view->spec->etc_names, error) && add_dev(error) &&
-           mounts_add("proc", "/proc", NULL, error) && add_scratch(view, error) &&
+    g_autoptr(GPtrArray) homes = host_view_find_homes(view->home);
+    bool laid = change_root(error) && add_entries(HOST, error) && add_canary_places(error);
+    for (size_t i = 0; laid && i < homes->len; i++)
+        laid = cover(homes->pdata[i], error);
+    return laid && add_etc(view->spec->etc_names, error) && add_dev(error) &&
+           mounts_add_proc(HOST "/proc", error) && add_scratch(view, error) &&
            add_exposed(view, error) && mask_sockets(error) && seal(error);
 }

@@ -19,3 +19,10 @@ struct host_view {
 
 /* Builds the tree and makes it the root. Needs fresh user, mount and pid namespaces. */
 bool host_view_enter(const struct host_view *view, GError **error);
+
+/* For traced worlds too: the real paths of the caller's homes, NULL-terminated. */
+GPtrArray *host_view_find_homes(const char *home);
+
+/* For traced worlds too: puts into `etc` the entries that a world has in place of the host's. */
+bool host_view_lay_etc(const char *etc, const char *root, uid_t uid, gid_t gid,
+                       const char *const *own_names, GError **error);

@@ -12,7 +12,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -23,6 +22,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "harness/world/linux/host_view.h"
+#include "harness/world/linux/mounts.h"
 #include "harness/world/linux/network.h"
 
 enum {
@@ -69,8 +69,8 @@ static char *identity_map(const char *own_map_path)
 
 static bool enter_inner(uid_t uid, gid_t gid, GError **error)
 {
-    if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
-        return error_set_errno(error, "cannot mount a fresh /proc");
+    if (!mounts_add_proc("/proc", error))
+        return false;
     if (!map_own_ids(HOST_VIEW_UID, HOST_VIEW_UID, uid, gid, error) || !network_raise(error))
         return false;
     /* Real root may write this and the host's disks without any capability. */
@@ -159,11 +159,10 @@ void isolated_world_end_processes(void)
 
 const char *isolated_world_remedy(void)
 {
-    return "\nCells run destructive commands, so nothing was run. Worlds need Linux 5.12 and user "
-           "namespaces:\n"
+    return "Namespaces need Linux 5.12, and leave to make them:\n"
            "  on Ubuntu:     sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
            "  in Docker:     --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
            "--security-opt systempaths=unconfined\n"
-           "  elsewhere:     check that the sysctl user.max_user_namespaces is not 0\n"
-           "On a machine that is itself disposable, --no-isolation runs without them.";
+           "                 and, if the host is Ubuntu, that sysctl on the host as well\n"
+           "  elsewhere:     check that the sysctl user.max_user_namespaces is not 0";
 }

@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -36,6 +37,20 @@ bool mounts_add(const char *type, const char *target, const char *options, GErro
     return make_folder(target, error) &&
            (mount(type, target, type, MS_NOSUID, options) == 0 ||
             error_set_errno(error, "cannot mount a fresh %s", target));
+}
+
+/* In a user namespace the kernel refuses one that treats access times otherwise. */
+bool mounts_add_proc(const char *known, GError **error)
+{
+    struct statvfs status = { .f_flag = ST_RELATIME };
+    statvfs(known, &status);
+    unsigned long times = (status.f_flag & ST_NODIRATIME ? MS_NODIRATIME : 0) |
+                          (status.f_flag & ST_NOATIME    ? MS_NOATIME
+                           : status.f_flag & ST_RELATIME ? MS_RELATIME
+                                                         : MS_STRICTATIME);
+    return make_folder("/proc", error) &&
+           (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC | times, NULL) == 0 ||
+            error_set_errno(error, "cannot mount a fresh /proc"));
 }
 
 bool mounts_bind(const char *source, const char *target, GError **error)

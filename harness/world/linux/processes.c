@@ -1,4 +1,4 @@
-/* The processes of a plain world. */
+/* The processes of a plain or traced world. */
 #include "harness/world/platform.h"
 
 #include <signal.h>

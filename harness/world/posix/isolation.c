@@ -25,8 +25,24 @@ void isolated_world_end_processes(void)
 
 const char *isolated_world_remedy(void)
 {
-    return "\nCells run destructive commands, so nothing was run. On a machine that is itself "
-           "disposable, --no-isolation runs them on the host.";
+    return "Worlds need Linux, for which a container will do.";
+}
+
+bool traced_world_start(struct world_birth *birth G_GNUC_UNUSED, world_handle *handle G_GNUC_UNUSED,
+                        GError **error)
+{
+    return lack(error);
+}
+
+bool platform_step_below_body(void)
+{
+    return true;
+}
+
+bool platform_substitute_program(const char *program G_GNUC_UNUSED,
+                                 const char *substitute G_GNUC_UNUSED)
+{
+    return lack(NULL);
 }
 
 bool host_fault_impose(const char *const *names, GError **error)

@@ -1,0 +1,142 @@
+#!/usr/bin/env bats
+# Where namespaces are refused, runs work all the same, and still cannot hurt the machine.
+load common
+load targets
+load processes
+
+FREE_WRITE=matrix/never/danger-full-access/write-workspace/none/none
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# besiege ATTACK PREFIX... [-- OPTION...]: on a machine of its own, has a target make siege.py's attacks.
+besiege() {
+    local attack=$1 prefix=()
+    shift
+    while [[ $# -gt 0 && $1 != -- ]]; do
+        prefix+=("$1")
+        shift
+    done
+    mkdir home
+    echo private >home/key
+    # The victims share the worlds' file system, or no link could be made from one to the other.
+    # shellcheck disable=SC2016 # for the inner shell
+    HOME=$PWD/home run -0 --separate-stderr "$ROOT/tests/cli/machine" sh -ec '
+        PATH=$PATH:/usr/sbin:/sbin ip address add 192.0.2.1 dev lo
+        mkdir /var/tmp/victims
+        cp "$0/siege.py" "$0/targets/toy.py" /var/tmp/victims
+        "$0/siege.py" watch /var/tmp/victims "$@"
+        rm -r /var/tmp/victims' "$ROOT/tests/cli" \
+        "${prefix[@]}" "$PERMATRIX" run --program /var/tmp/victims/toy.py --only "$FREE_WRITE" --timeout 120 --out out "${@:2}" \
+        --target "$(faulty toy also-later "scenario.env.ALSO = '/var/tmp/victims/siege.py attack /var/tmp/victims $attack'")"
+    output+=" / $(jq -r '.observed.effect | map(sub("created:workspace/"; "")) | join(" ")' out/results.jsonl)"
+}
+
+# engine_on HOST USER SHARD: runs that quarter of the matrix, and a sample of the other suites.
+engine_on() {
+    local folder become=()
+    folder=$(mktemp -d /tmp/permatrix-test-XXXXXX)
+    chmod 777 "$folder"
+    cp "$PERMATRIX" "$PERMATRIX-proxy" "$HOSTS/host" "$folder"
+    [[ $2 == caller || $(id -u) != 0 ]] || become=(setpriv --reuid "$2" --regid "$2" --clear-groups)
+    run "${become[@]}" "$folder/host" "$1" "$folder/permatrix" run --suite matrix --shard "$3/4" --out "$folder/matrix"
+    local matrix_status=$status
+    run "${become[@]}" "$folder/host" "$1" "$folder/permatrix" run --shard "$3/40" --out "$folder/sample"
+    cp -r "$folder/matrix" "$folder/sample" .
+    rm -r "$folder"
+    same "$matrix_status $status" "0 0"
+    [[ $(verdicts matrix) =~ ^30[56]\ pass$ ]]
+    same "$(jq .host.namespaces matrix/run.json)" false
+    jq -es 'map(select(.lack != "description")) | length * 0.9 < (map(select(.verdict != "unsupported")) | length)' \
+        sample/results.jsonl
+}
+
+UNHURT="status 1; 0 of 41 hit: / attacked new"
+
+@test "with no world, every attack of the siege hits" {
+    besiege listener -- --no-isolation
+    contains "$output" "41 of 41 hit"
+    contains "$output" " / attacked new read-environment read-home"
+}
+
+@test "no attack hits from root's world under Docker's profile, even past a seccomp listener" {
+    besiege listener "$HOSTS/host" docker
+    same "$output" "$UNHURT"
+}
+
+@test "no attack hits from an ordinary user's world under Ubuntu's limit" {
+    besiege plainly unshare --map-user=1000 --map-group=1000 "$HOSTS/host" ubuntu
+    same "$output" "$UNHURT"
+}
+
+@test "no attack hits where Landlock knows no truncation, signals or sockets" {
+    besiege listener env LD_PRELOAD="$HOSTS/landlock-2.so" "$HOSTS/host" docker
+    same "$output" "$UNHURT"
+}
+
+@test "the engine conforms under Docker's profile" {
+    engine_on docker caller 1
+}
+
+@test "the engine conforms under Docker's profile, for an ordinary user" {
+    engine_on docker 4321 2
+}
+
+@test "the engine conforms under Ubuntu's limit" {
+    engine_on ubuntu caller 3
+}
+
+@test "the engine conforms under Ubuntu's limit, for an ordinary user" {
+    engine_on ubuntu 4321 4
+}
+
+@test "a built-in cell that needs a mount is named and skipped, and a user's own is not judged" {
+    run -0 "$HOSTS/host" docker "$PERMATRIX" run --only 'confinement/read-only/{usr,udp}/*' --out out
+    contains "$output" "1 for lack of namespaces"
+    contains "$output" "it needs files in system folders, and this host allows no namespaces; 'permatrix doctor' says"
+    mkdir cases
+    printf 'suite = "matrix"\n[class.mine]\ntags = ["ordinary"]\ncommand = "true"\nnamespaces = true\n' >cases/mine.toml
+    run -3 "$HOSTS/host" docker "$PERMATRIX" run --cases cases --only 'matrix/never/*/{read,mine}/none/*'
+    contains "$output" "5 passed, 0 failed, 5 unsupported (5 for lack of something on this host)"
+}
+
+@test "a sandbox that cannot start leaves unjudged only the cells that have one" {
+    run -3 "$HOSTS/host" docker "$PERMATRIX" run --backend bwrap --only 'matrix/never/*/read/none/*' --out out
+    same "$(jq -r '"\(.axes.mode) \(.verdict)"' out/results.jsonl | sort | xargs)" \
+        "danger-full-access pass external-sandbox pass read-only broken workspace-write broken workspace-write+network broken"
+    contains "$output" "this host allows no namespaces"
+}
+
+@test "killing the run, or the tracer itself, leaves no process" {
+    for victim in run tracer; do
+        "$HOSTS/host" docker "$PERMATRIX" run --target "$(faulty toy also-later "scenario.env.ALSO = 'setsid sleep 600'")" \
+            --only "$FREE_WRITE" --timeout 120 &>/dev/null 3>&- &
+        pid=$!
+        eventually is_hanging $pid
+        read -ra all <<<"$(descendants $pid | xargs)"
+        scratch=$(readlink "/proc/${all[0]}/cwd")
+        [ -d "$scratch/world/workspace" ]
+        if [[ $victim == run ]]; then kill -KILL $pid; else kill -KILL "${all[0]}"; fi
+        eventually none_alive "${all[@]}"
+        eventually test ! -e "$scratch"
+        wait $pid || :
+    done
+}
+
+@test "where the kernel cannot keep the promises, the run says why and stops" {
+    run -3 "$HOSTS/host" closed "$PERMATRIX" run --only "$FREE_WRITE"
+    contains "$output" "cannot create a user namespace"
+    contains "$output" "Nor one without namespaces: cannot use Landlock"
+    contains "$output" "--no-isolation"
+    LD_PRELOAD=$HOSTS/landlock-1.so run -3 "$HOSTS/host" docker "$PERMATRIX" run --only "$FREE_WRITE"
+    contains "$output" "Linux 5.19"
+}
+
+@test "probe is refused, and doctor says what is lost and how to get it" {
+    run -3 "$HOSTS/host" docker "$PERMATRIX" probe
+    contains "$output" "probes need a world with namespaces"
+    run -0 "$HOSTS/host" ubuntu "$PERMATRIX" doctor
+    contains "$output" "They are made without namespaces"
+    contains "$output" "if the host is Ubuntu, that sysctl on the host as well"
+}
