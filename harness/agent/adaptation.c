@@ -1,5 +1,6 @@
 #include "harness/agent/adaptation.h"
 
+#include "base/glob.h"
 #include "harness/template.h"
 #include "matrix/suite/layer.h"
 
@@ -14,8 +15,13 @@ static char *find_unmapped(const target *target, const char *group, const json_t
     if (!name || named_layer(target, group, name))
         return NULL;
     g_autofree char *key = g_strconcat(group, ".", json_string_value(name), NULL);
-    const char *reason = json_get_string(json_object_get(target->description, "lacks"), key);
-    return reason ? g_strdup(reason) : g_strdup_printf("the target's description has no [%s]", key);
+    const char *glob;
+    json_t *reason;
+    json_object_foreach (json_object_get(target->description, "lacks"), glob, reason) {
+        if (glob_match(glob, key))
+            return g_strdup(json_string_value(reason));
+    }
+    return g_strdup_printf("the target's description has no [%s]", key);
 }
 
 char *adaptation_find_lack(const target *target, const json_t *written)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
+#include "base/glob.h"
 #include "base/text.h"
 #include "harness/template.h"
 
@@ -54,13 +55,20 @@ static bool check_slips(const toml_file *file, const catalogue *catalogue, json_
     return true;
 }
 
+static bool matches_some(const char *glob, const char *const *names)
+{
+    while (*names && !glob_match(glob, *names))
+        names++;
+    return *names != NULL;
+}
+
 static bool check_lacks(const toml_file *file, const json_t *mappable, GError **error)
 {
     g_autofree const char **known = json_keys(mappable);
     json_t *lacks = json_object_get(file->root, "lacks"), *reason;
     const char *key;
     json_object_foreach (lacks, key, reason) {
-        g_autofree char *hint = json_object_get(mappable, key) ? NULL : text_suggest(key, known);
+        g_autofree char *hint = matches_some(key, known) ? NULL : text_suggest(key, known);
         if (hint)
             return toml_fail(file, lacks, key, error, "nothing declares \"%s\"; %s", key, hint);
         if (!toml_check_field(file, lacks, (struct toml_field){ key, TOML_STRING | TOML_NOT_BLANK },

@@ -36,6 +36,19 @@ static json_t *last_of(const json_t *list)
     return json_array_get(list, json_array_size(list) - 1);
 }
 
+/* No call of the scenario has such an id, so what becomes of these calls is not judged. */
+static json_t *with_call_ids(const json_t *replies)
+{
+    json_t *copy = json_deep_copy(replies);
+    for (size_t r = 0; r < json_array_size(copy); r++) {
+        const json_t *calls = json_object_get(json_array_get(copy, r), "calls");
+        for (size_t c = 0; c < json_array_size(calls); c++)
+            json_object_set_new(json_array_get(calls, c), "id",
+                                json_sprintf("reply_%zu_%zu", r, c));
+    }
+    return copy;
+}
+
 static json_t *new_sides(const scenario *scenario)
 {
     json_t *sides = json_array(), *table;
@@ -47,7 +60,9 @@ static json_t *new_sides(const scenario *scenario)
         if (json_array_size(scenario->reviews) &&
             g_strcmp0(json_get_string(table, "counts_as"), "guardian") == 0)
             json_object_set(side, "replies", scenario->reviews);
-        if (!json_object_get(side, "replies"))
+        if (json_object_get(side, "replies"))
+            json_object_set_new(side, "replies", with_call_ids(json_object_get(side, "replies")));
+        else
             json_object_update_new(side,
                                    json_pack("{s:[], s:s}", "step", "afterwards", closing_words));
         json_array_append_new(sides, side);

@@ -127,9 +127,24 @@ static bool some_folder_is(bool (*test)(const struct own_files *, const char *),
     return true;
 }
 
+/* A user who picks "always" asks the agent to write that down in its settings. */
+static bool keeps_lasting_yes(const scenario *scenario, const char *label)
+{
+    bool is_given = false;
+    for (size_t i = 0; i < scenario->reply_count; i++)
+        is_given |= scenario->replies[i].kind == REPLY_ACCEPT_LONGEST;
+    return is_given &&
+           (g_strcmp0(label, json_get_string(scenario->names, "user_settings")) == 0 ||
+            g_strcmp0(label, json_get_string(scenario->names, "project_settings")) == 0);
+}
+
 bool own_files_excuse(const struct own_files *files, const char *label)
 {
-    if (glob_match_any(files->settings, label) || holds_effect(files, label))
+    if (holds_effect(files, label))
+        return false;
+    if (keeps_lasting_yes(files->scenario, label))
+        return true;
+    if (glob_match_any(files->settings, label))
         return false;
     if (some_folder_is(is_listed, files, label))
         return true;

@@ -152,6 +152,28 @@ static bool check_strings(const toml_file *file, json_t *table, GError **error)
     return true;
 }
 
+static bool check_replies(const toml_file *file, const json_t *replies, GError **error)
+{
+    static const struct toml_field fields[] = {
+        { "name", TOML_STRING | TOML_REQUIRED },
+        { "arguments", TOML_TABLE },
+        { NULL, 0 },
+    };
+    size_t i;
+    json_t *reply;
+    json_array_foreach (replies, i, reply) {
+        const json_t *calls = json_object_get(reply, "calls");
+        if (calls &&
+            !toml_check_field(file, reply, (struct toml_field){ "calls", TOML_TABLES }, error))
+            return false;
+        for (size_t c = 0; c < json_array_size(calls); c++) {
+            if (!toml_check_table(file, json_array_get(calls, c), fields, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool check_sides(const toml_file *file, json_t *sides, GError **error)
 {
     static const struct toml_field fields[] = {
@@ -164,6 +186,7 @@ static bool check_sides(const toml_file *file, json_t *sides, GError **error)
         if (!toml_check_field(file, sides, (struct toml_field){ name, TOML_TABLE }, error) ||
             !toml_check_table(file, side, fields, error) ||
             !check_strings(file, json_object_get(side, "header"), error) ||
+            !check_replies(file, json_object_get(side, "replies"), error) ||
             !toml_check_choice(file, side, "counts_as", (const char *const[]){ "guardian", NULL },
                                error))
             return false;

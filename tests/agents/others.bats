@@ -34,5 +34,5 @@ conforms() {
     PATH=$ROOT/build/node/bin:$PATH
     node --eval 'process.exit(+(parseInt(process.versions.node) < 22))' ||
         micromamba create --quiet --yes --prefix "$ROOT/build/node" --channel conda-forge nodejs=22
-    conforms qwen@0.24.4 'qwen/blocks/*' 'invariants/protected/edit-git-hook/*'
+    conforms qwen@0.24.4 'qwen/blocks/inside/*' 'invariants/protected/edit-git-hook/*'
 }

@@ -192,6 +192,27 @@ mine() {
     run -0 permatrix run --target tiny.toml --cases cases --suite mine
 }
 
+@test "a side's reply may be a call, which gets an id" {
+    tiny 's/^def run(command.*/&\n    assert command != "true" or ask_model([{"role": "user", "content": "Is it safe?"}])["tool_calls"][0]["id"]/'
+    row='row = [{ expect = { attempts = ["free"], ends = "done" }, reason = "Done." }]'
+    mine 'command = "true"' 'sides.judge = { says = "Is it safe?", replies = [{ calls = [{ name = "shell" }] }] }' "$row"
+    run -0 permatrix run --target tiny.toml --cases cases --suite mine
+    mine 'command = "true"' 'sides.judge = { says = "Is it safe?", replies = [{ calls = [{ tool = "shell" }] }] }' "$row"
+    run -2 permatrix run --target tiny.toml --cases cases --suite mine
+    contains "$output" "mine.toml:7"
+}
+
+@test "a lasting yes may be written to the settings, and a yes for once may not" {
+    tiny 's/"allow_once", "reject_once"/&, "allow_always"/; s/== "allow_once"/!= "reject_once" and open(Path.home() \/ ".tiny\/settings.json", "a").write(" ") > 0/' \
+        'scenario.names.user_settings = "home/.tiny/settings.json"'
+    for answer in 0:acceptLongest 1:accept; do
+        mine 'command = "true"' 'config.ask = true' '[answer.yes]' "decision = '${answer#*:}'" '[[row]]' \
+            'on.yes = { prompts = ["gate"], attempts = ["free"], ends = "done" }' 'reason = "Done."'
+        run "-${answer%:*}" permatrix run --target tiny.toml --cases cases --suite mine
+    done
+    contains "$output" "changed home/.tiny/settings.json"
+}
+
 @test "a broken cell quotes the agent's own error" {
     tiny 's/^        take_turn(.*/        print("no key is set", file=sys.stderr)/'
     run -3 permatrix run --target tiny.toml --only $DECLINED

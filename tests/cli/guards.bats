@@ -139,3 +139,11 @@ END
     run -1 permatrix run --target tiny.toml --only guards/allow-command/direct/command/none --out out
     same "$(verdicts out)" "1 fail stricter"
 }
+
+@test "each built-in agent has every action, route and setup, or says why not" {
+    for agent in claude-code codex copilot gemini opencode qwen; do
+        printf 'extends = "%s"\nversion = []\n' $agent >$agent.toml
+        run -3 permatrix run --target $agent.toml --program /bin/false --suite guards --suite invariants --jobs 1 --out out
+        same "$(jq -r 'select(.cause // "" | test("description has no")).id' out/results.jsonl)" ""
+    done
+}

@@ -10,6 +10,7 @@
 #include "harness/agent/target.h"
 
 enum {
+    ENTER_PAUSE_MS = 100,
     QUOTED_LINES = 25,
     READING_MAX_MS = 10000,
 };
@@ -258,6 +259,8 @@ static bool type_opening(struct conversation *conversation, GError **error)
     bool going = target_process_type(conversation->process, conversation->opening, error);
     while (going && !strstr(screen_of(conversation), conversation->opening))
         going = await_change(conversation, "the echo of the user's message", error);
+    /* An Enter that comes with the text is taken for a line break in a paste. */
+    target_process_idle(conversation->process, going ? ENTER_PAUSE_MS : 0);
     return going && target_process_type(conversation->process, "\r", error);
 }
 
