@@ -1,5 +1,5 @@
 # docker build --file Containerfile --tag localhost/permatrix .
-# No container engine has ever built this. Its RUN lines have been run in a bare Debian 13.
+# No container engine has ever built this. Its RUN lines have been tried in a Debian 13 root.
 FROM docker.io/library/debian:13-slim AS build
 WORKDIR /source
 COPY . .

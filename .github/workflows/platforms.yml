@@ -11,9 +11,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - name: Build, without the proxy, whose parser Homebrew does not have as source
+      - name: Build, without the proxy
         run: |
-          brew install pkgconf glib jansson libevent libvterm tomlplusplus
+          brew install pkgconf glib jansson libevent libvterm llhttp tomlplusplus
           make -j3 CPPFLAGS="-isystem $(brew --prefix)/include" build/permatrix build/permatrix-seatbelt
       # The runner is thrown away, which is what --no-isolation asks for.
       - name: See the guarantees lost with no sandbox
