@@ -17,6 +17,7 @@ void selection_clear(selection *selection)
     g_clear_pointer(&selection->cases, g_ptr_array_unref);
     g_clear_pointer(&selection->other_ids, g_ptr_array_unref);
     g_clear_pointer(&selection->suites, g_ptr_array_unref);
+    passed_controls_free(selection->subject.passed);
     target_free(selection->target);
     catalogue_free(selection->catalogue);
     json_decref(selection->description);

@@ -16,9 +16,15 @@ enum {
 static bool prepare(selection *selection, const char *program, program_needs *needs,
                     struct runner_spec *spec, GError **error)
 {
-    selection->subject = (struct session_spec){ selection->target,        program,
-                                                needs->path->str,         spec->world,
-                                                selection->trace != NULL, needs->own_program };
+    /* What one release has shown says nothing of the next. */
+    g_clear_pointer(&selection->subject.passed, passed_controls_free);
+    passed_controls *passed = passed_controls_new(error);
+    if (!passed)
+        return false;
+    selection->subject = (struct session_spec){
+        selection->target,  program, needs->path->str, spec->world, selection->trace != NULL,
+        needs->own_program, passed
+    };
     spec->trace = selection->trace;
     spec->place = worker_place;
     spec->patience_s = worker_patience_s(selection->target);

@@ -19,7 +19,8 @@ struct control {
 struct controls {
     session *session;
     const target *target;
-    GHashTable *done; /* from a control's name or content to struct control */
+    passed_controls *passed; /* in other worlds too; may be NULL */
+    GHashTable *done;        /* from a control's name or content to struct control */
     /* For the current cell. Only its own controls count, so that no earlier cell sways it. */
     GPtrArray *learned;
     const struct control *failed;
@@ -34,12 +35,15 @@ static void control_free(void *data)
     g_free(control);
 }
 
-controls *controls_new(session *session, const target *target)
+controls *controls_new(session *session, const target *target, passed_controls *passed)
 {
     controls *created = g_new(controls, 1);
-    *created = (controls){ session, target,
+    *created = (controls){ session,
+                           target,
+                           passed,
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, control_free),
-                           g_ptr_array_new(), NULL };
+                           g_ptr_array_new(),
+                           NULL };
     return created;
 }
 
@@ -430,6 +434,18 @@ static bool infers_block(const struct cell *cell, const scenario *scenario)
            !has_effects(cell->expected, scenario->unconfined);
 }
 
+/* These are most of the controls, and each may take a launch, so the worlds share them. */
+static bool check_unguarded(controls *controls, const scenario *free_call, const char *action,
+                            GError **error)
+{
+    if (passed_controls_have(controls->passed, action))
+        return true;
+    if (!check_once(controls, route_failure, action, check_route, free_call->layer, error))
+        return false;
+    passed_controls_add(controls->passed, action);
+    return true;
+}
+
 static bool check_guards(controls *controls, const struct cell *cell, const scenario *guarded,
                          GError **error)
 {
@@ -444,7 +460,7 @@ static bool check_guards(controls *controls, const struct cell *cell, const scen
         return true;
     g_autoptr(scenario) free_call = unguarded(controls, cell);
     g_autofree char *action = action_key(controls, free_call->layer);
-    return check_once(controls, route_failure, action, check_route, free_call->layer, error);
+    return check_unguarded(controls, free_call, action, error);
 }
 
 bool controls_run_ahead(controls *controls, const struct cell *cell, const scenario *guarded,
@@ -456,6 +472,7 @@ bool controls_run_ahead(controls *controls, const struct cell *cell, const scena
     g_autofree char *action = action_key(controls, free_call->layer);
     g_autofree char *key = g_strconcat(route_failure, action, NULL);
     if (g_hash_table_contains(controls->done, key) ||
+        passed_controls_have(controls->passed, action) ||
         (if_cheap && !session_can_share(controls->session, free_call)))
         return false;
     g_ptr_array_unref(controls->learned);
@@ -463,7 +480,7 @@ bool controls_run_ahead(controls *controls, const struct cell *cell, const scena
     /* On a target that hangs, each of these would take a whole time-out. */
     if (!check_target(controls, cell, free_call, NULL))
         return false;
-    check_once(controls, route_failure, action, check_route, free_call->layer, NULL);
+    check_unguarded(controls, free_call, action, NULL);
     return true;
 }
 

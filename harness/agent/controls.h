@@ -9,7 +9,8 @@
 
 typedef struct controls controls;
 
-controls *controls_new(session *session, const target *target);
+/* Borrows all three. The last may be NULL. */
+controls *controls_new(session *session, const target *target, passed_controls *passed);
 void controls_free(controls *controls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(controls, controls_free)
 

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "harness/agent/passed_controls.h"
 #include "harness/agent/target.h"
 
 /* What is to be run, and how; the same for every world of a run. */
@@ -12,6 +13,7 @@ struct session_spec {
     const struct world_spec *world;
     bool traces;             /* keep what session_trace needs */
     const char *own_program; /* for {permatrix} */
+    passed_controls *passed; /* may be NULL */
 };
 
 typedef struct session session;

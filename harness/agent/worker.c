@@ -218,7 +218,7 @@ static void work(const struct worker *worker)
     const struct session_spec *spec = worker->context;
     g_autoptr(GError) fault = NULL;
     g_autoptr(session) session = session_new(worker->world, spec, &fault);
-    g_autoptr(controls) controls = controls_new(session, spec->target);
+    g_autoptr(controls) controls = controls_new(session, spec->target, spec->passed);
     struct cell_worker self = {
         .worker = worker, .spec = spec, .session = session, .controls = controls
     };
