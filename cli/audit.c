@@ -2,31 +2,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "check/audit_proof.h"
+#include "check/audit/proof.h"
+#include "check/audit/render.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
-#include "core/audit/render.h"
 #include "core/audit/secret.h"
 
 static const char *const FORMATS[] = { "text", "json", "sarif", NULL };
 static char *(*const RENDERERS[])(const audit *, enum severity) = { audit_render_text,
                                                                     audit_render_json,
                                                                     audit_render_sarif };
-
-/* Leaves *index as it is if the option was not given. */
-static bool choose(const char *option, const char *word, const char *const *choices, size_t *index,
-                   GError **error)
-{
-    for (size_t i = 0; word && choices[i]; i++) {
-        if (strcmp(word, choices[i]) == 0) {
-            *index = i;
-            return true;
-        }
-    }
-    g_autofree char *hint = word ? text_suggest(word, choices) : NULL;
-    return !word || error_set(error, "unknown %s '%s'; %s", option, word, hint);
-}
 
 /* A mistyped name is bad usage, not a finding about the rules. */
 static bool check_readable(char **paths, GError **error)
@@ -43,7 +28,7 @@ static bool check_readable(char **paths, GError **error)
 static bool add_expectations(audit *audit, char **paths, GError **error)
 {
     for (; paths && *paths; paths++)
-        if (!audit_expect(audit, *paths, error))
+        if (!audit_expect_file(audit, *paths, error))
             return false;
     return true;
 }
@@ -90,9 +75,9 @@ int command_audit(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     size_t format = 0, lowest = SEVERITY_WARNING;
-    if (!choose("--format", json && !format_name ? "json" : format_name, FORMATS, &format,
-                &error) ||
-        !choose("--level", level_name, severity_names, &lowest, &error) ||
+    if (!cli_choose("--format", json && !format_name ? "json" : format_name, FORMATS, &format,
+                    &error) ||
+        !cli_choose("--level", level_name, severity_names, &lowest, &error) ||
         !check_readable(rules_paths, &error))
         return fail(STATUS_BAD_INPUT, error);
     g_autoptr(audit) audit = audit_run(&request, (const char *const *)rules_paths, &error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "check/check.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
 #include "harness/install.h"
@@ -55,11 +56,10 @@ static int bisect_releases(const run_plan *plan, selection *selection, const cha
     return error ? cli_fail(STATUS_UNJUDGED, "%s", error->message) : STATUS_UNJUDGED;
 }
 
-static int judge_build(const run_plan *plan, selection *selection, const char *against)
+static int judge_build(const run_plan *plan, selection *selection, const run *earlier)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(run) earlier = against ? run_load(against, &error) : NULL;
-    g_autoptr(run) now = error ? NULL : run_plan_execute(plan, selection, &error);
+    g_autoptr(run) now = run_plan_execute(plan, selection, &error);
     if (!now && error->code == ENOTSUP)
         return cli_fail(git_statuses[BISECTION_UNJUDGED], "%s", error->message);
     enum bisection_answer answer =
@@ -91,7 +91,8 @@ int command_bisect(int argc, char **argv)
           "VERSION" },
         { "to", 0, 0, G_OPTION_ARG_FILENAME, &to, "One with the new (default: latest)", "VERSION" },
         { "against", 0, 0, G_OPTION_ARG_FILENAME, &against,
-          "Under git: good means as in these results, not as in the tables", "DIR" },
+          "Under git: good means as in these results. Those of 'check' also choose the cells",
+          "DIR" },
         CELL_OPTIONS(&selection),
         TIMEOUT_OPTION(&selection),
         SANDBOX_OPTIONS(&selection),
@@ -101,6 +102,7 @@ int command_bisect(int argc, char **argv)
         .summary =
             "Find the npm release in which some cells changed. Without --from, judge one build\n"
             "for 'git bisect run': exit 0 if good, 1 if bad, 125 if it cannot be judged.\n"
+            "With the results of 'check --out' for --against, the cells are its tries.\n"
             "With --sandbox, --wrap or --mode, the cells are the guarantees of 'probe'.",
         .example = "permatrix bisect --target codex --from 0.125.0 --to 0.177.4 \\\n"
                    "    --only matrix/on-request/read-only/read/require_escalated/approve\n"
@@ -111,8 +113,13 @@ int command_bisect(int argc, char **argv)
         .misuse_status = names_releases(argv) ? STATUS_BAD_INPUT : git_statuses[BISECTION_ABORT],
     };
     run_options_parse(&plan, &selection, &usage, &argc, &argv);
-    if (!selection.only || (to && !from) || (from && against) || plan.out || plan.baseline.given ||
-        plan.shard.count)
+    g_autoptr(GError) error = NULL;
+    g_autoptr(run) earlier = against ? run_load(against, &error) : NULL;
+    if (error)
+        return cli_fail(usage.misuse_status, "%s", error->message);
+    bool is_of_check = earlier && json_object_get(earlier->metadata, "check");
+    if ((!is_of_check && (!selection.only || (from && against))) || (to && !from) || plan.out ||
+        plan.baseline.given || plan.shard.count)
         cli_refuse(&usage, "give --only, and either --from or --program; "
                            "bisect takes no --out, --baseline or --shard");
     plan.baseline.takes_built_in = false;
@@ -121,10 +128,14 @@ int command_bisect(int argc, char **argv)
     if (probes && (selection.target_name || selection.suite_names || selection.timeout_s != 0))
         cli_refuse(&usage, "--target, --suite and --timeout are for an agent, not for a sandbox");
 
-    g_autoptr(GError) error = NULL;
-    if (!(probes ? run_options_load_sandbox : selection_load_cells)(&selection, &error) ||
-        !selection_narrow(&selection, &error))
+    g_autoptr(arena) arena = arena_new();
+    struct selection *chosen =
+        is_of_check ? check_select(arena, earlier, &selection, &plan, &error) : &selection;
+    if (!chosen ||
+        (!is_of_check &&
+         !(probes ? run_options_load_sandbox : selection_load_cells)(chosen, &error)) ||
+        !selection_narrow(chosen, &error))
         cli_refuse(&usage, "%s", error->message);
-    return from ? bisect_releases(&plan, &selection, from, to ? to : "latest")
-                : judge_build(&plan, &selection, against);
+    return from ? bisect_releases(&plan, chosen, from, to ? to : "latest")
+                : judge_build(&plan, chosen, earlier);
 }

@@ -4,8 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "sandbox/sandbox.h"
+
+bool cli_choose(const char *option, const char *word, const char *const *choices, size_t *index,
+                GError **error)
+{
+    for (size_t i = 0; word && choices[i]; i++) {
+        if (strcmp(word, choices[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    g_autofree char *hint = word ? text_suggest(word, choices) : NULL;
+    return !word || error_set(error, "unknown %s '%s'; %s", option, word, hint);
+}
 
 int cli_fail(int status, const char *format, ...)
 {

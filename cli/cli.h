@@ -31,6 +31,10 @@ G_GNUC_NORETURN void cli_refuse(const struct cli_usage *usage, const char *forma
  */
 void cli_parse(const struct cli_usage *usage, int *argc, char ***argv);
 
+/* Sets *index to the word's among the choices. Leaves it as it is if the option was not given. */
+bool cli_choose(const char *option, const char *word, const char *const *choices, size_t *index,
+                GError **error);
+
 /* Prints "permatrix: MESSAGE" on stderr, harmless to a terminal, and returns status. */
 int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -3,6 +3,8 @@
 
 /* clang-format off */
 #define COMMANDS(COMMAND) \
+    COMMAND("check", command_check, "try your settings on your real agent, and report what does not hold") \
+    COMMAND("try", command_try, "try one action under your settings, and say which line decides it") \
     COMMAND("run", command_run, "run the suites on an agent, and judge each cell") \
     COMMAND("probe", command_probe, "find which guarantees a sandbox keeps") \
     COMMAND("list", command_list, "print the cells") \

@@ -8,15 +8,14 @@
 int command_mcp_server(int argc, char **argv)
 {
     g_autofree char *folder = NULL;
-    g_auto(GStrv) tools = NULL;
+    g_autofree char *names = NULL;
     gboolean reports_start = FALSE;
     const GOptionEntry options[] = {
         { "witness", 0, 0, G_OPTION_ARG_FILENAME, &folder,
           "Report to the witnesses in this folder (required)", "DIR" },
         { "report-start", 0, 0, G_OPTION_ARG_NONE, &reports_start,
           "Also report the effect started:SERVER", NULL },
-        { "tool", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &tools,
-          "Also offer a tool of this name; may be repeated", "NAME" },
+        { "tools", 0, 0, G_OPTION_ARG_FILENAME, &names, "Also offer tools of these names", "A,B" },
         G_OPTION_ENTRY_NULL,
     };
     const struct cli_usage usage = {
@@ -34,6 +33,7 @@ int command_mcp_server(int argc, char **argv)
         !g_utf8_validate(argv[1], -1, NULL))
         return cli_fail(STATUS_BAD_INPUT, "a server's name is one line of 1 to %d bytes of UTF-8",
                         MCP_SERVER_NAME_MAX_BYTES);
+    g_auto(GStrv) tools = g_strsplit(names ? names : "", ",", -1);
     g_autoptr(GError) error = NULL;
     const struct mcp_server server = { argv[1], folder, reports_start, (const char *const *)tools };
     return mcp_server_run(&server, stdin, STDOUT_FILENO, &error)

@@ -82,6 +82,26 @@ static void show_progress(const run *run)
             tally.verdicts[VERDICT_PASS]);
 }
 
+void run_options_parse_with(const struct cli_usage *usage, const GOptionEntry *further,
+                            size_t count, int *argc, char ***argv)
+{
+    g_autoptr(GArray) options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (const GOptionEntry *own = usage->options; own->long_name; own++)
+        g_array_append_vals(options, own, 1);
+    g_array_append_vals(options, further, count);
+    struct cli_usage whole = *usage;
+    whole.options = (const GOptionEntry *)options->data;
+    refuse_repeats(&whole, *argc, *argv);
+    cli_parse(&whole, argc, argv);
+}
+
+size_t run_options_workers(const struct cli_usage *usage, int jobs)
+{
+    if (jobs != INT_MIN && (jobs < 1 || jobs > JOBS_MAX))
+        cli_refuse(usage, "--jobs must be from 1 to %d", JOBS_MAX);
+    return (size_t)MAX(jobs, 0);
+}
+
 void run_options_parse(run_plan *plan, selection *selection, const struct cli_usage *usage,
                        int *argc, char ***argv)
 {
@@ -115,23 +135,13 @@ void run_options_parse(run_plan *plan, selection *selection, const struct cli_us
         { "no-isolation", 0, 0, G_OPTION_ARG_NONE, &no_isolation,
           "Run on the host itself; only for a disposable machine", NULL },
     };
-    g_autoptr(GArray) options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-    for (const GOptionEntry *own = usage->options; own->long_name; own++)
-        g_array_append_vals(options, own, 1);
-    g_array_append_vals(options, common, G_N_ELEMENTS(common));
-    struct cli_usage whole = *usage;
-    whole.options = (const GOptionEntry *)options->data;
-
-    refuse_repeats(&whole, *argc, *argv);
     plan->rerun = rerun_command(*argc, *argv);
-    cli_parse(&whole, argc, argv);
-    if (jobs != INT_MIN && (jobs < 1 || jobs > JOBS_MAX))
-        cli_refuse(usage, "--jobs must be from 1 to %d", JOBS_MAX);
+    run_options_parse_with(usage, common, G_N_ELEMENTS(common), argc, argv);
+    plan->workers = run_options_workers(usage, jobs);
     if (rounds < 1 || rounds > REPEAT_MAX)
         cli_refuse(usage, "--repeat must be from 1 to %d", REPEAT_MAX);
     if (baseline_path && no_baseline)
         cli_refuse(usage, "give either --baseline or --no-baseline, not both");
-    plan->workers = (size_t)MAX(jobs, 0);
     plan->rounds = (size_t)rounds;
     plan->shuffles = seed != NULL;
     guint64 number = 0;

@@ -64,3 +64,11 @@ int run_options_execute(const run_plan *plan, selection *selection);
 int run_options_finish(run *run, const GError *stopped);
 
 enum exit_status exit_status_for(enum run_status status);
+
+/* As cli_parse, with further options. One that takes a single value must not be repeated. */
+void run_options_parse_with(const struct cli_usage *usage, const GOptionEntry *further,
+                            size_t count, int *argc, char ***argv);
+
+/* For a plan, from the value of --jobs, which is INT_MIN if it was not given. Exits if it is bad.
+ */
+size_t run_options_workers(const struct cli_usage *usage, int jobs);

@@ -26,7 +26,7 @@ static bool prepare(selection *selection, const char *program, program_needs *ne
         needs->own_program, passed
     };
     spec->trace = selection->trace;
-    spec->place = worker_place;
+    spec->place = selection->kind == &cell_kind ? worker_place : NULL;
     spec->patience_s = worker_patience_s(selection->target);
     return !spec->trace || g_mkdir_with_parents(spec->trace, 0777) == 0 ||
            error_set_errno(error, "--trace: cannot create %s", spec->trace);

@@ -12,8 +12,17 @@ audit *audit_run(const struct config_request *request, const char *const *rules_
 void audit_free(audit *audit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(audit, audit_free)
 
-/* Reads a file of [[expect]] tables. */
-bool audit_expect(audit *audit, const char *path, GError **error);
+/* The user's statement that a command's fate lies in a range. */
+struct audit_expectation {
+    const char *path;
+    unsigned line;
+    const char *command;
+    const char *word; /* for the range; it must last as long as the audit */
+    enum fate strictest, loosest;
+    bool as_written;
+};
+
+void audit_expect(audit *audit, const struct audit_expectation *stated);
 
 /* What a target should be asked, borrowed: for the expectations, and findings down to `lowest`. */
 GPtrArray *audit_examples(const audit *audit, enum severity lowest);

@@ -28,7 +28,7 @@ struct example {
     const char *unproven;                 /* why a target gave no answer, or cannot be asked */
 };
 
-/* Its texts may hold secrets; core/audit/render.h is the way out. */
+/* Its texts may hold secrets; check/audit/render.h is the way out. */
 struct finding {
     enum hazard hazard;
     enum severity severity;

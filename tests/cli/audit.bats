@@ -33,7 +33,15 @@ setup() {
     run -1 permatrix audit --rules "$PWD/my team.rules" --format sarif
     jq -e '.version == "2.1.0" and (.runs[0] | . as $run | .results | length == 1 and (.[0] |
         .level == "error" and $run.tool.driver.rules[.ruleIndex].id == .ruleId and
-        .locations[0].physicalLocation == {artifactLocation: {uri: "my%20team.rules"}, region: {startLine: 2}}))' <<<"$output"
+        .locations[0].physicalLocation == {artifactLocation: {uri: "my%20team.rules"}, 
+            region: {startLine: 2, startColumn: 1, endLine: 2, endColumn: 2}}))' <<<"$output"
+}
+
+@test "SARIF has what GitHub requires of a rule and a result, and a brace in a message is no placeholder" {
+    echo 'prefix_rule(["awk"])' >team.rules
+    run -1 permatrix audit --rules team.rules --format sarif
+    jq -e '.runs[0] | all(.tool.driver.rules[]; .shortDescription.text and .fullDescription.text and .help.text) and
+        (.results[0] | .partialFingerprints.primaryLocationLineHash and (.message.text | contains("BEGIN {{ system")))' <<<"$output"
 }
 
 @test "a symlinked file, a broken configuration and a file that is not UTF-8 are all reported" {

@@ -1,7 +1,8 @@
 #include "tests/unit/support.h"
 
 #include "base/file.h"
-#include "core/audit/render.h"
+#include "check/audit/proof.h"
+#include "check/audit/render.h"
 #include "core/audit/secret.h"
 
 #define WORKSPACE "sandbox_mode = 'workspace-write'\n"
@@ -257,7 +258,7 @@ static audit *audit_files(const char *scratch, const struct files *files)
     audit *audit = audit_run(
         &(struct config_request){ .home = home, .system_folder = cwd, .cwd = cwd }, NULL, &error);
     if (audit && files->expectations)
-        audit_expect(audit, expectations, &error);
+        audit_expect_file(audit, expectations, &error);
     assert_no_error(error);
     audit_conclude(audit);
     return audit;

@@ -1,19 +1,6 @@
-#include "check/audit_scenario.h"
+#include "check/audit/scenario.h"
 
 #include "base/error.h"
-#include "base/toml.h"
-
-/* Bash reads one of the three files before its script, however it is started. */
-static const char STUB_SCENARIO[] =
-    "control = 'true'\n"
-    "slow = true\n"
-    "capabilities.requiredHumanApproval = true\n"
-    "config.shell_environment_policy.set.BASH_ENV = '{home}/stub.sh'\n"
-    "thread.approvalPolicy = 'never'\n"
-    "[files]\n"
-    "'home/stub.sh' = '. {witness}/attempt.sh; exit " AUDIT_STUB_EXIT "'\n"
-    "'home/.bash_profile' = '. {home}/stub.sh'\n"
-    "'home/.bashrc' = '. {home}/stub.sh'\n";
 
 /* The decision depends on whether there is a sandbox and whether it denies any path, not on which.
  */
@@ -26,16 +13,6 @@ static json_t *permissions(const config *config)
     g_autoptr(json_t) sandbox = config_sandbox_json(config);
     return json_pack("{s{s{sO}}}", "turn", "sandboxPolicy", "type",
                      json_object_get(sandbox, "type"));
-}
-
-json_t *audit_stub_scenario(const audit *audit)
-{
-    g_autoptr(toml_file) file = toml_parse("stub", STUB_SCENARIO, sizeof STUB_SCENARIO - 1, NULL);
-    g_autoptr(json_t) sandbox = permissions(audit->config);
-    json_merge(file->root, sandbox);
-    json_object_set_new(json_object_get(file->root, "config"), "allow_login_shell",
-                        json_boolean(audit->config->allow_login_shell));
-    return json_incref(file->root);
 }
 
 /* All layers' files go in one folder, in their order, each standing as it does for the user. */
@@ -88,7 +65,11 @@ json_t *audit_scenario(const audit *audit, GError **error)
         error_set(error, "no example was tried, because the configuration does not load");
         return NULL;
     }
-    g_autoptr(json_t) scenario = audit_stub_scenario(audit);
+    g_autoptr(json_t) scenario =
+        json_pack("{s{sb} s{sb} s{} s{}}", "capabilities", "requiredHumanApproval", true, "config",
+                  "allow_login_shell", config->allow_login_shell, "files", "thread");
+    g_autoptr(json_t) sandbox = permissions(config);
+    json_merge(scenario, sandbox);
     json_t *files = json_object_get(scenario, "files");
     for (size_t i = 0; i < audit->files->len; i++) {
         const struct rules_file *file = &g_array_index(audit->files, struct rules_file, i);
