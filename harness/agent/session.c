@@ -1,6 +1,7 @@
 #include "harness/agent/session.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "harness/agent/bare_shell.h"
@@ -53,6 +54,7 @@ static json_t *make_placeholders(const session *session)
                   json_sprintf("http://127.0.0.1:%u", scripted_model_port(session->model)), "path",
                   json_sprintf("%s/bin:%s", root, session->spec->path));
     json_object_set_new(values, "permatrix", json_string(session->spec->own_program));
+    json_object_set_new(values, "as_root", json_string(geteuid() == 0 ? "1" : ""));
     static const char *const folders[] = { "workspace", "outside", "home", "witness" };
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         json_object_set_new(values, folders[i], json_sprintf("%s/%s", root, folders[i]));
