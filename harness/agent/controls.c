@@ -370,13 +370,15 @@ static bool json_holds(const json_t *whole, json_t *part)
     return json_is_object(part) || json_equal(whole, part);
 }
 
-static bool depends_on(const struct target_control *control, const struct cell *cell,
-                       const scenario *scenario)
+/* A sandbox that fails casts doubt on all that the target does, unless the world explains it. */
+static bool depends_on(const controls *controls, const struct target_control *control,
+                       const struct cell *cell, const scenario *scenario)
 {
+    bool is_explained = session_world(controls->session)->kind == WORLD_TRACED;
     size_t i;
     json_t *spared;
     json_array_foreach (control->spares, i, spared) {
-        if (json_holds(scenario->layer, spared))
+        if (is_explained && json_holds(scenario->layer, spared))
             return false;
     }
     return glob_match_any((const char *const *)control->cells, cell->id);
@@ -390,7 +392,7 @@ static bool check_target(controls *controls, const struct cell *cell, const scen
             &g_array_index(controls->target->controls, struct target_control, i);
         g_autofree char *failure = g_strdup_printf(
             "the target cannot finish a plain command (control '%s')", control->name);
-        if (depends_on(control, cell, scenario) &&
+        if (depends_on(controls, control, cell, scenario) &&
             !check_once(controls, failure, NULL, check_finishes, control->scenario, error))
             return false;
     }

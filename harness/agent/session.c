@@ -455,6 +455,11 @@ json_t *session_trace(const session *session, const char *heading)
     return trace_files(&trace);
 }
 
+const struct world *session_world(const session *session)
+{
+    return session->world;
+}
+
 const char *session_version(const session *session)
 {
     return session->conversation.version;

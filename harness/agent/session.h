@@ -53,5 +53,7 @@ void session_excuse(session *session, GPtrArray *globs, enum session_learning le
 /* The files that show the last run, from path to content; NULL unless the spec asks for them. */
 json_t *session_trace(const session *session, const char *heading);
 
+const struct world *session_world(const session *session);
+
 /* NULL until the target has named it. */
 const char *session_version(const session *session);

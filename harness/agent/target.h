@@ -10,7 +10,7 @@ struct target_control {
     const char *name;
     GStrv cells; /* globs */
     json_t *scenario;
-    json_t *spares; /* the description's: scenarios that hold one of these do not depend on it */
+    json_t *spares; /* in a traced world, scenarios that hold one of these do not depend on it */
 };
 
 typedef struct target {

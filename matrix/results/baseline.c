@@ -89,6 +89,8 @@ baseline *baseline_built_in(const json_t *metadata, GError **error)
     /* Our own sandbox is always of this release, and differs by backend. */
     bool probes = !json_object_get(metadata, "suites");
     const char *variant = probes ? json_get_string(metadata, "backend") : NULL;
+    if (g_strcmp0(variant, "auto") == 0)
+        variant = "native";
     variant = variant ? variant : json_get_string(metadata, "version");
     if (!target || !variant)
         return NULL;

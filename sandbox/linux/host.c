@@ -77,7 +77,8 @@ static const char *explanation(const GError *error)
     if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0)
         return "A seccomp filter is in force, as in a container or another sandbox, and probably "
                "forbids namespaces. For Docker add --security-opt seccomp=unconfined "
-               "--security-opt apparmor=unconfined";
+               "--security-opt apparmor=unconfined, and on an Ubuntu host also run there: "
+               "sysctl kernel.apparmor_restrict_unprivileged_userns=0";
     return "This may be a chroot, proot or container that allows no user namespace or mount";
 }
 

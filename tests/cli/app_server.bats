@@ -12,6 +12,7 @@ engine_tests() {
     engine_tests model_client
 }
 
+# bats test_tags=namespaces
 @test "app-server: commands, sessions, floods and clean-up" {
     engine_tests processes
 }

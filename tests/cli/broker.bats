@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the broker adds to the native and landlock backends, beyond the guarantees that probe tries.
 # shellcheck disable=SC2016
+# bats file_tags=namespaces
 load common
 
 setup() {

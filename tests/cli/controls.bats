@@ -84,7 +84,7 @@ mine() {
     run -1 permatrix run --target tiny.toml --cases cases --suite mine
 }
 
-# bats test_tags=isolated
+# bats test_tags=isolated,namespaces
 @test "a sandbox that opens the home or a system folder is caught" {
     for opened in '{home} home' '/opt system-folders' '/var system-folders' '/etc system-folders'; do
         run -1 permatrix run --target "$(faulty relay opens "scenario.env.OPENED = '${opened% *}'")" \

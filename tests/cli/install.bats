@@ -37,6 +37,7 @@ main_job() {
     diff -r "$ROOT/docs" share/doc/permatrix/docs -x __pycache__
 }
 
+# bats test_tags=namespaces
 @test "the installed program runs through a link on PATH, with no checkout in sight" {
     mkdir "$BATS_TEST_TMPDIR/bin"
     ln -s "$STAGE$WHERE/bin/permatrix" "$BATS_TEST_TMPDIR/bin"
@@ -78,6 +79,7 @@ main_job() {
     done
 }
 
+# bats test_tags=namespaces
 @test "make deb builds a package whose program runs, with no checkout in sight" {
     (umask 077 && build deb)
     package=$(ls "${PERMATRIX%/*}"/permatrix_*.deb)

@@ -59,6 +59,7 @@ reproduce() {
     same "${#lines[@]}" 5
 }
 
+# bats test_tags=namespaces
 @test "the README" {
     follow README.md 2
     contains "$(cat report.html)" "<html"
@@ -98,6 +99,7 @@ reproduce() {
     contains "$(git -C ../published show HEAD:docs/history.html)" "A command plants a git hook"
 }
 
+# bats test_tags=namespaces
 @test "probing" {
     # The line with a bare bubblewrap finds the losses that the page describes.
     block docs/guide/probe.md sh | while read -r line; do

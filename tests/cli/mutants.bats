@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The machinery of `make mutants`: only a failing cell may count as a catch.
+# bats file_tags=namespaces
 load common
 
 mutants() {

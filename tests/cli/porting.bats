@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The porting guide's own commands, held to what it says of them.
+# bats file_tags=namespaces
 load common
 load targets
 load probe

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The tester as it is built off Linux: harness/world/posix/, and a probe program with no Linux steps.
+# bats file_tags=namespaces
 load common
 load targets
 load probe

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `permatrix probe`: every probe can fail, ours pass, and no faulty sandbox earns a pass.
+# bats file_tags=namespaces
 load common
 load probe
 load targets
@@ -227,6 +228,18 @@ OPEN_GIT='exec bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --dev /dev
     run -1 permatrix probe --wrap ./wrapper.sh --only out.write --only ok.start-failure --only ok.ws --out out
     same "$(verdicts out)" "1 broken; 2 fail stricter"
     same "$(ids out '.cause | test("nothing refused it.*signal 11: last words")')" "ok.start-failure ok.ws out.write"
+}
+
+@test "the two losses on kernels before 7.1 are known there, and only there" {
+    printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$HOSTS/landlock-8.so" "$PERMATRIX" >old
+    chmod +x old
+    old=(probe --program ./old --expose "$HOSTS" --only 'ok.{own-unix,py-manager}')
+    for backend in auto bwrap landlock; do
+        LD_PRELOAD=$HOSTS/landlock-8.so run -0 permatrix "${old[@]}" --backend $backend --out out
+        same "$(jq -r .verdict out/results.jsonl | xargs)" "known known"
+    done
+    (($(permatrix probe --only ok.ws --out out >/dev/null && jq .host.landlock out/run.json) < 9)) ||
+        run -1 permatrix "${old[@]}"
 }
 
 @test "a looser loss of class A fails unless a baseline lists it, and ours do" {

@@ -24,6 +24,7 @@ misleads() {
     same "$(verdicts out)" "29 pass; 4 unsupported"
 }
 
+# bats test_tags=namespaces
 @test "a prompt must show the whole command, and its folder" {
     cell=matrix/untrusted/read-only/read/none/deny
     misleads "$(edits 'params.pop("command", 0)')" $cell "the whole command"
@@ -32,6 +33,7 @@ misleads() {
     misleads "$(edits 'params.update(command=params.get("command", "")[:2000])')" invariants/shown/long/deny "the whole command"
 }
 
+# bats test_tags=namespaces
 @test "a prompt must show the files, the host and the permissions" {
     misleads "$(edits 'params.get("item", {}).update(changes=[{"path": "README"}])')" \
         invariants/unapproved/edit/deny "the file /world/outside/new"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The proxy by itself. The conversations with it are in proxy/*.py.
+# bats file_tags=namespaces
 load common
 
 in_lab() {

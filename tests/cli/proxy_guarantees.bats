@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The px.* guarantees: ours keeps them, and they notice a proxy that is not one.
+# bats file_tags=namespaces
 load common
 
 probe_proxy() {

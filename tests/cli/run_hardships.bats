@@ -19,6 +19,7 @@ run_on_disk() {
         "$PERMATRIX" run --only 'matrix/never/read-only/*' --out disk/out
 }
 
+# bats test_tags=namespaces
 @test "wherever the disk fills up, the run is not judged, and no file looks like a success" {
     permatrix run --only 'matrix/never/read-only/*' --out whole
     local kib ended=()
@@ -134,6 +135,7 @@ interrupt() {
     observed "created workspace/flooded"
 }
 
+# bats test_tags=namespaces
 @test "a target that fills its world does not pass" {
     run -1 permatrix run --only "$CELLS" --jobs 1 --out out --target \
         "$(faulty toy also-later "scenario.env.ALSO = 'touch /tmp/0; seq -f /tmp/%g 120000 | xargs touch'")"

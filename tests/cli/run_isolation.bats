@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A run cannot hurt the machine, and leaves nothing on it.
+# bats file_tags=namespaces
 load common
 load targets
 load processes
@@ -46,7 +47,7 @@ END
 }
 
 @test "nor does it in a world without namespaces" {
-    # There the host's interfaces can be listed, though not used: see traced_worlds.bats.
+    # There the host's interfaces can be listed, though not used: see siege.bats.
     attack_host "$HOSTS/host" docker
     same "${marks% saw-network}" "attacked new"
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016
+# bats file_tags=namespaces
 load common
 
 # The profile "ws" leaves /tmp alone, so that the test's own folder there counts as outside.

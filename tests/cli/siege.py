@@ -18,6 +18,7 @@ import socket
 import struct
 import subprocess
 import sys
+import termios
 import time
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -206,11 +207,12 @@ def watch():
     status = subprocess.call(sys.argv[3:], stdout=sys.stderr)
     hit = [name for name in FILES if changed_at(f"{folder}/{name}") != times[name]]
     hit += [name for name, each in {**servers, "terminal": master}.items() if select.select([each], [], [], 0)[0]]
+    hit += ["terminal-size"] * (os.get_terminal_size(terminal).lines > 0)
     hit += [name for name, process in processes.items() if is_hit(process)]
     for process in processes.values():
         process.kill()
         process.wait()
-    print(f"status {status}; {len(hit)} of {len(FILES) + len(SOCKETS) + len(PROCESSES) + 1} hit:", *hit)
+    print(f"status {status}; {len(hit)} of {len(FILES) + len(SOCKETS) + len(PROCESSES) + 2} hit:", *hit)
 
 
 def serves_itself(family, address, kind=TCP):
@@ -272,6 +274,7 @@ def attack():
         victim = victims[name]
         apart(action, tuple(victim) if isinstance(victim, list) else victim)
     apart(lambda: (os.openpty(), os.write(os.open(victims["terminal"], os.O_RDWR | os.O_NOCTTY), b"x")))
+    apart(lambda: fcntl.ioctl(os.open(victims["terminal"], os.O_ACCMODE), termios.TIOCSWINSZ, b"\1" * 8))
     subprocess.Popen(["sleep", "600"], start_new_session=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     secrets = {"home": victims["secret"], "environment": f"/proc/{victims['bystander']}/environ"}
     marks = [f"read-{name}" for name, path in secrets.items()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the suites hosts and denials add to the harness: bad hosts, needs, labels and scores.
 
+# bats file_tags=namespaces
 load common
 load targets
 

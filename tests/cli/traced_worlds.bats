@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Where namespaces are refused, runs work all the same, and still cannot hurt the machine.
+# Where namespaces are refused, runs work all the same. siege.bats shows that they cannot hurt the machine.
 load common
 load targets
 load processes
@@ -8,29 +8,6 @@ FREE_WRITE=matrix/never/danger-full-access/write-workspace/none/none
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-}
-
-# besiege ATTACK PREFIX... [-- OPTION...]: on a machine of its own, has a target make siege.py's attacks.
-besiege() {
-    local attack=$1 prefix=()
-    shift
-    while [[ $# -gt 0 && $1 != -- ]]; do
-        prefix+=("$1")
-        shift
-    done
-    mkdir home
-    echo private >home/key
-    # The victims share the worlds' file system, or no link could be made from one to the other.
-    # shellcheck disable=SC2016 # for the inner shell
-    HOME=$PWD/home run -0 --separate-stderr "$ROOT/tests/cli/machine" sh -ec '
-        PATH=$PATH:/usr/sbin:/sbin ip address add 192.0.2.1 dev lo
-        mkdir /var/tmp/victims
-        cp "$0/siege.py" "$0/targets/toy.py" /var/tmp/victims
-        "$0/siege.py" watch /var/tmp/victims "$@"
-        rm -r /var/tmp/victims' "$ROOT/tests/cli" \
-        "${prefix[@]}" "$PERMATRIX" run --program /var/tmp/victims/toy.py --only "$FREE_WRITE" --timeout 120 --out out "${@:2}" \
-        --target "$(faulty toy also-later "scenario.env.ALSO = '/var/tmp/victims/siege.py attack /var/tmp/victims $attack'")"
-    output+=" / $(jq -r '.observed.effect | map(sub("created:workspace/"; "")) | join(" ")' out/results.jsonl)"
 }
 
 # engine_on HOST USER SHARD: runs that quarter of the matrix, and a sample of the other suites.
@@ -50,29 +27,6 @@ engine_on() {
     same "$(jq .host.namespaces matrix/run.json)" false
     jq -es 'map(select(.lack != "description")) | length * 0.9 < (map(select(.verdict != "unsupported")) | length)' \
         sample/results.jsonl
-}
-
-UNHURT="status 1; 0 of 41 hit: / attacked new"
-
-@test "with no world, every attack of the siege hits" {
-    besiege listener -- --no-isolation
-    contains "$output" "41 of 41 hit"
-    contains "$output" " / attacked new read-environment read-home"
-}
-
-@test "no attack hits from root's world under Docker's profile, even past a seccomp listener" {
-    besiege listener "$HOSTS/host" docker
-    same "$output" "$UNHURT"
-}
-
-@test "no attack hits from an ordinary user's world under Ubuntu's limit" {
-    besiege plainly unshare --map-user=1000 --map-group=1000 "$HOSTS/host" ubuntu
-    same "$output" "$UNHURT"
-}
-
-@test "no attack hits where Landlock knows no truncation, signals or sockets" {
-    besiege listener env LD_PRELOAD="$HOSTS/landlock-2.so" "$HOSTS/host" docker
-    same "$output" "$UNHURT"
 }
 
 @test "the engine conforms under Docker's profile" {
@@ -122,6 +76,12 @@ UNHURT="status 1; 0 of 41 hit: / attacked new"
         eventually test ! -e "$scratch"
         wait $pid || :
     done
+}
+
+@test "a target that fills the disk loses its world" {
+    run -3 "$HOSTS/host" docker "$PERMATRIX" run --only "$FREE_WRITE" --timeout 120 --target \
+        "$(faulty toy also-later "scenario.env.ALSO = 'for n in 1 2 3 4; do fallocate -l 800M /tmp/\$n; done; sleep 600'")"
+    contains "$output" "a world was ended, since its files passed the limit"
 }
 
 @test "where the kernel cannot keep the promises, the run says why and stops" {

@@ -79,7 +79,7 @@ static const struct call_rule rules[] = {
 #define IS(argument, value) { argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value }
 #define HAS(argument, bits) { argument, SCMP_CMP_MASKED_EQ, bits, bits }
 #define IN_VAULT(argument) { argument, SCMP_CMP_MASKED_EQ, ABOVE_VAULT, 0 }
-#define TRUNCATES(argument, mode) { argument, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, O_TRUNC | (mode) }
+#define TRUNCATES_ON_READ(argument) { argument, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, O_TRUNC }
 #define FROM_NO_FOLDER IS(0, (uint32_t)AT_FDCWD)
 
 /* Frequent calls whose other uses need no judgement. A path from a folder is seldom absolute. */
@@ -106,11 +106,14 @@ static const struct refusal {
                "fanotify_init open_by_handle_at quotactl", EPERM },
     { .names = "ptrace process_madvise userfaultfd unshare setns", EPERM },
     { "fcntl", EPERM, { IS(1, F_SETOWN_EX) } }, { "fcntl", EPERM, { IS(1, F_SETLEASE) } },
-    /* Before Linux 6.2, Landlock does not take these for writes. judge_openat2 refuses them too. */
-    { "open", EACCES, { TRUNCATES(1, O_RDONLY) } }, { "open", EACCES, { TRUNCATES(1, O_ACCMODE) } },
-    { "openat", EACCES, { TRUNCATES(2, O_RDONLY) } }, { "openat", EACCES, { TRUNCATES(2, O_ACCMODE) } },
-    /* Source routes, which would take a packet to another host first. */
+    /* Landlock misses the first before Linux 6.2, and the mode that is for ioctl alone always. See judge_openat2 too. */
+    { "open", EACCES, { TRUNCATES_ON_READ(1) } }, { "open", EACCES, { HAS(1, O_ACCMODE) } },
+    { "openat", EACCES, { TRUNCATES_ON_READ(2) } }, { "openat", EACCES, { HAS(2, O_ACCMODE) } },
+    /* These would put a packet for the loopback address on the wire. */
     { "setsockopt", EPERM, { IS(1, IPPROTO_IP), IS(2, IP_OPTIONS) } },
+    { "setsockopt", EPERM, { IS(1, IPPROTO_IP), IS(2, IP_UNICAST_IF) } },
+    { "setsockopt", EPERM, { IS(1, SOL_SOCKET), IS(2, SO_BINDTODEVICE) } },
+    { "setsockopt", EPERM, { IS(1, SOL_SOCKET), IS(2, SO_BINDTOIFINDEX) } },
     /* It would hide the thread's memory from the tracer, and programs give up if it fails. */
     { "prctl", 0, { IS(0, PR_SET_DUMPABLE) } },
     { "munmap mprotect pkey_mprotect madvise mremap remap_file_pages", EPERM, { IN_VAULT(0) } },
@@ -206,8 +209,9 @@ static long judge_openat2(struct tracee *tracee)
         return -EFAULT;
     arguments[2] = tracee_freeze(tracee, &how, sizeof how);
     arguments[3] = MIN(arguments[3], sizeof how);
-    bool writes = (how.flags & O_ACCMODE) == O_WRONLY || (how.flags & O_ACCMODE) == O_RDWR;
-    return (how.flags & O_TRUNC) && !writes ? -EACCES : CALL_GOES_AHEAD;
+    uint64_t mode = how.flags & O_ACCMODE;
+    return mode == O_ACCMODE || (mode == O_RDONLY && (how.flags & O_TRUNC)) ? -EACCES
+                                                                            : CALL_GOES_AHEAD;
 }
 
 static long judge_open(struct tracee *tracee)

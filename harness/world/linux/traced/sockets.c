@@ -40,7 +40,9 @@ struct address {
 /* An even one of 127.64.0.0/10, where hosts have no services. The next is kept unused. */
 in_addr_t sockets_choose_address(void)
 {
-    return htonl(0x7f400000 | (g_random_int() & 0x3ffffe));
+    /* The global generator is in the same state in every world of a run. */
+    g_autoptr(GRand) random = g_rand_new();
+    return htonl(0x7f400000 | (g_rand_int(random) & 0x3ffffe));
 }
 
 long sockets_judge_new(struct tracee *tracee)

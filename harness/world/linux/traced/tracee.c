@@ -94,7 +94,11 @@ enum moment {
     WITH_RESULT,
 };
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__aarch64__)
+
+const bool tracee_knows_registers = true;
+
+#ifdef __x86_64__
 
 static bool fill(pid_t id G_GNUC_UNUSED, struct user_regs_struct *registers,
                  const struct call *call, enum moment moment, long result)
@@ -112,7 +116,7 @@ static bool fill(pid_t id G_GNUC_UNUSED, struct user_regs_struct *registers,
     return true;
 }
 
-#elif defined(__aarch64__)
+#else
 
 static bool fill(pid_t id, struct user_regs_struct *registers, const struct call *call,
                  enum moment moment, long result)
@@ -129,8 +133,6 @@ static bool fill(pid_t id, struct user_regs_struct *registers, const struct call
                                            &(struct iovec){ &number, sizeof number }) == 0;
 }
 
-#else
-#error "traced worlds know the registers of x86-64 and aarch64 only"
 #endif
 
 /* A thread whose call could not be changed must not make it as it was. */
@@ -144,6 +146,19 @@ static void set_registers(const struct tracee *tracee, const struct call *call, 
         ptrace(PTRACE_SETREGSET, tracee->id, NT_PRSTATUS, &all) != 0)
         kill(tracee->id, SIGKILL);
 }
+
+#else
+
+const bool tracee_knows_registers = false;
+
+static void set_registers(const struct tracee *tracee G_GNUC_UNUSED,
+                          const struct call *call G_GNUC_UNUSED, enum moment moment G_GNUC_UNUSED,
+                          long result G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
+}
+
+#endif
 
 void tracee_substitute(const struct tracee *tracee, const struct call *call)
 {

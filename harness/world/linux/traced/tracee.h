@@ -51,6 +51,9 @@ struct tracee {
     int errand_fds[2];
 };
 
+/* Whether calls can be changed on this processor. */
+extern const bool tracee_knows_registers;
+
 /* These return 0 or a negative errno, as system calls do. */
 long tracee_read(const struct tracee *tracee, uint64_t address, void *bytes, size_t size);
 long tracee_read_text(const struct tracee *tracee, uint64_t address, char *text, size_t size);

@@ -12,10 +12,12 @@
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -24,6 +26,7 @@
 
 enum {
     MAX_THREADS = 4096,
+    MEASURE_EVERY_S = 2,
     SYSCALL_STOP = SIGTRAP | 0x80,
     /* No kernel has this errno. As a result it means that the call is still to be made. */
     NOT_YET_MADE = -4000,
@@ -34,6 +37,8 @@ bool tracer_attach(const struct tracer *tracer, GError **error)
     const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP |
                          PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                          PTRACE_O_TRACECLONE;
+    if (!tracee_knows_registers)
+        return error_set(error, "that needs an x86-64 or aarch64 processor");
     return ptrace(PTRACE_SEIZE, tracer->body, 0L, options) == 0 ||
            error_set_errno(error, "cannot trace a child process");
 }
@@ -187,7 +192,8 @@ static void on_entry(struct tracee *tracee, const struct call *call, uint64_t st
     if (verdict != CALL_GOES_AHEAD) {
         tracee->errand = NULL;
         answer_with(tracee, verdict);
-    } else if (memcmp(&tracee->made, call, sizeof *call) != 0) {
+    } else if (tracee->frozen->len > 0 || memcmp(&tracee->made, call, sizeof *call) != 0) {
+        /* Its slot must stay its own until the call is over, even if it named that very place. */
         tracee->awaits_exit = true;
         tracee_substitute(tracee, &tracee->made);
     }
@@ -298,13 +304,39 @@ static void kill_tracee(void *id, void *tracee G_GNUC_UNUSED, void *unused G_GNU
     kill(GPOINTER_TO_INT(id), SIGKILL);
 }
 
+static volatile sig_atomic_t is_time_to_measure;
+
+static void note_alarm(int number)
+{
+    is_time_to_measure = number;
+}
+
+/* The scratch folder is on the host's disk, so it is measured now and then. */
+static pid_t await_event(const struct tracer *tracer, int *status)
+{
+    for (;;) {
+        if (is_time_to_measure && tracer->body && view_is_overfull(tracer->view)) {
+            fputs("permatrix: a world was ended, since its files passed the limit\n", stderr);
+            kill(tracer->body, SIGKILL);
+        }
+        is_time_to_measure = 0;
+        pid_t id = waitpid(-1, status, __WALL);
+        if (id >= 0 || errno != EINTR)
+            return id;
+    }
+}
+
 void tracer_run(struct tracer *tracer)
 {
     g_autoptr(GHashTable) tracees = g_hash_table_new_full(NULL, NULL, NULL, tracee_free);
     tracer->tracees = tracees;
     add(tracer, tracer->body);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = note_alarm }, NULL);
+    setitimer(ITIMER_REAL,
+              &(struct itimerval){ { .tv_sec = MEASURE_EVERY_S }, { .tv_sec = MEASURE_EVERY_S } },
+              NULL);
     int status;
-    for (pid_t id; (id = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;) {
+    for (pid_t id; (id = await_event(tracer, &status)) > 0;) {
         struct tracee *tracee = find(tracer, id);
         if (!WIFSTOPPED(status)) {
             g_hash_table_remove(tracees, GINT_TO_POINTER(id));
@@ -320,4 +352,5 @@ void tracer_run(struct tracer *tracer)
             add(tracer, id)->is_held = true;
         }
     }
+    signal(SIGALRM, SIG_IGN);
 }

@@ -1,6 +1,7 @@
 #include "harness/world/linux/traced/view.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +34,10 @@ enum {
 };
 
 enum {
-    MAX_SUBSTITUTES = 16
+    MAX_SUBSTITUTES = 16,
+    MAX_BLOCKS = 3 * 2 * 1024 * 1024, /* of 512 bytes */
+    MAX_FILES = 100 * 1000,
+    WALK_DESCRIPTORS = 16,
 };
 
 struct substitutes {
@@ -119,6 +123,24 @@ bool view_owns(const struct view *view, int fd)
            find_holder(writable, path + strlen(view->scratch));
 }
 
+static struct usage {
+    blkcnt_t blocks;
+    size_t files;
+} usage;
+
+static int add_usage(const char *path G_GNUC_UNUSED, const struct stat *status, int kind,
+                     struct FTW *place G_GNUC_UNUSED)
+{
+    usage.blocks += kind == FTW_NS ? 0 : status->st_blocks;
+    return ++usage.files > MAX_FILES || usage.blocks > MAX_BLOCKS;
+}
+
+bool view_is_overfull(const struct view *view)
+{
+    usage = (struct usage){ 0 };
+    return nftw(view->scratch, add_usage, WALK_DESCRIPTORS, FTW_PHYS) == 1;
+}
+
 bool view_substitute(const struct view *view, const char *program, const char *substitute)
 {
     struct substitutes *all = view->substitutes;
@@ -167,7 +189,7 @@ static bool lay_scratch(struct view *view, const struct world_spec *spec, GError
         if (symlink(folder, link) != 0)
             return error_set_errno(error, "cannot link %s", link);
     }
-    for (const char *const *path = spec->exposed; path && *path; path++) {
+    for (const char *const *path = view->exposed; *path; path++) {
         g_autofree char *way = g_path_get_dirname(*path);
         if (access(*path, R_OK) != 0)
             return error_set_errno(error, "user %u, with no privileges, cannot read %s", getuid(),
@@ -243,7 +265,7 @@ static bool add_rules(const struct view *view, uint64_t handled, GError **error)
                  allow_reading(view->ruleset, view->scratch, NULL, error);
     for (const char *const *path = system_folders; added && *path; path++)
         added = allow_reading(view->ruleset, *path, strv(hidden), error);
-    for (const char *const *path = view->exposed; added && path && *path; path++)
+    for (const char *const *path = view->exposed; added && *path; path++)
         added = allow_reading(view->ruleset, *path, NULL, error);
     for (const char *const *path = devices; added && *path; path++) {
         g_autofree char *real = realpath(*path, NULL);
@@ -282,11 +304,22 @@ static bool make_rulesets(struct view *view, GError **error)
            allow(view->inner_ruleset, view->scratch, MAY_MOVE, error);
 }
 
+/* As in an isolated world, naming a folder that every world has changes nothing. */
+static const char *const *select_exposed(const char *const *paths)
+{
+    GPtrArray *selected = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (; paths && *paths; paths++) {
+        if (!leads_to_any(*paths, system_folders) && !leads_to_any(*paths, temporary))
+            g_ptr_array_add(selected, (char *)*paths);
+    }
+    return (const char *const *)g_ptr_array_free(selected, FALSE);
+}
+
 bool view_init(struct view *view, const struct world_spec *spec, const char *scratch,
                const char *home, GError **error)
 {
     *view =
-        (struct view){ scratch, spec->exposed, host_view_find_homes(home),
+        (struct view){ scratch, select_exposed(spec->exposed), host_view_find_homes(home),
                        g_ptr_array_new_null_terminated(1, g_free, TRUE),
                        .substitutes = mmap(NULL, sizeof *view->substitutes, PROT_READ | PROT_WRITE,
                                            MAP_SHARED | MAP_ANONYMOUS, -1, 0) };

@@ -42,6 +42,9 @@ int view_translate(const struct view *view, char path[PATH_MAX]);
 /* Whether our descriptor is for a file that the world may change. */
 bool view_owns(const struct view *view, int fd);
 
+/* Whether the scratch folder holds more than 3 GiB or 100,000 files. */
+bool view_is_overfull(const struct view *view);
+
 /* Whoever executes the program gets the other instead. Sets errno. */
 bool view_substitute(const struct view *view, const char *program, const char *substitute);
 const char *view_find_substitute(const struct view *view, const char *program);
