@@ -61,10 +61,14 @@ static char *run_npm(const char *const *argv, GError **error)
     return NULL;
 }
 
+/* With no prefix, npm would obey the .npmrc of the folder that is checked, which may be a
+ * stranger's. */
 static json_t *view(const char *release, const char *field, GError **error)
 {
-    g_autofree char *output = run_npm(
-        (const char *const[]){ "npm", "view", "--json", "--", release, field, NULL }, error);
+    g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "permatrix", NULL);
+    g_autofree char *output = run_npm((const char *const[]){ "npm", "view", "--json", "--prefix",
+                                                             cache, "--", release, field, NULL },
+                                      error);
     g_autoptr(json_t) value = output ? json_loads(output, JSON_DECODE_ANY, NULL) : NULL;
     if (json_is_string(value))
         return json_pack("[O]", value);

@@ -76,6 +76,44 @@ compared_with() {
     same "${lines[0]/stop-commands::/}::" "${lines[-1]}"
 }
 
+# forbidding FOLDER: a repository whose one commit forbids a command to Codex and the engine.
+forbidding() {
+    git init --quiet "$1"
+    mkdir -p "$1/.codex/rules"
+    echo 'prefix_rule(["deploy", "now"], "forbidden")' >"$1/.codex/rules/team.rules"
+    git -C "$1" add --all
+    git -C "$1" commit --quiet --message forbid
+}
+
+@test "a pull request that deletes a rule fails the real check, in the summary and in SARIF" {
+    forbidding origin
+    BASE=$(git -C origin rev-parse HEAD)
+    commit harmless
+    git clone --quiet --depth 1 "file://$PWD/origin" checkout
+    export COMMAND=check TARGET=engine DIRECTORY=checkout OUT=out BASE GITHUB_SHA=other GITHUB_EVENT_NAME=pull_request
+    run -0 "$JUDGE"
+    echo '# Nothing is forbidden.' >checkout/.codex/rules/team.rules
+    run -1 "$JUDGE"
+    contains "$(cat summary.md)" loosened
+    contains "$(jq -r '.runs[0].results[].ruleId' "$(sed -n 's/^sarif=//p' outputs | tail -n 1)")" loosened
+}
+
+@test "the example for pre-commit stops a commit that deletes a rule, and no other" {
+    forbidding project
+    mkdir bin
+    ln -s "$PERMATRIX" bin/permatrix
+    sed -n '1s,.*,#!/bin/sh,p; s/^ *entry: \(.*\)/\1 --target engine/p' "$ROOT/docs/examples/pre-commit-config.yaml" |
+        install /dev/stdin project/.git/hooks/pre-commit
+    cd project
+    touch harmless
+    git add harmless
+    PATH=$BATS_TEST_TMPDIR/bin:$PATH run -0 git commit --message harmless
+    git rm --quiet -r .codex
+    PATH=$BATS_TEST_TMPDIR/bin:$PATH run -1 git commit --all --message loosen
+    contains "$output" "[loosened]"
+    same "$(git status --porcelain)" "D  .codex/rules/team.rules"
+}
+
 @test "nothing is judged after an input that is empty, misplaced or wrong" {
     pull_request
     while IFS='|' read -r setting cause; do

@@ -68,6 +68,19 @@ elsewhere() {
     same "$output" 'a "b c'
 }
 
+@test "the example for GitLab fails a merge request that deletes a rule, and leaves its page" {
+    mkdir -p .codex/rules
+    echo 'prefix_rule(["deploy", "now"], "forbidden")' >.codex/rules/team.rules
+    git init --quiet && git add --all && git -c user.name=A -c user.email=a@a.test commit --quiet --message forbid
+    rm -r .codex
+    example=$ROOT/docs/examples/gitlab-ci.yml
+    PACKAGE=$(echo "${PERMATRIX%/*}"/permatrix-*.tgz) AGENT=engine CI_MERGE_REQUEST_DIFF_BASE_SHA=$(git rev-parse HEAD) \
+        npm_config_cache=$BATS_FILE_TMPDIR/cache npm_config_offline=true \
+        run -1 sh -c "$(sed -n '/^  script:/ { n; s/^ *- //p }' "$example")"
+    contains "$output" "[loosened]"
+    contains "$(cat "$(sed -n 's/^ *paths: \[\(.*\)\]/\1/p' "$example")")" "<html"
+}
+
 @test "a signal to the launcher reaches the program, and its status comes back" {
     mkfifo said
     CODEX_HOME=$PWD "$LAUNCHER" sandbox -- sh -c 'trap "exit 9" TERM; echo ready; sleep 60 & wait' >said 3>&- &
