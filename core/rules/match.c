@@ -65,9 +65,11 @@ static bool may_be_named(const struct subject *subject, const char *name)
     if (!pin || g_strv_contains(pin->paths, subject->resolved))
         return true;
     /* The parts of a path that are known only at run time are marked by bytes that are not UTF-8.
+     * Resolving has dropped whatever stood before "..", which may have been such a part, or a link.
      */
-    return subject->exhaustive && (!g_utf8_validate(subject->resolved, -1, NULL) ||
-                                   is_same_file(subject->resolved, pin->paths));
+    return subject->exhaustive &&
+           (!g_utf8_validate(subject->resolved, -1, NULL) || strstr(subject->argv[0], "../") ||
+            is_same_file(subject->resolved, pin->paths));
 }
 
 static bool rule_matches(const struct stored_rule *stored, size_t alternative,

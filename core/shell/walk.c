@@ -15,6 +15,7 @@ struct walk {
     size_t command;
     bool saw_unknown_program;
     bool gave_up;
+    bool is_in_guessed_git;
 };
 
 /* Where a command stands in relation to the outer script. */
@@ -49,11 +50,23 @@ static bool spend_on(struct walk *walk, const char *const *words)
     return shell_budget_spend(walk->budget, bytes);
 }
 
+/* Its global options stand between it and the subcommand that a rule names. */
+static void guess_in_git(struct walk *walk, const char *const *words, size_t reach)
+{
+    if (walk->is_in_guessed_git || !words[1] || words[1][0] != '-')
+        return;
+    walk->is_in_guessed_git = true;
+    walk_argv(walk, words, (struct place){ .depth = 1, .reach = reach, .is_nested = true });
+    walk->is_in_guessed_git = false;
+}
+
 static void guess_in_words(struct walk *walk, const char *const *words, size_t reach)
 {
     const char *const *removal = NULL;
     for (; *words; words++) {
         report(walk, SIGHTING_COMMAND, words, reach, true);
+        if (strcmp(shell_base_name(*words), "git") == 0)
+            guess_in_git(walk, words, reach);
         if (shell_is_rm(*words)) {
             removal = words;
         } else if (strcmp(*words, "--") == 0) {
@@ -175,7 +188,7 @@ static void walk_nested(struct walk *walk, const char *text, struct place place)
 }
 
 /* What echo or printf prints, near enough to find the commands in it. */
-static char *printed_text(const char *const *words)
+static char *printed_text(const char *const *words, bool decodes)
 {
     bool is_printf = strcmp(shell_base_name(*words++), "printf") == 0;
     while (*words && (*words)[0] == '-')
@@ -183,7 +196,10 @@ static char *printed_text(const char *const *words)
     GString *text = g_string_new(NULL);
     const char *between = is_printf && *words && g_str_has_prefix(*words, "%s\\n") ? "\n" : " ";
     for (; *words; words++) {
-        shell_append_unescaped(text, *words, *words + strlen(*words));
+        if (decodes)
+            shell_append_unescaped(text, *words, *words + strlen(*words));
+        else
+            g_string_append(text, *words);
         if (is_printf && g_str_has_prefix(text->str, "%"))
             g_string_truncate(text, 0);
         g_string_append(text, between);
@@ -203,8 +219,12 @@ static void walk_input(struct walk *walk, struct place place)
     } else if (input && input->producer &&
                words_contain("echo printf", shell_base_name(input->producer->words[0])) &&
                spend_on(walk, input->producer->words)) {
-        g_autofree char *text = printed_text(input->producer->words);
-        walk_nested(walk, text, place);
+        /* Whether escapes are decoded depends on the shell, the options and the format. */
+        g_autofree char *decoded = printed_text(input->producer->words, true);
+        g_autofree char *literal = printed_text(input->producer->words, false);
+        walk_nested(walk, decoded, place);
+        if (strcmp(literal, decoded) != 0)
+            walk_nested(walk, literal, place);
     }
 }
 

@@ -124,6 +124,9 @@ static void a_pin_hides_no_other_path_of_the_same_file_from_a_forbidding_rule(vo
         { "link/wipe", "refuse", "run confined" },
         { "cd bin && ./wipe", "refuse", "run confined" },
         { "\"$dir\"/wipe", "refuse", "run confined" },
+        { "\"$dir\"/../other/wipe", "refuse", "run confined" },
+        { "cd bin/deep && ../wipe", "refuse", "run confined" },
+        { "deep-link/../wipe", "refuse", "run confined" },
         { "other/wipe", "run confined", "run confined" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

@@ -131,6 +131,8 @@ static const char *const RUNNING[] = {
     "sudo -i <<<'CMD'",
     "(bash) <<<'CMD'",
     "echo 'CMD' | sh",
+    "echo '\\CMD' | bash",
+    "printf %s '\\CMD' | sh",
     "printf '%s\\n' true 'CMD' | sh",
     "printf 'true\\nCMD\\n' | sh",
     "cat <<EOF | tee log | sh\nCMD\nEOF",
@@ -206,6 +208,23 @@ static void a_mention_is_not_a_command(G_GNUC_UNUSED void **state)
 {
     check(MENTIONING, G_N_ELEMENTS(MENTIONING), "wipe all", "run confined");
     check(MENTIONING, G_N_ELEMENTS(MENTIONING), "rm -rf x", "run confined");
+}
+
+static void git_is_seen_past_its_options_where_the_reading_is_in_doubt(G_GNUC_UNUSED void **state)
+{
+    static const char *const rows[][2] = {
+        { "nice --unknown git -C . push", "refuse" },
+        { "nice --unknown git -c alias.p=push p", "refuse" },
+        { "if\ngit --no-pager push", "refuse" },
+        { "nice --unknown git -C push status", "run confined" },
+    };
+    auto_gate_world world;
+    gate_world_init(&world,
+                    &(struct gate_case){ .rules = "prefix_rule(['git', 'push'], 'forbidden')" });
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        world.request.script = rows[i][0];
+        assert_outcomes(&world, rows[i][1], NULL);
+    }
 }
 
 static void forced_removal_is_known_in_any_spelling(G_GNUC_UNUSED void **state)
@@ -284,6 +303,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_command_is_found_wherever_it_runs),
         cmocka_unit_test(a_mention_is_not_a_command),
+        cmocka_unit_test(git_is_seen_past_its_options_where_the_reading_is_in_doubt),
         cmocka_unit_test(forced_removal_is_known_in_any_spelling),
         cmocka_unit_test(what_is_too_deep_to_read_fails_closed),
     };
