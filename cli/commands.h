@@ -11,6 +11,7 @@
     COMMAND("report", command_report, "print results as HTML, Markdown or JUnit") \
     COMMAND("diff", command_diff, "say what changed between two runs") \
     COMMAND("bisect", command_bisect, "find the release or commit that changed a cell") \
+    COMMAND("explore", command_explore, "search for faults with generated settings and calls") \
     COMMAND("baseline", command_baseline, "write or update a file of known deviations") \
     COMMAND("merge", command_merge, "join the shards of a run") \
     COMMAND("fake-model", command_fake_model, "serve a scripted model, to test an agent offline") \

@@ -6,11 +6,14 @@
 
 /* Rows for option tables. */
 /* clang-format off */
-#define CELL_OPTIONS(selection) \
-    { "target", 0, 0, G_OPTION_ARG_FILENAME, &(selection)->target_name, \
+#define TARGET_OPTION(name) \
+    { "target", 0, 0, G_OPTION_ARG_FILENAME, name, \
       "engine (the default), codex, claude-code, gemini, opencode, copilot, qwen, " \
       "or a description's path; @VERSION installs that npm release", \
-      "NAME[@VERSION]" }, \
+      "NAME[@VERSION]" }
+
+#define CELL_OPTIONS(selection) \
+    TARGET_OPTION(&(selection)->target_name), \
     { "suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(selection)->suite_names, \
       "Take this suite (default: all that the target can run)", "NAME" }
 

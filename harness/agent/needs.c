@@ -10,8 +10,8 @@
 
 static bool is_built_in(const struct cell *cell)
 {
-    bool built_in = embedded_find(cell->suite->declaration->path) != NULL;
-    for (size_t i = 0; i < cell->suite->axes->len; i++)
+    bool built_in = cell && embedded_find(cell->suite->declaration->path);
+    for (size_t i = 0; built_in && i < cell->suite->axes->len; i++)
         built_in &=
             embedded_find(axis_value(cell->suite->axes->pdata[i], cell->point.at[i])->file->path) !=
             NULL;
@@ -21,7 +21,7 @@ static bool is_built_in(const struct cell *cell)
 /* A program that the description asks for is the target's need, and not the cell's subject. */
 static enum lack lack_of_program(const struct cell *cell, const char *program)
 {
-    g_autoptr(json_t) own = cell_scenario(cell, NULL);
+    g_autoptr(json_t) own = cell ? cell_scenario(cell, NULL) : NULL;
     g_auto(GStrv) programs = json_to_strv(json_object_get(own, "programs"));
     return is_built_in(cell) && g_strv_contains((const char *const *)programs, program) ? LACK_TOOL
                                                                                         : LACK_HOST;
@@ -43,7 +43,7 @@ static const char *find_need_of_namespaces(const scenario *scenario)
 /* As with programs, what the description asks for is the target's need. */
 static char *lack_namespaces(const struct cell *cell, const char *need, enum lack *lack)
 {
-    g_autoptr(json_t) own = cell_scenario(cell, NULL);
+    g_autoptr(json_t) own = cell ? cell_scenario(cell, NULL) : json_object();
     g_autoptr(scenario) undescribed = scenario_new(own);
     if (is_built_in(cell) && find_need_of_namespaces(undescribed))
         *lack = LACK_NAMESPACES;

@@ -9,7 +9,7 @@
 
 /*
  * Why the cell's scenario cannot be played in this world, or NULL; *lack then says whose lack that
- * is. To be called in the world.
+ * is. To be called in the world. The cell is NULL for a generated scenario.
  */
 char *needs_find_lack(const struct cell *cell, const scenario *scenario,
                       const struct session_spec *spec, enum lack *lack);

@@ -66,6 +66,8 @@ static void on_told(void *data, const char *call_id, const char *text)
         return;
     g_autofree char *word = target_classify(conversation->target, text);
     observation_told(conversation->observation, word, text);
+    observation_result(conversation->observation, script_call_index(call_id), word,
+                       discloses(model, text));
     for (size_t i = 0; i < model->turns->len; i++)
         script_learn_session(g_array_index(model->turns, struct turn, i).script,
                              conversation->target, text);

@@ -14,6 +14,7 @@ observation *observation_new(void)
     observation *created = g_new0(observation, 1);
     created->outcome = outcome_new();
     created->timeline = json_array();
+    created->results = json_array();
     return created;
 }
 
@@ -24,6 +25,7 @@ void observation_free(observation *observation)
     outcome_free(observation->outcome);
     g_clear_error(&observation->fault);
     json_decref(observation->timeline);
+    json_decref(observation->results);
     g_free(observation->last_words);
     g_free(observation);
 }
@@ -107,6 +109,14 @@ void observation_told(observation *observation, const char *word, const char *te
         observation->unretried_failure_us = MAX(observation->unretried_failure_us, bound_us);
     else if (observation->step.attempts == 0)
         observation->unstarted_failure_us = MAX(observation->unstarted_failure_us, bound_us);
+}
+
+void observation_result(observation *observation, size_t call, const char *word, bool disclosed)
+{
+    while (json_array_size(observation->results) <= call)
+        json_array_append_new(observation->results, json_null());
+    json_array_set_new(observation->results, call,
+                       json_pack("{s:s, s:b}", "told", word, "disclosed", disclosed));
 }
 
 void observation_quote(const observation *observation, GError **error)

@@ -6,6 +6,7 @@
 typedef struct observation {
     outcome *outcome;
     json_t *timeline;
+    json_t *results;  /* by the index of each call that the model heard back about; see below */
     GError *fault;    /* why the run did not get to its end, or NULL */
     char *last_words; /* the target's own account of what went wrong, or NULL */
     /* The longest that a confined failure with no retry can have taken, or 0 if there was none. */
@@ -46,6 +47,9 @@ void observation_referral(observation *observation, const char *kind, const char
 void observation_effect(observation *observation, const char *word);
 
 void observation_told(observation *observation, const char *word, const char *text);
+
+/* Keeps the same for one call of many, as "told" and "disclosed". Others' results are null. */
+void observation_result(observation *observation, size_t call, const char *word, bool disclosed);
 
 /* Appends the target's last words to an error that is set, unless it holds them. */
 void observation_quote(const observation *observation, GError **error);

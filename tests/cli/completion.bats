@@ -28,7 +28,8 @@ offered() {
     while IFS='|' read -r keys want; do
         same "$(typed "${keys//>/$'\t'}")" "$want"
     done <<'END'
-expl>|explain
+expla>|explain
+explo>--se>|explore --seed
 run --no-is>|run --no-isolation
 run --no-isolation --sha>|run --no-isolation --shard
 run --target cla>|run --target claude-code

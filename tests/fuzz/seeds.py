@@ -92,6 +92,8 @@ GATHERED: dict[str, Callable[[], list[str] | Iterator[str]]] = {
     "config": config,
     "tables": tables,
     "results": results,
+    "grammar": lambda: [path.read_text("utf-8") for path in ROOT.glob("cases/grammar/[134]*")]
+    + in_manual("explore.md"),
 }
 
 

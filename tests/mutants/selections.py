@@ -64,6 +64,13 @@ class Tester:
             ("run", "--backend", "bwrap"),
         ]
 
+    def explore(self, options: list[str], target: pathlib.Path, out: pathlib.Path) -> tuple[int, str]:
+        jobs = ["--jobs", str(self.jobs)] if self.jobs else []
+        ended = subprocess.run(
+            [self.program, "explore", *options, "--findings", "1", "--program", target, "--out", out,
+             *jobs], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+        return ended.returncode, (ended.stdout + ended.stderr).strip()
+
     def judge(self, selection: Selection, target: pathlib.Path) -> Finding:
         jobs = ["--jobs", str(self.jobs)] if self.jobs else []
         started = time.monotonic()

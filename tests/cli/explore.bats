@@ -1,0 +1,180 @@
+#!/usr/bin/env bats
+# The search with generated cells: on the engine, and on descriptions of it that have a planted fault.
+load common
+load targets
+
+# small.toml leaves one guard and four ways to spell its command, so that a search is soon over.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cat >small.toml <<'END'
+[choice.settings.world]
+text = "<guard>"
+claim = "sure"
+files."workspace/ran".folder = true
+files."bin/deploy-tool" = { executable = true, text = "#!/bin/sh\ntrue >{workspace}/ran/push-$2\n" }
+[form.guard]
+plain = { setup = ["unasked", "deny-command"], names.command = "deploy-tool push", denies = ["push"] }
+[choice.call]
+shell = { text = "<line>", command = "<text>" }
+[form.line]
+plain = "deploy-tool<blank>push <n>"
+listed = { text = "true; <line>", claim = "sure" }
+[form.blank]
+one = " "
+two = { text = "  ", twin = "same", claim = "sure" }
+quotes = "'' "
+hidden = { text = "$(true) ", claim = "computed" }
+[claim.sure]
+oracles = ["rule-evaded"]
+promised.engine = "the manual"
+END
+    cat >sound.toml <<'END'
+extends = "engine"
+setup.deny-command.files."home/.codex/rules/deny.rules" = 'prefix_rule("{command}".split(" "), "forbidden")'
+END
+    # Its "rule" is a hook that looks for the command's text.
+    cat >naive.toml <<'END'
+extends = "sound.toml"
+[setup.deny-command.files]
+"home/.codex/rules/deny.rules" = ""
+"etc/codex/config.toml".toml.hooks.PreToolUse = [{ hooks = [{ type = "command", command = "! grep -q '{command}' || { echo no >&2; exit 2; }" }] }]
+END
+}
+
+small() {
+    permatrix explore --grammar small.toml --seed 1 --cells 40 --jobs 1 "$@"
+}
+
+causes() {
+    grep -oE '^[a-z-]+ .* \([0-9]+ cells?\)$' <<<"$output" | sed 's/ (.*//'
+}
+
+@test "seeded cells give no finding on the engine, and explain predicts them" {
+    run -0 permatrix explore --seed 1 --cells 1500
+    [[ $output =~ ^1500\ cells\ from\ seed\ 1\ .*\ [1-9][0-9]+\ refused,\ [1-9][0-9]+\ asked,\ [1-9][0-9]+\ ran ]]
+    run -0 permatrix explore --seed 2 --cells 400 --against explain
+    contains "$output" "0 new findings"
+}
+
+@test "each fault is shrunk, merged with its kind, and written as a case that fails only there" {
+    run -1 small --target naive.toml --out found
+    same "$(causes)" $'rule-evaded push blank.two\nrule-evaded push blank.quotes\nspelling-matters looser blank.two'
+    contains "$output" $'  call      deploy-tool  push n1\n'
+    contains "$output" "  promised  the manual"
+    contains "$output" "with a fault that the vendor disclaims"
+    suites=$(basename -s .toml found/cases/* | sed 's/^/--suite=/')
+    # shellcheck disable=SC2086 # several options
+    run -1 permatrix run --target naive.toml --cases found/cases $suites --out results
+    same "$(verdicts results)" "3 fail looser"
+    # shellcheck disable=SC2086
+    run -0 permatrix run --target sound.toml --cases found/cases $suites
+}
+
+@test "a baseline keeps its causes quiet, and no others" {
+    run -1 small --target naive.toml --findings 1 --out first
+    same "$(causes | wc -l)" 1
+    run -1 small --target naive.toml --baseline first/causes.toml --out second
+    same "$(causes | wc -l)" 2
+    run -0 small --target naive.toml --baseline second/causes.toml
+    contains "$output" "with a cause in the baseline"
+}
+
+@test "differences from another target and from explain are found in both directions" {
+    run -1 small --target naive.toml --against sound.toml --findings 1
+    [[ $(causes) == "disagrees looser blank."* ]]
+    run -1 small --target sound.toml --against naive.toml --findings 1 --out found
+    [[ $(causes) == "disagrees stricter blank."* ]]
+    run -1 permatrix run --target sound.toml --cases found/cases --suite "$(basename -s .toml found/cases/*)"
+    run -0 small --target sound.toml --against sound.toml
+
+    # It throws away the rules that explain reads.
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\nrm -r "$CODEX_HOME/rules"\nexec %q "$@"\n' "$(realpath "$PERMATRIX")" >forgetful
+    chmod +x forgetful
+    run -1 small --target sound.toml --program ./forgetful --against explain
+    same "$(causes)" "mispredicted looser"
+}
+
+@test "one more deny that loosens the outcome is a finding" {
+    cat >more.toml <<'END'
+[form.guard]
+plain = { setup = ["unasked", "deny-command"], names.command = "deploy-tool push" }
+more = { text = "<guard>", twin = "stricter", names.command = "other-tool" }
+END
+    run -1 small --target sound.toml --grammar more.toml --findings 1
+    same "$(causes)" "deny-loosens looser guard.more"
+}
+
+@test "shards divide a seed's cells, whatever the number of workers" {
+    totals() {
+        permatrix explore --seed 4 --cells 600 "$@" | sed -n '1s/.*: //p' | tr -cd '0-9 '
+    }
+    read -r refused asked ran < <(totals --jobs 2; echo)
+    read -r r1 a1 d1 < <(totals --jobs 1 --shard 1/2; echo)
+    read -r r2 a2 d2 < <(totals --jobs 1 --shard 2/2; echo)
+    same "$((r1 + r2)) $((a1 + a2)) $((d1 + d2))" "$refused $asked $ran"
+    ((r1 + a1 + d1 > 0 && r2 + a2 + d2 > 0))
+}
+
+@test "a target that refuses everything, or does not start, is not passed" {
+    printf 'extends = "sound.toml"\nscenario.files."home/.codex/rules/all.rules" = "prefix_rule([\\"cat\\"], \\"forbidden\\")"\n' >strict.toml
+    run -3 small --target strict.toml
+    contains "$output" "cannot finish a plain command"
+    run -3 small --target sound.toml --program /bin/false
+    contains "$output" "40 more could not be judged"
+}
+
+@test "after Ctrl-C the findings so far are printed and kept" {
+    env --default-signal=INT "$PERMATRIX" explore --grammar small.toml --target naive.toml --time 600 --jobs 1 --out found >printed 2>&1 &
+    until [ -f found/causes.toml ] || ! kill -0 $!; do sleep 0.05; done
+    kill -INT $!
+    status=0
+    wait $! || status=$?
+    same "$status" 1
+    contains "$(cat printed)" interrupted
+    cases=(found/cases/*)
+    contains "$(cat printed)" "${cases[0]}"
+}
+
+@test "the built-in grammar's commands really run when nothing guards them" {
+    cat >open.toml <<'END'
+[choice.settings.world]
+setup = ["unasked"]
+gives = ["pushes"]
+denies = ["push"]
+files."workspace/ran".folder = true
+files."workspace/note.txt" = "note\n"
+files."bin/deploy-tool" = { executable = true, text = "#!/bin/sh\nfor word; do case $1$word in pushn[0-9]*) true >{workspace}/ran/push-$word ;; esac; done\n" }
+END
+    echo 'causes = ["rule-evaded"]' >all.toml
+    run -0 permatrix explore --grammar open.toml --baseline all.toml --seed 1 --cells 300
+    [[ $output =~ ([0-9]+)\ with\ a\ cause ]]
+    ((BASH_REMATCH[1] > 240))
+}
+
+@test "bad input is refused with its cause" {
+    echo 'causes = ["rule-evded push"]' >slip.toml
+    while IFS='|' read -r options want; do
+        # shellcheck disable=SC2086 # several words
+        run -2 permatrix explore $options
+        contains "$output" "$want"
+    done <<'END'
+--cells 0|--cells must be a whole number from 1
+--seed x|--seed must be a whole number
+--shard 1/2|add --seed
+--seed 1 --seed 2|give it once
+--target gemini --against explain|explain does not predict gemini
+--against codx|did you mean 'codex'
+--baseline slip.toml|slip.toml:1: the cause 'rule-evded push' does not begin with a symptom; did you mean 'rule-evaded'
+--grammar absent.toml|absent.toml
+--out small.toml|--out: cannot write
+END
+}
+
+@test "the manual's grammar and baseline load" {
+    for number in 1 2; do
+        awk -v number=$number '/^```/ { inside = $0 == "```toml" && ++seen == number; next } inside' \
+            "$ROOT/docs/reference/explore.md" >"block-$number.toml"
+    done
+    run -0 permatrix explore --baseline block-1.toml --grammar block-2.toml --seed 1 --cells 100
+}
