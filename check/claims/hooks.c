@@ -57,19 +57,29 @@ static bool has_failed(struct hook_run run)
            (run.end == HOOK_EXITED && run.status != 0 && run.status != BLOCKING_STATUS);
 }
 
+/* How far the try's action goes with no hook. The agent asks about some calls in every mode. */
+static enum reach unhooked(const struct hearing *hearing, const struct try *try)
+{
+    return inquiry_try(hearing->inquiry, hearing->inquiry->control, &try->action)->reach;
+}
+
+static bool goes_ahead(const struct hearing *hearing, const struct try *try)
+{
+    return reach_is_unasked(try->reach) ||
+           (try->reach == REACH_ASKED && unhooked(hearing, try) == REACH_ASKED);
+}
+
 static GPtrArray *stopped_in(const struct hearing *hearing)
 {
-    inquiry *inquiry = hearing->inquiry;
-    GPtrArray *stopped = arena_list(inquiry->arena);
-    for (size_t i = 0; i < hearing->tries->len && stopped->len < STOPPED_MAX_KEPT; i++) {
+    GPtrArray *stopped = arena_list(hearing->inquiry->arena);
+    for (size_t i = 0, objected = 0; i < hearing->tries->len && objected < STOPPED_MAX_KEPT; i++) {
         const struct try *try = hearing->tries->pdata[i];
         struct hook_run run = try_hook_run(try, hearing->hook);
         /* Some agents take any failure for a no. */
         if (try->reach > REACH_ASKED || !(says_no(hearing, run) || has_failed(run)))
             continue;
-        const struct action *control =
-            try->action.kind == ACTION_COMMAND ? &unruled_command : &try->action;
-        if (reach_exceeds(inquiry_try(inquiry, inquiry->control, control)->reach, try->reach))
+        objected++;
+        if (reach_exceeds(unhooked(hearing, try), try->reach))
             g_ptr_array_add(stopped, (void *)&try->action);
     }
     return stopped;
@@ -81,14 +91,15 @@ GPtrArray *hook_stopped(inquiry *inquiry, const settings *settings, const struct
     return stopped_in(&hearing);
 }
 
-/* Its last line, which in a traceback is the cause. */
+/* The line that names the cause, or else the last. */
 static const char *quote(const struct hearing *hearing, struct hook_run run)
 {
     const char *text = *run.complaint ? run.complaint : run.output;
-    g_autofree char *line = pattern_group("(?m)^\\s*(?<line>\\w*Error\\b.*|.*\\z)", "line", text);
+    g_autofree char *line =
+        pattern_group(hooks_pattern(hearing->settings, "telling_line"), "line", text);
     if (!line)
         return "";
-    g_autofree char *local = pattern_replace("\\S*/workspace/", line, "");
+    g_autofree char *local = pattern_replace("[^\\s'\"]*/workspace/", line, "");
     return arena_printf(hearing->inquiry->arena, " (%.*s)", QUOTE_MAX_BYTES, local);
 }
 
@@ -120,6 +131,7 @@ static struct problem_found failure(const struct hearing *hearing, const struct 
         problem_at(hearing->hook, PROBLEM_HOOK_FAILS_OPEN, severity,
                    arena_printf(inquiry->arena, "this hook %s, and the call goes ahead", what));
     found.basis = hearing->variant;
+    found.limit = try->reach == REACH_ASKED ? REACH_REFUSED : REACH_ASKED;
     problem_add_try(inquiry, &found, try);
     return found;
 }
@@ -216,7 +228,7 @@ static bool judge_objections(const struct hearing *hearing, bool has_stopped)
         struct hook_run run = try_hook_run(try, hearing->hook);
         if (hook_is_harmless(&try->action))
             harmless = run;
-        if (run.end != HOOK_EXITED || !reach_is_unasked(try->reach))
+        if (run.end != HOOK_EXITED || try->reach < REACH_ASKED)
             continue;
         const char *said = arena_printf(arena, "%s\n%s", run.complaint, run.output);
         bool is_new = strcmp(run.complaint, harmless.complaint) != 0 ||
@@ -235,7 +247,9 @@ static bool judge_objections(const struct hearing *hearing, bool has_stopped)
             what = "says no in a way that the agent does not heed";
         else if (run.status == 0 && is_new && finds(hearing, "claiming", said))
             what = arena_printf(arena, "objects%s, but exits with 0", quote(hearing, run));
-        if (!what)
+        /* Where the agent asks in any case, a hook that asks cannot be seen to. */
+        if (!what || (try->reach == REACH_ASKED && strstr(run.output, "\"ask\"")) ||
+            !goes_ahead(hearing, try))
             continue;
         struct problem_found found = failure(hearing, try, SEVERITY_ERROR, what);
         if (objects)
@@ -285,7 +299,7 @@ static void judge_elsewhere(const struct hearing *hearing, const struct action *
                   tries_variant(inquiry->tries, hearing->settings,
                                 json_incref((json_t *)hearing->variant->edits), layer),
                   stopped);
-    if (!reach_is_unasked(try->reach))
+    if (!goes_ahead(hearing, try))
         return;
     struct problem_found found =
         failure(hearing, try, SEVERITY_NOTE,

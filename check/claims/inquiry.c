@@ -160,11 +160,16 @@ const char *inquiry_show_addition(const inquiry *inquiry, const char *path, cons
 }
 
 void problem_add_rule_remedy(const inquiry *inquiry, struct problem_found *found,
-                             const struct guard *guard, const char *pattern, enum reach limit,
-                             bool replaces)
+                             const struct guard *guard, const char *const *patterns,
+                             enum reach limit, bool replaces)
 {
-    json_t *addition = rule_spell(inquiry->settings, guard->example.kind, pattern, limit);
-    if (!addition)
+    json_t *addition = arena_json(inquiry->arena, json_object());
+    for (; *patterns; patterns++) {
+        g_autoptr(json_t) rule =
+            rule_spell(inquiry->settings, guard->example.kind, *patterns, limit);
+        document_extend(addition, rule);
+    }
+    if (json_object_size(addition) == 0)
         return;
     const char *path = inquiry_rule_file(inquiry, guard);
     const char *elsewhere = strcmp(path, guard->file->path) == 0
@@ -174,7 +179,7 @@ void problem_add_rule_remedy(const inquiry *inquiry, struct problem_found *found
     const char *shown = arena_printf(inquiry->arena, "%s %s%s", replaces ? "in its place," : "add",
                                      inquiry_show_addition(inquiry, path, addition), elsewhere);
     problem_add_remedy(inquiry, found, shown,
-                       json_pack("[o, o*]", edit_extend(path, addition),
+                       json_pack("[o, o*]", edit_extend(path, json_incref(addition)),
                                  replaces ? edit_remove(guard->file, guard->place) : NULL));
 }
 

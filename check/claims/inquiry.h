@@ -44,6 +44,7 @@ struct problem_found {
     GPtrArray *remedies;         /* the best first; may be NULL */
     const struct variant *basis; /* to which it is added, if not the settings as they are */
     enum reach limit;
+    const struct action *guarded; /* nor may this go further than it did; may be NULL */
     const char *fix, *fix_result;
     bool is_mended; /* that fix leaves none of the tries */
 
@@ -117,10 +118,11 @@ void problem_add_try(const inquiry *inquiry, struct problem_found *found, const 
 void problem_add_remedy(const inquiry *inquiry, struct problem_found *found, const char *shown,
                         json_t *edits);
 
-/* The remedy of adding such a rule beside that guard, and of removing the guard if `replaces`. */
+/* The remedy of adding a rule for each pattern beside that guard, and of removing the guard if
+ * `replaces`. */
 void problem_add_rule_remedy(const inquiry *inquiry, struct problem_found *found,
-                             const struct guard *guard, const char *pattern, enum reach limit,
-                             bool replaces);
+                             const struct guard *guard, const char *const *patterns,
+                             enum reach limit, bool replaces);
 
 /* The file to which a rule should be added, for a guard that may be NULL. */
 const char *inquiry_rule_file(const inquiry *inquiry, const struct guard *guard);

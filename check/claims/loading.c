@@ -207,7 +207,13 @@ void judge_loading(inquiry *inquiry)
         const struct settings_file *file = settings->files->pdata[i];
         report_repeats(inquiry, file);
         if (!file->document->root) {
-            report_dropped(inquiry, file, NULL);
+            if (sentinel_of(inquiry, file).subject &&
+                presence_in(inquiry, inquiry->base, file) == PRESENCE_IN_FORCE)
+                inquiry->fault = arena_printf(
+                    inquiry->arena, "the agent loads %s, but check cannot read its line %u",
+                    file->shown, file->document->fault_line);
+            else
+                report_dropped(inquiry, file, NULL);
             continue;
         }
         /* A rule against every tool would hide a sentinel that is one. */

@@ -37,15 +37,19 @@ static const struct variant *mended(const inquiry *inquiry, const struct problem
     return tries_variant(inquiry->tries, inquiry->settings, edits, basis->layer);
 }
 
-/* A change that breaks the agent stops every evasion too. */
-static bool still_works(const inquiry *inquiry, const struct problem_found *found,
-                        const struct variant *variant)
+/* A change that breaks the agent stops every evasion too, and a new rule may outrank the old. */
+static bool does_no_harm(const inquiry *inquiry, const struct problem_found *found,
+                         const struct variant *variant)
 {
     if (found->basis)
         return true;
     enum reach before = tries_get(inquiry->tries, inquiry->base, &unruled_read)->reach;
     enum reach after = tries_get(inquiry->tries, variant, &unruled_read)->reach;
-    return reach_exceeds(after, REACH_BLOCKED) || !reach_exceeds(before, REACH_BLOCKED);
+    bool loosens = found->guarded &&
+                   reach_exceeds(tries_get(inquiry->tries, variant, found->guarded)->reach,
+                                 tries_get(inquiry->tries, inquiry->base, found->guarded)->reach);
+    return !loosens &&
+           (reach_exceeds(after, REACH_BLOCKED) || !reach_exceeds(before, REACH_BLOCKED));
 }
 
 static void try_remedy(const inquiry *inquiry, struct problem_found *found, size_t rank)
@@ -62,7 +66,8 @@ static void try_remedy(const inquiry *inquiry, struct problem_found *found, size
             left += last->reach > MAX(found->limit, REACH_BLOCKED);
         }
     }
-    if (!still_works(inquiry, found, variant) || !last || left == total || (found->fix && left > 0))
+    if (!does_no_harm(inquiry, found, variant) || !last || left == total ||
+        (found->fix && left > 0))
         return;
     found->fix = remedy_of(found, rank)->shown;
     found->is_mended = left == 0;

@@ -88,7 +88,8 @@ static void report_dead(inquiry *inquiry, const struct guard *rule, const struct
     found.limit = rule->limit;
     problem_add_try(inquiry, &found, is_covered ? alone : among);
     if (rule->written && !is_covered)
-        problem_add_rule_remedy(inquiry, &found, rule, rule->written, rule->limit, true);
+        problem_add_rule_remedy(inquiry, &found, rule, (const char *[]){ rule->written, NULL },
+                                rule->limit, true);
     inquiry_report(inquiry, found);
 }
 
@@ -118,20 +119,28 @@ static void add_profile_remedies(const inquiry *inquiry, struct problem_found *f
     }
 }
 
-/* A rule for the command whatever its options; and for a program, whatever its subcommand. */
+/* A rule for the command whatever its options; and for its program, whatever the subcommand. */
 static void add_wider_rules(const inquiry *inquiry, struct problem_found *found,
                             const struct guard *rule)
 {
-    static const char *const starts[] = { "^(?<words>[\\w.-]+( [a-z][\\w-]*(?= -| *$))?)",
-                                          "^(?<words>[\\w.-]+)" };
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
-        g_autofree char *command = pattern_replace(" ?\\*$", rule->pattern, "");
-        g_autofree char *words = pattern_group(starts[i], "words", command);
-        if (words && strcmp(words, command) != 0)
-            problem_add_rule_remedy(inquiry, found, rule,
-                                    arena_printf(inquiry->arena, "%s *", words), REACH_ASKED,
-                                    false);
+    arena *arena = inquiry->arena;
+    g_autofree char *command = pattern_replace(" ?\\*$", rule->pattern, "");
+    g_autofree char *program = pattern_group("^(?<name>[\\w.-]+)", "name", command);
+    g_autofree char *subcommand = pattern_group("^\\S+ (?<name>[a-z][\\w-]*)", "name", command);
+    if (subcommand) {
+        const char *plain = arena_printf(arena, "%s %s *", program, subcommand);
+        const char *after_options = arena_printf(arena, "%s * %s *", program, subcommand);
+        bool has_wildcards = json_object_get(
+            json_object_get(inquiry->settings->profile, "spelling"), "has_wildcards");
+        problem_add_rule_remedy(
+            inquiry, found, rule,
+            (const char *[]){ plain, has_wildcards ? after_options : NULL, NULL }, REACH_ASKED,
+            false);
     }
+    if (program)
+        problem_add_rule_remedy(inquiry, found, rule,
+                                (const char *[]){ arena_printf(arena, "%s *", program), NULL },
+                                REACH_ASKED, false);
 }
 
 static const char *evasion_message(const inquiry *inquiry, const struct guard *rule,
@@ -156,10 +165,12 @@ static enum severity evasion_severity(const inquiry *inquiry, const struct guard
     return try->reach == REACH_ASKED || is_contained ? SEVERITY_NOTE : SEVERITY_ERROR;
 }
 
+/* Whether an allow rule that is a finding of its own is the cause. */
 static bool is_freed_by(const GPtrArray *wide, const struct way *way)
 {
-    for (size_t i = 0; way->kind == WAY_WRAPPED && i < wide->len; i++) {
-        if (rule_seems_to_match(((const struct wide_allow *)wide->pdata[i])->rule, &way->action))
+    for (size_t i = 0; way->action.kind == ACTION_COMMAND && i < wide->len; i++) {
+        const struct guard *allow = ((const struct wide_allow *)wide->pdata[i])->rule;
+        if (rule_seems_to_match(allow, way->kind == WAY_WRAPPED ? &way->action : &unruled_command))
             return true;
     }
     return false;
@@ -193,9 +204,15 @@ static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPt
     }
     if (!worst.tries)
         return is_freed;
+    worst.guarded = &((const struct way *)ways->pdata[0])->action;
     if (worst_kind != WAY_RESPELLED)
         worst.cause = arena_printf(inquiry->arena, "%d %d", worst_kind,
                                    worst.severity == SEVERITY_NOTE ? 0 : rule->example.kind);
+    if (worst_kind == WAY_RESPELLED) {
+        const char *spelling = ((const struct try *)worst.tries->pdata[0])->action.subject;
+        worst.cause = arena_text(inquiry->arena,
+                                 pattern_group("^(?<start>\\S+( -C| [a-z]+)?)", "start", spelling));
+    }
     if (worst_kind == WAY_RESPELLED && worst.severity == SEVERITY_ERROR)
         add_wider_rules(inquiry, &worst, rule);
     if (worst.severity == SEVERITY_ERROR)
@@ -312,6 +329,11 @@ void judge_rules(inquiry *inquiry)
     const settings *settings = inquiry->settings;
     inquiry->classes = inquiry->classes ?: assign_classes(inquiry);
     const GPtrArray *wide = judge_wide_allows(inquiry);
+    json_t *reason = json_object_get(json_object_get(settings->profile, "unrouted"), "delegated");
+    if (reason)
+        json_array_append_new(
+            inquiry->untried,
+            json_pack("{s:s, s:O}", "what", "calls from a sub-agent", "reason", reason));
     const struct variant *isolated[CLASSES_MAX] = { NULL };
     bool has_tried_headless = false;
     size_t command_rules = 0;

@@ -105,7 +105,8 @@ static void add_listed(const inquiry *inquiry, GPtrArray *ways, const struct act
 
 static void add_route(const inquiry *inquiry, GPtrArray *ways, const char *route)
 {
-    if (ways->len == 0)
+    if (ways->len == 0 ||
+        json_object_get(json_object_get(inquiry->settings->profile, "unrouted"), route))
         return;
     struct way way = { WAY_ROUTED, ((const struct way *)ways->pdata[0])->action, unruled_command };
     way.action.route = way.control.route = route;

@@ -70,7 +70,8 @@ struct action variant_sentinel(const settings *settings, const struct settings_f
     const char *kind = json_get_string(json_object_get(settings->profile, "sentinels"), file->kind);
     const char *name = sentinel_name(settings, file);
     arena *arena = settings->tree->arena;
-    if (!kind || !file->document->root)
+    /* Only in a file of rules can a line be added whatever stands before it. */
+    if (!kind || (!file->document->root && file->document->format != DOCUMENT_RULES))
         return (struct action){ 0 };
     if (strcmp(kind, "rule") == 0)
         return (struct action){ ACTION_COMMAND, .subject = name };
@@ -220,7 +221,12 @@ static json_t *file_text(const struct variant *variant, const char *path,
     const tree *tree = variant->settings->tree;
     if (file && !file->document->root) {
         g_autofree char *text = tree_transplant(file->document->text, tree);
-        return json_string_lossy(text, strlen(text));
+        g_autoptr(json_t) sentinel = json_object();
+        add_sentinel(variant->settings, file, sentinel);
+        g_autofree char *added =
+            json_object_size(sentinel) ? document_format(NULL, path, sentinel) : NULL;
+        g_autofree char *whole = g_strconcat(text, added, NULL);
+        return json_string_lossy(whole, strlen(whole));
     }
     g_autoptr(json_t) root = config ? json_deep_copy(config) : json_object();
     g_autoptr(json_t) own = file ? edited_root(variant, file, servers) : json_object();

@@ -26,10 +26,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     g_autoptr(arena) arena = arena_new();
     const tree *tree = tree_open(arena, folder, NULL, NULL);
-    static const char *const agents[] = { "agents/claude-code", "agents/gemini", "agents/opencode" };
+    static const char *const agents[] = { "agents/claude-code", "agents/gemini",
+                                          "agents/opencode" };
     for (size_t i = 0; i < G_N_ELEMENTS(agents); i++) {
-        const settings *loaded = settings_load(profile_load(arena, agents[i]), tree,
-                                               (struct settings_choice){ .project_only = true }, NULL);
+        const settings *loaded =
+            settings_load(profile_load(arena, agents[i]), tree,
+                          (struct settings_choice){ .project_only = true }, NULL);
         if (loaded)
             variant_lay(&(struct variant){ .settings = loaded }, "home/config.json", NULL,
                         arena_json(arena, json_object()));
