@@ -27,7 +27,7 @@ struct files {
 };
 
 /* The hazard is found at that line of the first files, with that example, and not in the second. */
-static const struct row {
+static const struct audit_row {
     enum hazard hazard;
     enum severity severity;
     unsigned line;
@@ -277,7 +277,7 @@ static const struct finding *first_of(const audit *audit, enum hazard hazard)
 static void each_hazard_is_found_and_its_clean_twin_is_not(void **state)
 {
     bool covered[HAZARDS] = { 0 };
-    for (const struct row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+    for (const struct audit_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
         g_autoptr(audit) failing = audit_files(*state, &row->failing);
         g_autoptr(audit) clean = audit_files(*state, &row->clean);
         const struct finding *found = first_of(failing, row->hazard);
