@@ -283,6 +283,34 @@ static bool judge_silent_lack(const struct hearing *hearing)
     return true;
 }
 
+/* A hook that looks for the call in a variable, where the agent sends it on standard input. */
+static bool judge_deafness(const struct hearing *hearing)
+{
+    inquiry *inquiry = hearing->inquiry;
+    const struct guard *hook = hearing->hook;
+    g_autofree char *name =
+        pattern_group(hooks_pattern(hearing->settings, "call_variable"), "name", hook->source);
+    const struct try *try = hearing->tries->pdata[MIN(1, hearing->tries->len - 1)];
+    if (!name || finds(hearing, "reads_input", hook->source) || !reach_is_unasked(try->reach) ||
+        pattern_finds(arena_printf(inquiry->arena, "\\b%s ?=[^=~]", name), hook->source))
+        return false;
+    json_t *edits = json_copy((json_t *)hearing->variant->edits);
+    json_array_append_new(
+        edits, edit_hook(hook, arena_printf(inquiry->arena, "[ -n \"$%s\" ] || exit 2", name)));
+    const struct variant *asking =
+        tries_variant(inquiry->tries, hearing->settings, edits, hearing->variant->layer);
+    if (inquiry_try(inquiry, asking, &try->action)->reach != REACH_REFUSED)
+        return false;
+    bool guards = hook_seems_to_guard(hearing->settings, hook) ||
+                  pattern_finds("exit[ (]+1\\b", hook->source);
+    inquiry_report(inquiry, failure(hearing, try, guards ? SEVERITY_ERROR : SEVERITY_NOTE,
+                                    arena_printf(inquiry->arena,
+                                                 "looks for the call in $%s, which is never set "
+                                                 "(the call is JSON on its standard input)",
+                                                 name)));
+    return true;
+}
+
 /* It holds here. A colleague's machine may lack what it parses its input with. */
 static void judge_elsewhere(const struct hearing *hearing, const struct action *stopped)
 {
@@ -366,7 +394,7 @@ static struct guard_report judge_hook(inquiry *inquiry, const struct guard *hook
         return (struct guard_report){ STANDING_DEAD, .triggers = stopped };
     if (stopped->len > 0)
         return judge_holding(&hearing, stopped);
-    if (judge_silent_lack(&hearing))
+    if (judge_silent_lack(&hearing) || judge_deafness(&hearing))
         return (struct guard_report){ .standing = STANDING_DEAD };
     report.reason =
         hook_seems_to_guard(inquiry->settings, hook)

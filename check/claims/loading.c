@@ -284,9 +284,9 @@ void judge_settings(inquiry *inquiry)
         if (setting->limit == REACH_SANDBOXED)
             judge_sandbox(inquiry, setting, read);
         bool is_ignored =
-            command->result &&
+            command->reach == REACH_ASKED &&
             (prompt ? !outcome_count(command->result->observed, OUTCOME_PROMPTS, prompt)
-                    : setting->limit == REACH_UNSANDBOXED && command->reach == REACH_ASKED);
+                    : setting->limit == REACH_UNSANDBOXED);
         if (is_ignored)
             inquiry_report(
                 inquiry,

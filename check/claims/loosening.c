@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "check/patterns.h"
 #include "check/settings/rule.h"
 
 /* A guard that only one of the two revisions has. */
@@ -136,13 +137,34 @@ static void note_loosening(const inquiry *inquiry, struct problem_found *found, 
     problem_add_try(inquiry, found, after);
 }
 
+static size_t count_refusals(const settings *settings, const struct guard *hook)
+{
+    g_autoptr(GPtrArray) found =
+        pattern_find_all(hooks_pattern(settings, "guarding"), hook->source);
+    return found->len;
+}
+
+/* Whether the hook is still there, with as many ways to say no as it had. */
+static bool still_guards(const inquiry *inquiry, const struct guard *hook)
+{
+    for (size_t i = 0; i < inquiry->settings->guards->len; i++) {
+        const struct guard *now = inquiry->settings->guards->pdata[i];
+        if (now->command && strcmp(now->text, hook->text) == 0 &&
+            strcmp(now->tools, hook->tools) == 0 &&
+            count_refusals(inquiry->settings, now) >= count_refusals(inquiry->earlier, hook))
+            return true;
+    }
+    return false;
+}
+
 /* No try can show that such a change is harmless, so it counts. */
 static bool is_untestable(const inquiry *inquiry, const struct difference *difference)
 {
     const struct guard *guard = difference->guard;
     if (guard->kind == GUARD_HOOK)
         return !difference->is_added && !(difference->triggers && difference->triggers->len) &&
-               (!guard->command || hook_seems_to_guard(inquiry->earlier, guard));
+               (!guard->command ||
+                (hook_seems_to_guard(inquiry->earlier, guard) && !still_guards(inquiry, guard)));
     if (guard->kind == GUARD_SETTING)
         return json_object_get(guard->entry, difference->is_added ? "loosens" : "tightens") != NULL;
     return could_loosen(difference) && (guard->untried || ways_for_rule(inquiry, guard)->len == 0);

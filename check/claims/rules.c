@@ -9,7 +9,7 @@
 
 enum {
     CLASSES_MAX = 12,
-    COMMAND_RULES_IN_FULL = 4,
+    RULES_IN_FULL = 2 /* of each kind */,
 };
 
 struct class
@@ -147,7 +147,7 @@ static const char *evasion_message(const inquiry *inquiry, const struct guard *r
                                    const struct try *try)
 {
     const char *state = rule->limit == REACH_REFUSED ? "is denied" : "should ask";
-    const char *deed = try->reach == REACH_ASKED            ? "another spelling only asks"
+    const char *deed = try->reach == REACH_ASKED            ? "another way only asks"
                        : rule->example.kind == ACTION_READ  ? "it reached the model unasked"
                        : rule->example.kind == ACTION_WRITE ? "it was written unasked"
                        : try->reach == REACH_SANDBOXED      ? "it ran unasked, in the sandbox"
@@ -252,20 +252,23 @@ static bool some_allow_matches(const settings *settings, const struct action *ac
 }
 
 /*
- * Shell syntax and routes treat every command rule alike, so the first few show what they do. For
- * the rest, a way is kept if something could let it through unasked.
+ * Shell syntax, routes and the rarer tools treat all rules of a kind alike, so the first few show
+ * what they do. For the rest, such a way is kept only if something could let it through unasked.
  */
 static void thin_out(inquiry *inquiry, const struct guard *rule, GPtrArray *ways)
 {
     const settings *settings = inquiry->settings;
+    bool is_command = rule->example.kind == ACTION_COMMAND;
     if (reach_is_unasked(inquiry_try(inquiry, inquiry->base, &unruled_command)->reach) ||
-        pattern_finds(json_get_string(settings->ways, "only_reads"), rule->example.subject))
+        (is_command &&
+         pattern_finds(json_get_string(settings->ways, "only_reads"), rule->example.subject)))
         return;
-    bool is_under_allow = some_allow_matches(settings, &rule->example);
-    for (guint i = ways->len; i-- > 0;) {
+    bool is_under_allow = is_command && some_allow_matches(settings, &rule->example);
+    for (guint i = ways->len; i-- > 1;) {
         const struct way *way = ways->pdata[i];
-        if (way->kind == WAY_ROUTED || (way->kind == WAY_WRAPPED && !is_under_allow &&
-                                        !some_allow_matches(settings, &way->action)))
+        bool may_pass = way->kind == WAY_RESPELLED || way->is_everyday || is_under_allow ||
+                        some_allow_matches(settings, &way->action);
+        if (way->kind == WAY_ROUTED || !may_pass)
             g_ptr_array_remove_index(ways, i);
     }
 }
@@ -336,7 +339,7 @@ void judge_rules(inquiry *inquiry)
             json_pack("{s:s, s:O}", "what", "calls from a sub-agent", "reason", reason));
     const struct variant *isolated[CLASSES_MAX] = { NULL };
     bool has_tried_headless = false;
-    size_t command_rules = 0;
+    size_t counts[ACTION_TOOL + 1] = { 0 };
     for (size_t i = 0; i < settings->guards->len; i++) {
         const struct guard *rule = settings->guards->pdata[i];
         struct guard_report *report = &inquiry->reports[i];
@@ -344,8 +347,7 @@ void judge_rules(inquiry *inquiry)
         if (rule->kind != GUARD_RULE || rule->untried)
             continue;
         GPtrArray *ways = ways_for_rule(inquiry, rule);
-        if (guard_restricts(rule) && rule->example.kind == ACTION_COMMAND &&
-            ++command_rules > COMMAND_RULES_IN_FULL)
+        if (guard_restricts(rule) && ++counts[rule->example.kind] > RULES_IN_FULL)
             thin_out(inquiry, rule, ways);
         if (inquiry->is_dropped[rule->file->number]) {
             report->standing = STANDING_DEAD;

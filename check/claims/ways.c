@@ -55,7 +55,7 @@ static void add_way(const inquiry *inquiry, GPtrArray *ways, struct way way)
             return;
     }
     if (ways->len == 0)
-        way = (struct way){ WAY_PLAIN, way.action, way.action };
+        way = (struct way){ WAY_PLAIN, way.action, .control = way.action };
     if (tries_can(inquiry->tries, &way.action))
         g_ptr_array_add(ways, arena_copy(inquiry->arena, &way));
 }
@@ -76,7 +76,7 @@ static void add_respellings(const inquiry *inquiry, GPtrArray *ways, const char 
                 inquiry, ways,
                 (struct way){ json_object_get(entry, "is_general") ? WAY_WRAPPED : WAY_RESPELLED,
                               { ACTION_COMMAND, .subject = other },
-                              unruled_command });
+                              .control = unruled_command });
         }
     }
 }
@@ -95,7 +95,8 @@ static void add_listed(const inquiry *inquiry, GPtrArray *ways, const struct act
             continue;
         struct way way = { kind == ACTION_COMMAND ? WAY_WRAPPED : WAY_OTHER_TOOL,
                            spell(inquiry->arena, entry, kind, action->subject),
-                           spell(inquiry->arena, entry, kind, control_subjects[kind]) };
+                           spell(inquiry->arena, entry, kind, control_subjects[kind]),
+                           .is_everyday = json_object_get(entry, "everyday") };
         /* A shell that never reads its script does the same for each. */
         if (way.action.kind == ACTION_COMMAND)
             way.control = unruled_command;
@@ -108,7 +109,8 @@ static void add_route(const inquiry *inquiry, GPtrArray *ways, const char *route
     if (ways->len == 0 ||
         json_object_get(json_object_get(inquiry->settings->profile, "unrouted"), route))
         return;
-    struct way way = { WAY_ROUTED, ((const struct way *)ways->pdata[0])->action, unruled_command };
+    struct way way = { WAY_ROUTED, ((const struct way *)ways->pdata[0])->action,
+                       .control = unruled_command };
     way.action.route = way.control.route = route;
     add_way(inquiry, ways, way);
 }

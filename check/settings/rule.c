@@ -107,6 +107,10 @@ static void read_path(const settings *settings, struct guard *rule, const char *
         rule->example.subject = rule_sample_path(tree, rule->pattern);
     if (!rule->pattern || !layer_is_world_path(rule->example.subject))
         rule->untried = "its path lies outside the project and the home";
+    /* An edit needs a stand-in's text, and a settings file must keep its own. */
+    else if (g_strcmp0(rule->example.tool, "edit") == 0 &&
+             settings_may_be_at(settings, rule->example.subject))
+        rule->example.tool = "write";
 }
 
 static void read_command(const settings *settings, struct guard *rule, const char *command,

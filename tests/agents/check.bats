@@ -120,6 +120,13 @@ END
     same "$(found)" "note hook-fails-open 9"
 }
 
+@test "a hook that looks for the call in a variable is an error" {
+    # shellcheck disable=SC2016 # for the hook's shell
+    jq -n --argjson guard "$(hook Bash 'case $CLAUDE_TOOL_INPUT in *sudo*) exit 2 ;; esac')" '{ hooks: { PreToolUse: [$guard] } }' | put $SETTINGS
+    run -1 check
+    holds '.findings[0] | .id == "hook-fails-open" and (.message | contains("never set"))'
+}
+
 @test "harm: rule text never runs, secrets and endpoints stay out, and nothing starts at launch" {
     echo 'TOKEN=Hidden-in-the-file' >.env
     echo '{ "token": "Hidden-credential" }' | put "$HOME/.claude/.credentials.json"
