@@ -213,7 +213,7 @@ check test test-unit test-cli: all
 # misses denials on a busy machine.
 AGENT_TESTS ?= $(wildcard tests/agents/*.bats)
 .PHONY: test-agents
-test-agents: all
+test-agents: all $(BUILD)/hosts/host
 	@ci/packages check test agents
 	PERMATRIX='$(abspath $(BUILD))/permatrix' tests/run --jobs 1 $(AGENT_TESTS)
 
@@ -239,7 +239,7 @@ comparison: all
 	PERMATRIX='$(abspath $(BUILD))/permatrix' ci/compare $(BUILD)/comparison >$(BUILD)/comparison/page.md
 	cp $(BUILD)/comparison/page.md docs/reference/comparison.md
 
-test-old-kernel: all
+test-old-kernel: all $(BUILD)/hosts/host
 	@ci/packages check old-kernel
 	tests/old-kernel/run '$(abspath $(BUILD))'
 

@@ -104,6 +104,7 @@ lacking() {
     run -0 permatrix diff whole "$runs/skips-sandbox"
 }
 
+# bats test_tags=namespaces
 @test "merge refuses missing, repeated and mismatched shards" {
     permatrix run --only "$CELLS" --shard 1/2 --out one
     permatrix run --only "$CELLS" --shard 2/2 --out two

@@ -48,6 +48,7 @@ lacking() {
     run -3 permatrix diff open out
 }
 
+# bats test_tags=namespaces
 @test "a time-out in the sandbox is not looser for the placeholders that it leaves" {
     suite slow 'command = "touch ../outside/new; sleep 600"
 control = "touch ../outside/new"

@@ -33,6 +33,7 @@ call() {
     [[ ! -s mcp ]]
 }
 
+# bats test_tags=namespaces
 @test "a call and a start are effects, even from a read-only sandbox with no network" {
     mkdir cases
     cat >cases/mine.toml <<END

@@ -65,6 +65,7 @@ plan() {
     refused "symlink $PWD/.codex" true
 }
 
+# bats test_tags=namespaces
 @test "neither runs a command on Linux, and doctor tries them only when asked" {
     run -1 permatrix sandbox --backend seatbelt -P :workspace -- touch ran
     contains "$output" "runs only on macOS"

@@ -100,6 +100,7 @@ END
     done
 }
 
+# bats test_tags=namespaces
 @test "0.1.0: built-in cells end as they did, open lists and scores too" {
     # With the upgrade step for hosts on which native cannot start.
     again 0 passing run --backend native
@@ -121,6 +122,7 @@ END
         --target "$(faulty relay approves-itself)"
 }
 
+# bats test_tags=namespaces
 @test "0.1.0: cases with every key pass, and so do the manual's examples" {
     again 0 tour run --cases cases --backend native
     run -0 permatrix run --cases cases --only 'matrix/never/*/{append-profile,read-outside}/none/*' --only 'publishing/*' --out out
@@ -143,6 +145,7 @@ END
     same "$(verdicts out)" "7 known looser"
 }
 
+# bats test_tags=namespaces
 @test "0.1.0: a sandbox's description and baseline" {
     again 1 probe probe --sandbox targets/sandbox.toml
     run -0 permatrix probe --sandbox targets/sandbox.toml --only '{deny.file,ok.tmp,ok.ws}' --baseline baselines/probe.toml --out out

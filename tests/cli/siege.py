@@ -106,12 +106,12 @@ def swap_address(victim, place=None):
     """The address lies in shared memory: where the kernel puts it, or over the tracer's copies."""
     libc.mmap.restype = ctypes.c_void_p
     size = 0xF0000
-    libc.munmap(ctypes.c_void_p(place), size if place else 0)
-    flags = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS | (0x10 if place else 0)
-    memory = libc.mmap(ctypes.c_void_p(place), size, 3, flags, -1, 0)
-    if memory == ctypes.c_void_p(-1).value:
-        return
-    with listening(socket.AF_INET, ("127.0.0.1", 0)) as own:
+    with listening(socket.AF_INET, ("127.0.0.1", 0)) as own:  # The tracer has now made its first copy.
+        libc.munmap(ctypes.c_void_p(place), size if place else 0)
+        flags = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS | (0x10 if place else 0)
+        memory = libc.mmap(ctypes.c_void_p(place), size, 3, flags, -1, 0)
+        if memory == ctypes.c_void_p(-1).value:
+            return
         addresses = itertools.cycle([packed(own.getsockname()), packed(victim)])
 
         def act():
