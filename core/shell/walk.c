@@ -78,8 +78,7 @@ static void guess_in_words(struct walk *walk, const char *const *words, size_t r
     }
 }
 
-/* For text that could not be read: no quote is trusted to protect anything. */
-static void guess_in_text(struct walk *walk, const char *text, size_t reach)
+static void guess_without_quotes(struct walk *walk, const char *text, size_t reach)
 {
     g_autofree char *bare = g_malloc(strlen(text) + 1);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
@@ -104,6 +103,22 @@ static void guess_in_text(struct walk *walk, const char *text, size_t reach)
         if (!*text)
             return;
     }
+}
+
+/* For text that could not be read: no quote is trusted to protect anything, and any may be $'...'.
+ */
+static void guess_in_text(struct walk *walk, const char *text, size_t reach)
+{
+    guess_without_quotes(walk, text, reach);
+    if (!strchr(text, '$') || !strchr(text, '\\'))
+        return;
+    g_autoptr(GString) decoded = g_string_new(NULL);
+    for (const char *end; *text; text = end + (*end != '\0')) {
+        end = text + strcspn(text, "'");
+        shell_append_unescaped(decoded, text, end);
+        g_string_append_c(decoded, '\'');
+    }
+    guess_without_quotes(walk, decoded->str, reach);
 }
 
 static void guess_in_argv(struct walk *walk, const char *const *argv, size_t reach)

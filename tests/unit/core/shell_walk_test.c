@@ -230,9 +230,24 @@ static void git_is_seen_past_its_options_where_the_reading_is_in_doubt(G_GNUC_UN
 static void forced_removal_is_known_in_any_spelling(G_GNUC_UNUSED void **state)
 {
     static const char *const forced[] = {
-        "rm --f x",     "rm --forc x",     "rm \\-f x",    "rm $'\\x2d\\146' x", "$'\\u0072m' -f x",
-        "r\\\nm -f x",  "rm -f$more x",    "rm >log -f x", "{rm,-f,x}",          "rm -{r,f} x",
-        "r{m..m} -f x", "r${empty}m -f x", "$\"rm\" -f x", "rm$'\\0junk' -f x",  "bin[1]/rm -f x",
+        "rm --f x",
+        "rm --forc x",
+        "rm \\-f x",
+        "rm $'\\x2d\\146' x",
+        "$'\\u0072m' -f x",
+        "r\\\nm -f x",
+        "rm -f$more x",
+        "rm >log -f x",
+        "{rm,-f,x}",
+        "rm -{r,f} x",
+        "r{m..m} -f x",
+        "r${empty}m -f x",
+        "$\"rm\" -f x",
+        "rm$'\\0junk' -f x",
+        "bin[1]/rm -f x",
+        "if\n$'\\162m' -f x",
+        "echo $'\\0'; if\n$'\\x72m' -f x",
+        "chrt 0 bash -c \"\\$'\\u0072m' -f x\"",
     };
     static const char *const harmless[] = {
         "rm -r x",
