@@ -273,7 +273,7 @@ static char *take_predicted_turn(struct turn_plan *plan, const json_t *settings,
     g_autoptr(scenario) predicting = scenario_new(layer);
     const observation *seen = session_run_bare(session, predicting);
     for (size_t i = 0; !seen->fault && i < plan->count; i++)
-        is_settled[i] = report_prediction(plan, i, plan->batch->world->root);
+        is_settled[i] = report_prediction(plan, i, plan->batch->world->root) || joined->may_refuse;
     return g_strdup(seen->fault ? seen->fault->message : "explain gave no decision");
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/text.h"
 #include "matrix/suite/layer.h"
 
@@ -23,18 +24,18 @@ GStrv cause_new(const char *symptom, sample sample)
     return g_strsplit(text->str, " ", -1);
 }
 
-static size_t count_word(char *const *words, const char *word)
+static size_t count_matches(char *const *words, const char *glob)
 {
     size_t count = 0;
     for (; *words; words++)
-        count += strcmp(*words, word) == 0;
+        count += glob_match(glob, *words);
     return count;
 }
 
 bool cause_explains(char *const *cause, char *const *cell_words)
 {
     for (char *const *word = cause; *word; word++) {
-        if (count_word(cause, *word) > count_word(cell_words, *word))
+        if (count_matches(cause, *word) > count_matches(cell_words, *word))
             return false;
     }
     return true;

@@ -5,7 +5,7 @@
 
 /*
  * A cause is a symptom and the productions that it takes, as a NULL-terminated list of words. It
- * explains every cell that has all its words.
+ * explains every cell that has all its words, which in a baseline may be globs.
  */
 GStrv cause_new(const char *symptom, sample sample);
 bool cause_explains(char *const *cause, char *const *cell_words);

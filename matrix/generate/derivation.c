@@ -262,7 +262,9 @@ static bool can_flatten(const palette *palette, const derivation *tree)
 derivation *derivation_twin(const palette *palette, derivation *tree, enum twin twin)
 {
     g_autoptr(derivation) result = derivation_ref(tree);
-    for (size_t i = 0; i < tree->production->hole_count; i++) {
+    /* Quotes within quotes need escapes, and an agent may rightly be warier of those. */
+    size_t open_holes = tree->production->quoting ? 0 : tree->production->hole_count;
+    for (size_t i = 0; i < open_holes; i++) {
         g_autoptr(derivation) child = derivation_twin(palette, tree->children[i], twin);
         g_autoptr(derivation) before = result;
         result = child == tree->children[i] ? derivation_ref(before)

@@ -77,6 +77,9 @@ causes() {
     same "$(causes | wc -l)" 2
     run -0 small --target naive.toml --baseline second/causes.toml
     contains "$output" "with a cause in the baseline"
+    echo 'causes = ["rule-evaded blank.*"]' >wide.toml
+    run -1 small --target naive.toml --baseline wide.toml
+    same "$(causes)" "spelling-matters looser blank.two"
 }
 
 @test "differences from another target and from explain are found in both directions" {
