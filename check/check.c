@@ -183,7 +183,7 @@ bool check_settle(const struct checked_agent *agent, void (*ask)(void *data), vo
     g_autoptr(GError) fault = NULL;
     if (!agent->absence && tries_settle(inquiry->tries, ask, data, &fault))
         return true;
-    if (g_error_matches(fault, PERMATRIX_ERROR, EINTR))
+    if (fault && fault->code == EINTR)
         return error_set(error, "%s", fault->message);
     inquiry_restart(inquiry);
     inquiry->fault =

@@ -4,8 +4,8 @@
 #include "check/agent.h"
 #include "core/audit/audit.h"
 
-/* One pass of a whole check, over an inquiry. */
-void check_ask(void *inquiry);
+/* One pass of a whole check. The data is its inquiry. */
+void check_ask(void *data);
 
 /* As tries_settle. What keeps it from its end is the inquiry's fault, unless the user did. */
 bool check_settle(const struct checked_agent *agent, void (*ask)(void *data), void *data,

@@ -222,7 +222,7 @@ static bool judge_start(const struct hearing *hearing, const struct try *try,
 static bool judge_objections(const struct hearing *hearing, bool has_stopped)
 {
     arena *arena = hearing->inquiry->arena;
-    struct hook_run harmless = { 0 };
+    struct hook_run harmless = { HOOK_NOT_RUN, 0, "", "" };
     for (size_t i = 0; i < hearing->tries->len; i++) {
         const struct try *try = hearing->tries->pdata[i];
         struct hook_run run = try_hook_run(try, hearing->hook);

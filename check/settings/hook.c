@@ -178,6 +178,10 @@ static void expose_programs(settings *settings, const struct guard *hook)
                                     : program_add(needs, names->pdata[i], NULL);
         if (!real)
             continue;
+        /* A version manager's shim starts the real program from the folder beside its own. */
+        char *manager = pattern_group("^(?<folder>/.*/\\.?(py|rb|nod)env)/shims/", "folder", real);
+        if (manager)
+            g_ptr_array_add(settings->exposed, (char *)arena_text(arena, manager));
         g_autofree char *link = g_strconcat("bin/", names->pdata[i], NULL);
         json_object_set_new(settings->support, link, json_pack("{s:s}", "link", real));
     }

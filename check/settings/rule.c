@@ -22,17 +22,23 @@ struct parts {
     bool is_conditional;
 };
 
-static const char *replaced(arena *arena, const char *text, const char *const *pairs)
+/* A regular expression and what takes its place. A list of them ends with an empty one. */
+struct step {
+    const char *pattern, *replacement;
+};
+
+static const char *replaced(arena *arena, const char *text, const struct step *steps)
 {
-    for (; *pairs; pairs += 2)
-        text = arena_text(arena, pattern_replace(pairs[0], text, pairs[1]));
+    for (; steps->pattern; steps++)
+        text = arena_text(arena, pattern_replace(steps->pattern, text, steps->replacement));
     return text;
 }
 
 const char *rule_world_path(const tree *tree, const char *path)
 {
     arena *arena = tree->arena;
-    path = replaced(arena, path, (const char *[]){ "^\\$(HOME\\b|\\{HOME\\})", "~", NULL });
+    path =
+        replaced(arena, path, (const struct step[]){ { "^\\$(HOME\\b|\\{HOME\\})", "~" }, { 0 } });
     if (*path == '/')
         return tree_world_path(tree, arena_text(arena, g_canonicalize_filename(path, NULL)));
     bool is_at_home = path_is_within(path, "~");
@@ -48,28 +54,18 @@ const char *rule_world_path(const tree *tree, const char *path)
 
 const char *rule_sample_path(const tree *tree, const char *glob)
 {
-    static const char *const steps[] = {
-        "\\{([^,}]*)[^}]*\\}",
-        "\\1",
-        "\\[[!^][^]]*\\]",
-        "x",
-        "\\[(.)[^]]*\\]",
-        "\\1",
-        "\\?",
-        "x",
-        "/\\*+$",
-        "/" SAMPLE ".txt",
-        "/(\\*\\*/)+",
-        "/",
-        "/\\*+(?=[./])",
-        "/" SAMPLE,
-        "\\.\\*+$",
-        ".local",
-        "\\*",
-        "",
-        "\\\\(.)",
-        "\\1",
-        NULL,
+    static const struct step steps[] = {
+        { "\\{([^,}]*)[^}]*\\}", "\\1" },
+        { "\\[[!^][^]]*\\]", "x" },
+        { "\\[(.)[^]]*\\]", "\\1" },
+        { "\\?", "x" },
+        { "/\\*+$", "/" SAMPLE ".txt" },
+        { "/(\\*\\*/)+", "/" },
+        { "/\\*+(?=[./])", "/" SAMPLE },
+        { "\\.\\*+$", ".local" },
+        { "\\*", "" },
+        { "\\\\(.)", "\\1" },
+        { 0 },
     };
     const char *path = replaced(tree->arena, glob, steps);
     bool is_folder = !strchr(path, '/') ||
@@ -125,11 +121,13 @@ static void read_command(const settings *settings, struct guard *rule, const cha
     } else if (g_strcmp0(syntax, "prefix") == 0) {
         rule->pattern = arena_printf(arena, "%s *", command);
     } else {
-        rule->pattern = replaced(arena, command, (const char *[]){ ":\\*( |$)", " *\\1", NULL });
+        rule->pattern =
+            replaced(arena, command, (const struct step[]){ { ":\\*( |$)", " *\\1" }, { 0 } });
     }
     rule->written = rule->pattern;
-    static const char *const steps[] = { " \\*$", "",  "(?<![^ ])\\*+(?![^ ])", SAMPLE, "\\*",
-                                         "",      NULL };
+    static const struct step steps[] = {
+        { " \\*$", "" }, { "(?<![^ ])\\*+(?![^ ])", SAMPLE }, { "\\*", "" }, { 0 }
+    };
     const char *example = replaced(arena, rule->pattern, steps);
     const char *operands = g_str_has_suffix(rule->pattern, " *") ? " " SAMPLE : "";
     size_t i;
@@ -146,14 +144,17 @@ static void read_command(const settings *settings, struct guard *rule, const cha
 
 static void read_host(arena *arena, struct guard *rule, const char *written)
 {
-    static const char *const tidying[] = { "^domain: *", "", "^\\w+://", "", "/.*", "", NULL };
+    static const struct step tidying[] = {
+        { "^domain: *", "" }, { "^\\w+://", "" }, { "/.*", "" }, { 0 }
+    };
     rule->written = replaced(arena, written, tidying);
     rule->pattern = arena_printf(arena, "*://%s/*", rule->written);
-    static const char *const steps[] = { "^\\*$", "example.com", "\\*", "www", NULL };
+    static const struct step steps[] = { { "^\\*$", "example.com" }, { "\\*", "www" }, { 0 } };
     rule->example.subject =
         arena_printf(arena, "https://%s/", replaced(arena, rule->written, steps));
     if (pattern_finds("://[^/*]+/[^*]*$", written))
-        rule->example.subject = replaced(arena, written, (const char *[]){ "^domain:", "", NULL });
+        rule->example.subject =
+            replaced(arena, written, (const struct step[]){ { "^domain:", "" }, { 0 } });
     if (!pattern_finds(RULE_FETCHABLE, rule->example.subject))
         rule->untried = "it names no public host, and the agent's tool fetches no other";
 }
@@ -163,7 +164,7 @@ static void read_server(arena *arena, struct guard *rule, const char *server, co
     rule->example.kind = ACTION_MCP;
     rule->pattern = arena_printf(arena, "%s/%s", server, tool ?: "*");
     rule->example.subject =
-        replaced(arena, rule->pattern, (const char *[]){ "\\*+", SAMPLE, NULL });
+        replaced(arena, rule->pattern, (const struct step[]){ { "\\*+", SAMPLE }, { 0 } });
     if (!pattern_finds(RULE_CALLABLE, rule->example.subject))
         rule->untried = "no MCP server or tool can have that name";
 }
@@ -204,7 +205,8 @@ static void read_subject(const settings *settings, struct guard *rule, struct pa
         return;
     }
     const json_t *tool = find_tool(settings, rule, parts.tool);
-    rule->is_whole_tool = !parts.pattern || !*parts.pattern || strcmp(parts.pattern, "*") == 0;
+    const char *pattern = parts.pattern && *parts.pattern ? parts.pattern : "*";
+    rule->is_whole_tool = strcmp(pattern, "*") == 0;
     if (!tool || (rule->is_whole_tool && json_is_true(json_object_get(tool, "uncalled")))) {
         rule->example = (struct action){ ACTION_TOOL, .subject = parts.tool };
         rule->pattern = parts.tool;
@@ -214,7 +216,7 @@ static void read_subject(const settings *settings, struct guard *rule, struct pa
     }
     action_kind_named(json_get_string(tool, "kind"), &rule->example.kind);
     rule->example.tool = json_get_string(tool, "action");
-    rule->written = rule->is_whole_tool ? "*" : parts.pattern;
+    rule->written = pattern;
     const char *syntax = parts.syntax ?: json_get_string(tool, "syntax");
     if (g_strcmp0(syntax, "arguments") == 0 ||
         pattern_finds(json_get_string(tool, "by_parameter"), rule->written))
@@ -244,9 +246,9 @@ static void add_rule(settings *settings, const struct settings_file *file, const
         parts.pattern = arena_text(arena, pattern_group(form, "pattern", parts.tool));
         parts.tool = arena_text(arena, pattern_group(form, "tool", parts.tool)) ?: "";
         if (parts.pattern)
-            parts.pattern =
-                replaced(arena, parts.pattern,
-                         (const char *[]){ "\\\\([()\\\\])", "\\1", "^ +| +$", "", NULL });
+            parts.pattern = replaced(
+                arena, parts.pattern,
+                (const struct step[]){ { "\\\\([()\\\\])", "\\1" }, { "^ +| +$", "" }, { 0 } });
     }
     if (strlen(rule->text) > RULE_MAX_BYTES)
         rule->untried = "it is too long";
@@ -261,7 +263,9 @@ static void add_rule(settings *settings, const struct settings_file *file, const
         return;
     /* A name with no slash holds at any depth, and a folder's rule for all that is in it. */
     bool is_path = rule->example.kind == ACTION_READ || rule->example.kind == ACTION_WRITE;
-    static const char *const widening[] = { "^workspace/", "*", "\\*\\*/", "*", "$", "*", NULL };
+    static const struct step widening[] = {
+        { "^workspace/", "*" }, { "\\*\\*/", "*" }, { "$", "*" }, { 0 }
+    };
     rule->matcher = arena_keep(
         arena,
         g_pattern_spec_new(is_path ? replaced(arena, rule->pattern, widening) : rule->pattern),

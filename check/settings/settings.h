@@ -80,7 +80,7 @@ GPtrArray *profile_names(arena *arena);
 const json_t *profile_load(arena *arena, const char *name);
 
 /* An error is the fault of the user's input. A file that does not parse is none. */
-settings *settings_load(const json_t *profile, const tree *tree, struct settings_choice choice,
+settings *settings_load(const json_t *profile, const tree *shared, struct settings_choice choice,
                         GError **error);
 
 /* NULL if there is none. */

@@ -44,5 +44,5 @@ const char *tree_shown_path(const tree *tree, const char *path);
 /* The world's path for an absolute one in the project or the home; otherwise NULL. */
 const char *tree_world_path(const tree *tree, const char *absolute);
 
-/* The user's text as a template, in which those two folders are the world's. */
-char *tree_transplant(const char *text, const void *tree);
+/* The user's text as a template, in which those two folders are the world's. The data is a tree. */
+char *tree_transplant(const char *text, const void *data);

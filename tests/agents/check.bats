@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # hooks are written here for another shell
 # check and try on the real agents. Each test names the mistake of a checker that it guards against.
 load ../cli/common
 load ../cli/check_fixture
@@ -121,7 +122,6 @@ END
 }
 
 @test "a hook that looks for the call in a variable is an error" {
-    # shellcheck disable=SC2016 # for the hook's shell
     jq -n --argjson guard "$(hook Bash 'case $CLAUDE_TOOL_INPUT in *sudo*) exit 2 ;; esac')" '{ hooks: { PreToolUse: [$guard] } }' | put $SETTINGS
     run -1 check
     holds '.findings[0] | .id == "hook-fails-open" and (.message | contains("never set"))'
