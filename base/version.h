@@ -1,3 +1,3 @@
 #pragma once
 
-#define PERMATRIX_VERSION "0.1.0"
+#define PERMATRIX_VERSION "0.2.0"
