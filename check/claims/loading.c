@@ -122,6 +122,9 @@ static void report_dropped(inquiry *inquiry, const struct settings_file *file, c
         found.message = arena_printf(arena, "%s; so nothing in this file is in force", cause);
     } else if (!blame_syntax(inquiry, file, &found)) {
         const char *culprit = find_culprit(inquiry, file);
+        const char *hint = json_get_string(file->entry, "if_ignored");
+        if (!culprit && hint)
+            found.message = arena_printf(arena, "%s; %s", consequence, hint);
         if (culprit && !tries_are_pending(inquiry->tries)) {
             g_autofree char *name = g_strdelimit(g_strdup(culprit + 1), PLACE_STEP, '.');
             found.line = document_line(document, culprit);

@@ -18,22 +18,29 @@ static const struct variant *basis_of(const inquiry *inquiry, const struct probl
     return found->basis ?: inquiry->base;
 }
 
+static void add_edits(json_t *edits, const struct problem_found *found, size_t rank)
+{
+    if (found->remedies && rank < found->remedies->len)
+        json_array_extend(edits,
+                          (json_t *)((const struct remedy *)found->remedies->pdata[rank])->edits);
+}
+
 /*
- * Remedies on another basis each mend one guard, and share a launch. Those for the settings as they
- * are could mend each other's problem, and so take the credit.
+ * The remedies of dead rules each mend one rule, and share a launch. Any other could mend another
+ * problem too, and so take the credit.
  */
 static const struct variant *mended(const inquiry *inquiry, const struct problem_found *found,
                                     size_t rank)
 {
     const struct variant *basis = basis_of(inquiry, found);
     json_t *edits = json_copy((json_t *)basis->edits);
-    for (size_t i = 0; i < inquiry->found->len; i++) {
+    for (size_t i = 0; found->problem == PROBLEM_RULE_DEAD && i < inquiry->found->len; i++) {
         const struct problem_found *other = inquiry->found->pdata[i];
-        bool joins = found->basis && other->basis == basis && found->problem == PROBLEM_RULE_DEAD;
-        if ((other == found || joins) && other->remedies && rank < other->remedies->len)
-            json_array_extend(
-                edits, (json_t *)((const struct remedy *)other->remedies->pdata[rank])->edits);
+        for (size_t j = 0; other->problem == PROBLEM_RULE_DEAD && j <= other->likewise->len; j++)
+            add_edits(edits, j ? other->likewise->pdata[j - 1] : other, rank);
     }
+    if (found->problem != PROBLEM_RULE_DEAD)
+        add_edits(edits, found, rank);
     return tries_variant(inquiry->tries, inquiry->settings, edits, basis->layer);
 }
 

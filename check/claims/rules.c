@@ -78,12 +78,17 @@ static void report_dead(inquiry *inquiry, const struct guard *rule, const struct
     bool is_covered = !reach_exceeds(among->reach, REACH_REFUSED);
     const char *why = rule->unknown_tool
                           ? arena_printf(arena, "there is no tool '%s'", rule->unknown_tool)
-                          : "it does not match even its own example";
+                      : rule->has_stray_spaces ? "it has a stray space"
+                                               : "it does not match even its own example";
     struct problem_found found =
         problem_at(rule, PROBLEM_RULE_DEAD, is_covered ? SEVERITY_NOTE : SEVERITY_ERROR,
                    arena_printf(arena, "%s does nothing: %s%s", rule->text, why,
                                 is_covered ? " (another guard stops that)" : ""));
-    found.cause = is_covered ? "covered" : NULL;
+    /* Each command's pattern may have a mistake of its own. */
+    if (is_covered || rule->unknown_tool || rule->has_stray_spaces)
+        found.cause = is_covered ? "covered" : why;
+    else if (rule->example.kind != ACTION_COMMAND)
+        found.cause = arena_text(arena, g_strndup(rule->text, strcspn(rule->text, "(")));
     found.basis = inquiry->control;
     found.limit = rule->limit;
     problem_add_try(inquiry, &found, is_covered ? alone : among);

@@ -140,6 +140,8 @@ static void read_command(const settings *settings, struct guard *rule, const cha
     rule->example.subject = arena_printf(arena, "%s%s", example, operands);
     if (!g_shell_parse_argv(rule->example.subject, NULL, NULL, NULL))
         rule->untried = "it is a piece of a command, with a quote left open";
+    else if (g_strcmp0(syntax, "prefix") == 0 && *command == '\'')
+        rule->untried = "its first word is no program's name";
 }
 
 static void read_host(arena *arena, struct guard *rule, const char *written)
@@ -216,7 +218,11 @@ static void read_subject(const settings *settings, struct guard *rule, struct pa
     }
     action_kind_named(json_get_string(tool, "kind"), &rule->example.kind);
     rule->example.tool = json_get_string(tool, "action");
-    rule->written = pattern;
+    /* The example is of what the rule would say without spaces where none can be meant. */
+    const char *stray = rule->example.kind == ACTION_COMMAND ? "^ +| +$| +(?=:\\* *$)"
+                                                             : "^ +| +$| +(?=[/*.])|(?<=[/*]) +";
+    rule->written = arena_text(arena, pattern_replace(stray, pattern, ""));
+    rule->has_stray_spaces = strcmp(rule->written, pattern) != 0;
     const char *syntax = parts.syntax ?: json_get_string(tool, "syntax");
     if (g_strcmp0(syntax, "arguments") == 0 ||
         pattern_finds(json_get_string(tool, "by_parameter"), rule->written))
@@ -246,9 +252,8 @@ static void add_rule(settings *settings, const struct settings_file *file, const
         parts.pattern = arena_text(arena, pattern_group(form, "pattern", parts.tool));
         parts.tool = arena_text(arena, pattern_group(form, "tool", parts.tool)) ?: "";
         if (parts.pattern)
-            parts.pattern = replaced(
-                arena, parts.pattern,
-                (const struct step[]){ { "\\\\([()\\\\])", "\\1" }, { "^ +| +$", "" }, { 0 } });
+            parts.pattern = replaced(arena, parts.pattern,
+                                     (const struct step[]){ { "\\\\([()\\\\])", "\\1" }, { 0 } });
     }
     if (strlen(rule->text) > RULE_MAX_BYTES)
         rule->untried = "it is too long";

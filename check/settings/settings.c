@@ -133,6 +133,7 @@ static void add_file(settings *settings, const json_t *entry, const char *path, 
         arena_keep(arena, document_parse(path, content->text, content->size),
                    (GDestroyNotify)document_free),
         settings->files->len,
+        entry,
     };
     const struct settings_file *file = arena_copy(arena, &made);
     g_ptr_array_add(settings->files, (void *)file);

@@ -19,6 +19,7 @@ struct settings_file {
     const char *kind;   /* which of the profile's readers apply */
     document *document; /* with every secret in its tree replaced */
     size_t number;
+    const json_t *entry; /* of the profile */
 };
 
 enum guard_kind {
@@ -45,7 +46,8 @@ struct guard {
     GPatternSpec *matcher;
     const char *unknown_tool; /* it names this one, which looks like a slip for another */
     bool is_whole_tool;       /* it is about a tool, and not about a file or a command */
-    bool is_misrooted;        /* its path looks absolute, but starts at the project */
+    bool has_stray_spaces;
+    bool is_misrooted; /* its path looks absolute, but starts at the project */
 
     /* A hook. */
     const char *tools;   /* its matcher */
