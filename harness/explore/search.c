@@ -39,10 +39,12 @@ void search_clear(search *search)
     g_clear_pointer(&search->findings, g_ptr_array_unref);
 }
 
+/* The deadline holds for the tested target alone, or its last cells would be compared with nothing.
+ */
 static bool run_testbeds(const search *search, gint64 deadline_us, GError **error)
 {
     for (size_t i = 0; i < search->testbeds->len; i++) {
-        if (!testbed_run(search->testbeds->pdata[i], deadline_us, error))
+        if (!testbed_run(search->testbeds->pdata[i], i == 0 ? deadline_us : G_MAXINT64, error))
             return false;
     }
     return true;
