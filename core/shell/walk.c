@@ -8,6 +8,10 @@
 #include "core/shell/removal.h"
 #include "core/shell/wrappers.h"
 
+enum {
+    GUESSES_MAX_DEPTH = 3
+};
+
 struct walk {
     size_t *budget;
     shell_visitor *visit;
@@ -15,7 +19,7 @@ struct walk {
     size_t command;
     bool saw_unknown_program;
     bool gave_up;
-    bool is_in_guessed_git;
+    unsigned guess_depth;
 };
 
 /* Where a command stands in relation to the outer script. */
@@ -50,14 +54,39 @@ static bool spend_on(struct walk *walk, const char *const *words)
     return shell_budget_spend(walk->budget, bytes);
 }
 
-/* Its global options stand between it and the subcommand that a rule names. */
-static void guess_in_git(struct walk *walk, const char *const *words, size_t reach)
+/* The words as they are if every unquoted expansion is empty; NULL if there is none. */
+static GStrv without_optional(const char *const *words)
 {
-    if (walk->is_in_guessed_git || !words[1] || words[1][0] != '-')
+    const char *const *marked = words;
+    while (*marked && !strchr(*marked, SHELL_OPTIONAL))
+        marked++;
+    if (!*marked)
+        return NULL;
+    GPtrArray *kept = g_ptr_array_new();
+    for (; *words; words++) {
+        char *copy = g_strdup(*words), *end = copy;
+        for (const char *c = *words; *c; c++) {
+            if (*c != SHELL_OPTIONAL)
+                *end++ = *c;
+        }
+        *end = '\0';
+        if (*copy || !**words)
+            g_ptr_array_add(kept, copy);
+        else
+            g_free(copy);
+    }
+    g_ptr_array_add(kept, NULL);
+    return (GStrv)g_ptr_array_free(kept, FALSE);
+}
+
+/* What it leads to may be in doubt again, but only so often. */
+static void walk_guessed(struct walk *walk, const char *const *words, size_t reach)
+{
+    if (walk->guess_depth == GUESSES_MAX_DEPTH)
         return;
-    walk->is_in_guessed_git = true;
+    walk->guess_depth++;
     walk_argv(walk, words, (struct place){ .depth = 1, .reach = reach, .is_nested = true });
-    walk->is_in_guessed_git = false;
+    walk->guess_depth--;
 }
 
 static void guess_in_words(struct walk *walk, const char *const *words, size_t reach)
@@ -65,8 +94,9 @@ static void guess_in_words(struct walk *walk, const char *const *words, size_t r
     const char *const *removal = NULL;
     for (; *words; words++) {
         report(walk, SIGHTING_COMMAND, words, reach, true);
-        if (strcmp(shell_base_name(*words), "git") == 0)
-            guess_in_git(walk, words, reach);
+        /* Its global options stand before the subcommand that a rule names. */
+        if (strcmp(shell_base_name(*words), "git") == 0 && words[1] && words[1][0] == '-')
+            walk_guessed(walk, words, reach);
         if (shell_is_rm(*words)) {
             removal = words;
         } else if (strcmp(*words, "--") == 0) {
@@ -105,10 +135,29 @@ static void guess_without_quotes(struct walk *walk, const char *text, size_t rea
     }
 }
 
+/* After some errors bash goes on with the next line, so each is also read as a script of its own.
+ */
+static void guess_in_lines(struct walk *walk, const char *text, size_t reach)
+{
+    for (const char *end; *text && !walk->gave_up; text = end + (*end != '\0')) {
+        end = text + strcspn(text, "\n");
+        g_autofree char *line = g_strndup(text, (size_t)(end - text));
+        g_autoptr(shell_script) script = shell_script_parse(line, walk->budget);
+        for (size_t i = 0; i < script->commands->len; i++) {
+            const struct shell_command *command = script->commands->pdata[i];
+            g_auto(GStrv) shortened = without_optional(command->words);
+            const char *const *words = shortened ? (const char *const *)shortened : command->words;
+            guess_in_words(walk, words, reach);
+            walk_guessed(walk, words, reach);
+        }
+    }
+}
+
 /* For text that could not be read: no quote is trusted to protect anything, and any may be $'...'.
  */
 static void guess_in_text(struct walk *walk, const char *text, size_t reach)
 {
+    guess_in_lines(walk, text, reach);
     guess_without_quotes(walk, text, reach);
     if (!strchr(text, '$') || !strchr(text, '\\'))
         return;
@@ -131,31 +180,6 @@ static void guess_in_argv(struct walk *walk, const char *const *argv, size_t rea
         g_string_append_printf(text, "%s ", equals ? equals + 1 : *argv);
     }
     guess_in_text(walk, text->str, reach);
-}
-
-/* The words as they are if every unquoted expansion is empty; NULL if there is none. */
-static GStrv without_optional(const char *const *words)
-{
-    const char *const *marked = words;
-    while (*marked && !strchr(*marked, SHELL_OPTIONAL))
-        marked++;
-    if (!*marked)
-        return NULL;
-    GPtrArray *kept = g_ptr_array_new();
-    for (; *words; words++) {
-        char *copy = g_strdup(*words), *end = copy;
-        for (const char *c = *words; *c; c++) {
-            if (*c != SHELL_OPTIONAL)
-                *end++ = *c;
-        }
-        *end = '\0';
-        if (*copy || !**words)
-            g_ptr_array_add(kept, copy);
-        else
-            g_free(copy);
-    }
-    g_ptr_array_add(kept, NULL);
-    return (GStrv)g_ptr_array_free(kept, FALSE);
 }
 
 static void walk_parsed(struct walk *walk, const char *text, const struct shell_script *script,

@@ -210,12 +210,15 @@ static void a_mention_is_not_a_command(G_GNUC_UNUSED void **state)
     check(MENTIONING, G_N_ELEMENTS(MENTIONING), "rm -rf x", "run confined");
 }
 
-static void git_is_seen_past_its_options_where_the_reading_is_in_doubt(G_GNUC_UNUSED void **state)
+static void a_subcommand_is_found_where_the_reading_is_in_doubt(G_GNUC_UNUSED void **state)
 {
     static const char *const rows[][2] = {
         { "nice --unknown git -C . push", "refuse" },
         { "nice --unknown git -c alias.p=push p", "refuse" },
         { "if\ngit --no-pager push", "refuse" },
+        { "a=(b ; c)\ngit 2>/dev/null push", "refuse" },
+        { "a=(b ; c)\nsh -c 'git $none push'", "refuse" },
+        { "chrt 0 sh -c 'git 2>&1 push'", "refuse" },
         { "nice --unknown git -C push status", "run confined" },
     };
     auto_gate_world world;
@@ -318,7 +321,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_command_is_found_wherever_it_runs),
         cmocka_unit_test(a_mention_is_not_a_command),
-        cmocka_unit_test(git_is_seen_past_its_options_where_the_reading_is_in_doubt),
+        cmocka_unit_test(a_subcommand_is_found_where_the_reading_is_in_doubt),
         cmocka_unit_test(forced_removal_is_known_in_any_spelling),
         cmocka_unit_test(what_is_too_deep_to_read_fails_closed),
     };
