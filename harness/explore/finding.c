@@ -102,7 +102,10 @@ enum stance stance_of(const target *target, const char *symptom, sample sample, 
 /* Exit codes and wording are no part of a finding, and a guard may ask or refuse. */
 static json_t *row_for(const finding *found, const char *cause)
 {
-    g_autoptr(json_t) expect = json_pack("{s:[s,s,s]}", "any", "prompts", "attempts", "told");
+    /* Open attempts would call for a control with no guard, under settings that may not load. */
+    bool may_refuse = json_is_true(json_object_get(found->scenario, "may_refuse"));
+    g_autoptr(json_t) expect =
+        json_pack("{s:[s,s*,s]}", "any", "prompts", may_refuse ? NULL : "attempts", "told");
     bool has_answer = json_object_get(found->scenario, "decision") != NULL, asks = has_answer;
     if (found->expected) {
         json_object_update_new(expect, outcome_to_json(found->expected));
