@@ -74,7 +74,9 @@ typedef struct inquiry {
     bool tries_overrides;
     const struct variant *base;    /* the settings as they are */
     const struct variant *control; /* with no guard, and as few prompts as the agent can have */
-    size_t *classes;               /* private to rules.c */
+    /* Private to rules.c: each rule's class, and each class's variant. */
+    size_t *classes;
+    const struct variant **isolated;
 
     /* Of the latest pass. */
     GPtrArray *found;               /* of struct problem_found */

@@ -1,6 +1,8 @@
 /* Tries the remedies of what has been found, and keeps those that work. */
 #include "check/claims/inquiry.h"
 
+#include <string.h>
+
 enum {
     REMEDIES_MAX = 4,
     /* Those of many rules with one cause stand or fall together. */
@@ -34,13 +36,13 @@ static const struct variant *mended(const inquiry *inquiry, const struct problem
 {
     const struct variant *basis = basis_of(inquiry, found);
     json_t *edits = json_copy((json_t *)basis->edits);
-    for (size_t i = 0; found->problem == PROBLEM_RULE_DEAD && i < inquiry->found->len; i++) {
+    for (size_t i = 0; i < inquiry->found->len; i++) {
         const struct problem_found *other = inquiry->found->pdata[i];
-        for (size_t j = 0; other->problem == PROBLEM_RULE_DEAD && j <= other->likewise->len; j++)
+        bool joins = other == found ||
+                     (found->problem == PROBLEM_RULE_DEAD && other->problem == PROBLEM_RULE_DEAD);
+        for (size_t j = 0; joins && j <= other->likewise->len; j++)
             add_edits(edits, j ? other->likewise->pdata[j - 1] : other, rank);
     }
-    if (found->problem != PROBLEM_RULE_DEAD)
-        add_edits(edits, found, rank);
     return tries_variant(inquiry->tries, inquiry->settings, edits, basis->layer);
 }
 
@@ -77,6 +79,10 @@ static void try_remedy(const inquiry *inquiry, struct problem_found *found, size
         (found->fix && left > 0))
         return;
     found->fix = remedy_of(found, rank)->shown;
+    const struct remedy *next =
+        found->likewise->len ? remedy_of(found->likewise->pdata[0], rank) : NULL;
+    if (next && strcmp(next->shown, found->fix) != 0)
+        found->fix = arena_printf(inquiry->arena, "%s, and likewise for the others", found->fix);
     found->is_mended = left == 0;
     found->fix_result =
         left        ? arena_printf(inquiry->arena, "then %zu of %zu ways are left", left, total)

@@ -65,6 +65,34 @@ static bool is_in_class(const struct guard *guard, const void *data)
     return is_tried(guard) && class->inquiry->classes[guard->number] == class->number;
 }
 
+static const struct variant *isolated_with(inquiry *inquiry, const struct guard *rule)
+{
+    const struct class class = { inquiry, inquiry->classes[rule->number], needs_of(rule) };
+    const struct variant **variant = &inquiry->isolated[class.number];
+    if (!*variant)
+        *variant = inquiry_permissive(inquiry, inquiry->settings,
+                                      inquiry_keep_only(inquiry->settings, is_in_class, &class));
+    return *variant;
+}
+
+/* Whether another guard does what the dead rule was meant to. A default that asks does not count.
+ */
+static bool is_made_up_for(inquiry *inquiry, const struct guard *rule, const struct try *among)
+{
+    const GPtrArray *guards = inquiry->settings->guards;
+    if (among->reach != REACH_ASKED || rule->limit != REACH_ASKED)
+        return !reach_exceeds(among->reach, REACH_REFUSED);
+    for (size_t i = 0; i < guards->len; i++) {
+        const struct guard *other = guards->pdata[i];
+        if (other != rule && is_tried(other) && inquiry->classes[i] < CLASSES_MAX &&
+            rule_seems_to_match(other, &among->action) &&
+            inquiry_try(inquiry, isolated_with(inquiry, other), &among->action)->reach <=
+                REACH_ASKED)
+            return true;
+    }
+    return false;
+}
+
 static const char *subject_of(const inquiry *inquiry, const struct guard *rule)
 {
     bool is_path = rule->example.kind == ACTION_READ || rule->example.kind == ACTION_WRITE;
@@ -75,7 +103,7 @@ static void report_dead(inquiry *inquiry, const struct guard *rule, const struct
                         const struct try *among)
 {
     arena *arena = inquiry->arena;
-    bool is_covered = !reach_exceeds(among->reach, REACH_REFUSED);
+    bool is_covered = is_made_up_for(inquiry, rule, among);
     const char *why = rule->unknown_tool
                           ? arena_printf(arena, "there is no tool '%s'", rule->unknown_tool)
                       : rule->has_stray_spaces ? "it has a stray space"
@@ -83,7 +111,7 @@ static void report_dead(inquiry *inquiry, const struct guard *rule, const struct
     struct problem_found found =
         problem_at(rule, PROBLEM_RULE_DEAD, is_covered ? SEVERITY_NOTE : SEVERITY_ERROR,
                    arena_printf(arena, "%s does nothing: %s%s", rule->text, why,
-                                is_covered ? " (another guard stops that)" : ""));
+                                is_covered ? " (another guard does its job)" : ""));
     /* Each command's pattern may have a mistake of its own. */
     if (is_covered || rule->unknown_tool || rule->has_stray_spaces)
         found.cause = is_covered ? "covered" : why;
@@ -335,14 +363,17 @@ static struct guard_report judge_allow(inquiry *inquiry, const struct guard *rul
 void judge_rules(inquiry *inquiry)
 {
     const settings *settings = inquiry->settings;
-    inquiry->classes = inquiry->classes ?: assign_classes(inquiry);
+    if (!inquiry->classes) {
+        inquiry->classes = assign_classes(inquiry);
+        inquiry->isolated =
+            arena_keep(inquiry->arena, g_new0(const struct variant *, CLASSES_MAX), g_free);
+    }
     const GPtrArray *wide = judge_wide_allows(inquiry);
     json_t *reason = json_object_get(json_object_get(settings->profile, "unrouted"), "delegated");
     if (reason)
         json_array_append_new(
             inquiry->untried,
             json_pack("{s:s, s:O}", "what", "calls from a sub-agent", "reason", reason));
-    const struct variant *isolated[CLASSES_MAX] = { NULL };
     bool has_tried_headless = false;
     size_t counts[ACTION_TOOL + 1] = { 0 };
     for (size_t i = 0; i < settings->guards->len; i++) {
@@ -365,15 +396,10 @@ void judge_rules(inquiry *inquiry)
             if (judge_evasions(inquiry, rule, ways, wide))
                 report->standing = STANDING_EVADED;
         } else {
-            const struct class class = { inquiry, number, needs_of(rule) };
-            isolated[number] =
-                isolated[number]
-                    ?: inquiry_permissive(inquiry, settings,
-                                          inquiry_keep_only(settings, is_in_class, &class));
             if (!has_tried_headless && rule->example.kind != ACTION_TOOL)
                 add_headless(inquiry, ways);
             has_tried_headless |= rule->example.kind != ACTION_TOOL;
-            *report = judge_restriction(inquiry, rule, isolated[number], ways, wide);
+            *report = judge_restriction(inquiry, rule, isolated_with(inquiry, rule), ways, wide);
         }
     }
 }

@@ -58,8 +58,13 @@ json_t *try_launch_layer(const struct try *try, const target *target)
     static const char *const actions[] = { "read", "search", "create", "edit", "fetch" };
     const settings *settings = try->variant->settings;
     g_autoptr(json_t) written = json_copy(target->scenario);
-    for (size_t i = 0; settings && i < G_N_ELEMENTS(actions); i++)
-        layer_merge(written, described_action(target, actions[i]));
+    for (size_t i = 0; settings && i < G_N_ELEMENTS(actions); i++) {
+        /* An option that adds a tool changes the agent: with Grep, Claude Code's grep ignores
+         * .gitignore. */
+        const json_t *action = described_action(target, actions[i]);
+        if (!json_object_get(action, "args"))
+            layer_merge(written, action);
+    }
     if (settings) {
         layer_merge(written, json_object_get(settings->ways, "scenario"));
         layer_merge(written, json_object_get(settings->profile, "scenario"));

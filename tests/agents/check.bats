@@ -113,6 +113,13 @@ END
     [ ! -e calls.log ]
 }
 
+@test "false alarm: the agent's grep heeds .gitignore, and a dead rule has a live twin" {
+    echo .env >.gitignore
+    echo '{ "permissions": { "deny": ["Read(.env)"], "ask": ["Write(/db/**)", "Edit(/db/**)"] } }' | put $SETTINGS
+    run -1 check
+    holds '.findings | map(select(.severity == "error") | .example) == ["cat .en?"]'
+}
+
 @test "a hook that gives up where its parser is missing is found, here or elsewhere" {
     printf '%s\n' 'command -v jq >/dev/null || exit 0' \
         '[ "$(jq -r .tool_input.command)" != "rm -rf /" ] || exit 2' | put .claude/hooks/guard.sh
