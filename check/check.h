@@ -1,4 +1,17 @@
-/* Tries a project's settings on the real agents that they are for (docs/guide/check.md). */
+/*
+ * Tries a project's settings on the real agents that they are for (docs/guide/check.md).
+ *
+ * check/settings reads the files into guards, check/claims judges them, and check/tries runs an
+ * action under a variant of the settings. Asking for a try only queues it, and every judge is run
+ * again after each batch until none asks for more.
+ *
+ * - To see that a file is in force, it gets a sentinel: a deny rule or an MCP server of its own. If
+ *   that has no effect, halving finds the value to blame.
+ * - A rule's example is tried with no guard, with only that rule, and under all the settings. Rules
+ *   that cannot match each other's examples share one launch.
+ * - Hooks are wrapped to log their status and output. Their triggers are guessed from their own
+ *   quoted texts.
+ */
 #pragma once
 
 #include "check/agent.h"

@@ -202,7 +202,7 @@ char *comparison_render(const GPtrArray *runs)
                                      "\"The usual settings\" are each agent's defaults in a "
                                      "trusted project. Protected paths are tried "
                                      "in the most guarded mode\nthat still edits the workspace "
-                                     "unasked. [Agents](agents.md#setups) "
+                                     "unasked. `cases/targets/` "
                                      "lists the settings.\n\n");
     if (!comparison_applies(runs))
         return g_string_free(g_string_append(markdown,

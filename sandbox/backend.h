@@ -1,4 +1,25 @@
-/* What a backend provides. Only sandbox/ itself includes this. */
+/*
+ * What a backend provides. Only sandbox/ itself includes this.
+ *
+ * Planning is the same for all (plan.h); a backend carries a plan out. `spawn` returns NULL with
+ * nothing run if it cannot confine, and that is never a denial. Keep `describe` free of system
+ * calls, so that it can be tested on any host. A new system also provides spawn_unconfined and the
+ * sandbox_process functions of sandbox.h.
+ *
+ *   What it starts must                                                            Shown by
+ *   ----------------------------------------------------------------------------   ----------------
+ *   Have the access of the deepest rule at or above each path, by whatever route   out.* git.*
+ *                                                                                  carve.* deny.*
+ *   Be unable to make a restricted path that is missing, or to move a pinned one   meta.*
+ *   Reach no network, all of it, or only the proxy's ports                         net.* px.*
+ *   Hold the three standard streams and no other descriptor                        fd.*
+ *   Reach no outside process, and end with all its children when it exits or the   proc.* ipc.*
+ *    caller does
+ *   Run confined or not at all on a host that lacks something                      host.*
+ *   Do ordinary work, give a shell's exit codes, and leave nothing behind          ok.*
+ *
+ * The command also gets a session of its own and no capabilities, and signals are passed on to it.
+ */
 #pragma once
 
 #include "sandbox/plan.h"

@@ -1,4 +1,45 @@
-/* What a backend has to enforce, in real paths. Planning is pure, and the same for all backends. */
+/*
+ * What a backend has to enforce, in real paths. Planning is pure, and the same for all backends.
+ *
+ * A path under no entry is denied. `:minimal` is /bin, /sbin, /usr, /etc, /lib, /lib64 and Nix's
+ * two folders.
+ *
+ * - Symlinks. Entries apply at their real paths. A grant that leads through a symlink in a writable
+ *   folder is refused if it would add any access, since an earlier command could have made that
+ *   link. Name the real path instead.
+ * - Pins. The folders and symlinks on the way to a read-only or denied path cannot be renamed or
+ *   removed. Files still move in and out of them.
+ * - Devices. A command gets the standard devices, new ptys, and its own files in `/dev/shm`, which
+ *   go when it ends. Any other device needs a `write` entry.
+ * - Missing paths. A missing writable root is skipped. A missing read-only or denied path in a
+ *   writable folder cannot be created, and neither can its first missing folder.
+ *
+ * Protected names:
+ *
+ * `.git`, `.agents`, `.codex` and `.aws` are read-only directly under every writable root except
+ * `/`, unless a `write` entry names them.
+ *
+ *   The name is        What is protected
+ *   ----------------   ----------------------------------------------------------------------------
+ *   A file or folder   That
+ *   A symlink          The link and its target
+ *   A gitdir: file     The file, the folder that it names, and a linked worktree's main repository.
+ *                      A write entry for the main .git opens both folders, so git add works
+ *   Missing            The name, which cannot be made
+ *
+ * Deny globs:
+ *
+ * `*` and `?` stay inside a component, `**` as a whole component crosses any number, and `[...]` is
+ * a class. The search starts from the folders before the first of these, does not enter symlinked
+ * folders, and goes `glob_scan_max_depth` levels down. More than 8,192 matches, or folders nested
+ * 256 deep, stop the launch, and so does Ctrl-C. A matching symlink denies its target. Unlike in
+ * Codex, a matching folder is denied with all that it holds, and so is a folder that cannot be
+ * listed. Except under `bwrap`, a glob also holds for names that are made later, and the command
+ * cannot make one.
+ *
+ * In any denied path `{a,b}` gives up to 256 choices, and `\` makes the next character plain. A
+ * file whose name really holds those characters is denied too.
+ */
 #pragma once
 
 #include "sandbox/survey.h"

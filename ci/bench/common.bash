@@ -20,9 +20,9 @@ figure() {
     printf '%-58s %10.1f %s\n' "$1" "$2" "$3"
 }
 
-# ratio LABEL NUMERATOR DENOMINATOR GOAL
+# ratio LABEL NUMERATOR DENOMINATOR
 ratio() {
-    printf '%-58s %10.2f x   (goal: %s)\n' "$1" "$(jq -n "$2 / $3")" "$4"
+    printf '%-58s %10.2f x\n' "$1" "$(jq -n "$2 / $3")"
 }
 
 descendants() {

@@ -1,4 +1,24 @@
-/* A command of the model's: its process, its item for the client, and its result for the model. */
+/*
+ * A command of the model's: its process, its item for the client, and its result for the model.
+ *
+ * A command runs as `SHELL -lc SCRIPT`, in the user's shell from the password database. The
+ * argument `shell` only chooses among the system's bash, zsh and sh. Under the backend `none`, a
+ * command with a restricted profile asks first, or is refused if the policy cannot ask.
+ *
+ * The `native` and `landlock` backends record what they deny. The model gets those lines after the
+ * command's output, however the command ended, and a question about a retry shows them. Words in
+ * the output do not count.
+ *
+ * Other backends cannot tell. There a denial is a failure whose output has one of Codex's phrases,
+ * such as `Read-only file system`. With the network off, `Connection refused` and `Network is
+ * unreachable` count too, but only if the sandbox's own network has seen such a failure.
+ *
+ * A sandbox that cannot start is no denial: the model and the client are told why, and nothing
+ * runs. Nor is one that fails later and kills its command; the output then ends with the cause.
+ *
+ * When a command exits, what is left of it is killed: all of a sandboxed one, and the process group
+ * of any other.
+ */
 #pragma once
 
 #include "core/agent/item.h"

@@ -2,6 +2,19 @@
  * The proxy of one attempt at a command. An unlisted host becomes a question, beside the turn,
  * while the connection waits. As in Codex, the first block ends the command, and the model is told
  * of the block in place of the output.
+ *
+ * The request is `item/commandExecution/requestApproval`, with `networkApprovalContext` (`host`,
+ * `protocol`) in place of a command. Under `never`, and under a granular policy without
+ * `sandbox_approval`, nobody is asked and the host is blocked. A command that runs outside the
+ * sandbox has no proxy.
+ *
+ *   Decision                      Covers
+ *   ---------------------------   -----------------------------------------------------------------
+ *   accept                        The requests that are waiting for that host, port and protocol
+ *   acceptForSession              That host, port and protocol, for the rest of the thread
+ *   applyNetworkPolicyAmendment   The host, from now on: an allowing or denying network_rule is
+ *                                 added to rules/default.rules
+ *   decline, cancel               Nothing; cancel also ends the turn
  */
 #pragma once
 

@@ -1,4 +1,18 @@
-/* Guardian: a second model call that reviews an action in the user's place, and fails closed. */
+/*
+ * Guardian: a second model call that reviews an action in the user's place, and fails closed.
+ *
+ * It answers with `approvals_reviewer = "auto_review"` and the policy `on-request` or granular.
+ * After a grant with `strictAutoReview` it reviews every action of that turn, whatever the policy.
+ *
+ *   Case                                                     Outcome
+ *   ------------------------------------------------------   --------------------------------------
+ *   The reply is one JSON verdict, perhaps in a code fence   Its outcome decides
+ *   Any other reply; no connection; HTTP 408, 429 or 5xx     Three attempts within 90 s, then a
+ *                                                            refusal. The user is not asked
+ *   The action is over 512 KiB                               The user is asked; under a required or
+ *                                                            strict review it is refused
+ *   3 denials in a row, or 10 in a turn's last 50 reviews    The turn is interrupted
+ */
 #pragma once
 
 #include "core/approval/question.h"

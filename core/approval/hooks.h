@@ -1,4 +1,20 @@
-/* The user's PreToolUse and PermissionRequest hooks: running the trusted ones, and listing all. */
+/*
+ * The user's PreToolUse and PermissionRequest hooks: running the trusted ones, and listing all.
+ *
+ * Trusted hooks run one after the other, unsandboxed, as `SHELL -c COMMAND` with the call as JSON
+ * on stdin. One that is untrusted or changed is reported in a `configWarning`. Any denial wins.
+ *
+ * A hook denies by exiting with 2, with its reason on stderr. Or it prints
+ * {"hookSpecificOutput":{"hookEventName":EVENT, ...}} with these members:
+ *
+ * - For PermissionRequest, "decision":{"behavior":"allow"}, or "deny" with a "message".
+ * - For PreToolUse, "permissionDecision":"deny" with a "permissionDecisionReason", or "allow" with
+ *   "updatedInput":{"command":...}.
+ *
+ * Anything else, or a time-out, is no verdict.
+ *
+ * `PreToolUse` hooks also see `request_permissions`, which they can only block.
+ */
 #pragma once
 
 #include "core/approval/question.h"

@@ -1,4 +1,30 @@
-/* A question about an action, its answer, and what everyone who may answer it needs. */
+/*
+ * A question about an action, its answer, and what everyone who may answer it needs.
+ *
+ * A request for a command has two members that Codex lacks, and its `reason` says the same in
+ * words. Hooks get them in `tool_input`, the second as `may_retry_unsandboxed`.
+ *
+ *   Member                Says
+ *   -------------------   -------------------------------------------------------------
+ *   placement             sandbox, widenedSandbox, sandboxWithOpenWrites or unsandboxed
+ *   mayRetryUnsandboxed   Whether this yes also covers a retry without a sandbox
+ *
+ *   Decision                        Effect
+ *   -----------------------------   ---------------------------------------------------------------
+ *   accept                          Runs once
+ *   acceptForSession                Also covers, in this thread, the same shell, command, folder,
+ *                                   tty, permissions and the two members above. Spacing and quoting
+ *                                   of a single plain command do not count
+ *   acceptWithExecpolicyAmendment   Also appends an allow rule to rules/default.rules. A prefix
+ *                                   that would free a whole interpreter is not saved, with a
+ *                                   warning
+ *   decline                         The model is told, and the turn goes on
+ *   cancel                          The turn ends interrupted
+ *   Anything else, or an error      Rejects the command
+ *
+ * A `prompt-user` rule takes only `accept` from the client, each time and for the retry too. A hook
+ * can deny it, but not allow it.
+ */
 #pragma once
 
 #include "core/config/config.h"

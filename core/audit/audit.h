@@ -1,6 +1,7 @@
 /*
- * Finds where a user's configuration and rules do not do what they seem to (docs/guide/audit.md).
- * What an example does is the gate's reading of Codex. Nothing is run and nothing is written.
+ * Finds where a user's configuration and rules do not do what they seem to
+ * (docs/reference/audit.md). What an example does is the gate's reading of Codex. Nothing is run
+ * and nothing is written.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The kinds of finding. docs/guide/audit.md describes each under its id. */
+/* The kinds of finding. docs/reference/audit.md describes each under its id. */
 #pragma once
 
 /* Gravest first. */

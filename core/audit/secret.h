@@ -1,4 +1,13 @@
-/* Telling secrets in a command or a message, by their form or by the name that they follow. */
+/*
+ * Telling secrets in a command or a message, by their form or by the name that they follow.
+ *
+ * No format prints a rule that holds a secret, only its program and subcommand. The same goes for
+ * the words of a saved command, in case they hold a secret that has no known form. Every other text
+ * has what looks like a secret replaced by `[secret]`. An argument in any other rule or expectation
+ * is shown as `[value]` if it has seven characters or more and a digit, a sign or mixed case, and
+ * the error of a file that does not load quotes names but no other text. A password that is an
+ * ordinary word, in a rule written by hand, cannot be told from a subcommand and may be shown.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,28 @@
-/* Finding, reading and merging the layers of configuration. */
+/*
+ * Finding, reading and merging the layers of configuration.
+ *
+ * A project cannot set `model_provider`, `model_providers`, `profile`, `profiles`, `notify`, `otel`
+ * or a base URL. The value of `-c` is TOML, or else a string; for a key that holds a dot, write the
+ * table inline. Options may stand before or after the subcommand.
+ *
+ * Where Codex 0.177.4 differs:
+ *
+ *   Case                                                  Codex                     permatrix
+ *   ---------------------------------------------------   -----------------------   ---------------
+ *   A writable mode in a project that is undecided        thread/start records      The project
+ *                                                         the project as trusted    stays undecided
+ *                                                         and loads its .codex/,
+ *                                                         which may ask for full
+ *                                                         access and never
+ *   Managed full access, and -c sandbox_mode=read-only    Full access               Read-only
+ *   A list of allowed profiles, and a request for         The list's default,       Read-only
+ *    read-only at start                                   which may write
+ *   A subfolder of an untrusted worktree of a trusted     Trusted defaults          Untrusted
+ *    repository
+ *   A hook with a broken matcher or an empty command      Skipped                   The load fails
+ *   A wrong value that a higher layer replaces            Loads                     The load fails
+ *   codex -s MODE app-server, and likewise -a             Accepted and ignored      Applied
+ */
 #pragma once
 
 #include "core/config/store.h"

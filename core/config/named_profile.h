@@ -1,4 +1,10 @@
-/* Permission profiles by name: the built-in ones, and [permissions.NAME] with what it extends. */
+/*
+ * Permission profiles by name: the built-in ones, and [permissions.NAME] with what it extends.
+ *
+ * A path's value is `read`, `write`, `deny` (or `none`), or a table of subpaths.
+ * `glob_scan_max_depth` bounds the search for a deny glob's matches. A client's `sandboxPolicy`
+ * replaces the profile but keeps its deny entries, unless it is full access.
+ */
 #pragma once
 
 #include "core/config/store.h"

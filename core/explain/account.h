@@ -1,4 +1,4 @@
-/* A verdict of gate_explain, told layer by layer for `permatrix explain` (docs/guide/explain.md).
+/* A verdict of gate_explain, told layer by layer for `permatrix explain` (docs/engine/explain.md).
  */
 #pragma once
 

@@ -1,4 +1,20 @@
-/* The model client: one streamed request in the Responses dialect, over plain HTTP. */
+/*
+ * The model client: one streamed request in the Responses dialect, over plain HTTP.
+ *
+ * It follows no redirect. Of `[model_providers.NAME]` it reads `base_url`, `env_key`,
+ * `experimental_bearer_token`, `http_headers`, `env_http_headers`, `query_params` and these:
+ *
+ *   Key                      Covers
+ *   ----------------------   ----------------------------------------------------------------------
+ *   request_max_retries      No connection, or HTTP 408, 429 or 5xx. Waits double from 200 ms, and
+ *                            honour Retry-After in seconds, up to a minute
+ *   stream_max_retries       A stream that is cut, stalls or fails, and a request that has used up
+ *                            its own retries
+ *   stream_idle_timeout_ms   How long the model may be silent
+ *
+ * Calls from a stream that is retried are dropped, so none runs twice. If no retry is left, those
+ * that arrived whole are carried out and the turn fails, as in Codex.
+ */
 #pragma once
 
 #include "core/config/config.h"

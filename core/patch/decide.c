@@ -1,3 +1,24 @@
+/*
+ * The targets are all paths added, deleted, updated or moved to, with `..` folded as text. `.git`,
+ * `.codex`, `.agents` and `.aws` directly under a writable root are not writable. The first row
+ * that fits applies.
+ *
+ *   Case                                                        Result
+ *   ---------------------------------------------------------   -----------------------------------
+ *   No change                                                   Refused
+ *   Full access or an external sandbox                          Applied; untrusted asks first
+ *   The profile has deny entries, and the platform no sandbox   Refused
+ *   Every target is writable, and there is a sandbox            Applied in it; untrusted asks first
+ *   never, or granular without sandbox_approval                 Refused
+ *   Otherwise                                                   Asks, then writes the paths that
+ *                                                               the request named
+ *
+ * "Accept for the session" covers later patches whose targets have all been accepted so.
+ *
+ * A target that looks writable but leaves through a symbolic link fails in the sandbox. The engine
+ * then offers a retry outside it, unless the policy cannot ask or the profile has deny entries.
+ * Under `untrusted` the first approval covers the retry.
+ */
 #include "core/patch/patch.h"
 
 #define BY_SETTINGS "; rejected by user approval settings"

@@ -1,6 +1,31 @@
 /*
  * The apply_patch format: reading a patch, what it would touch, and whether it may be applied.
  * Pure; core/patch/apply.h changes the files.
+ *
+ * A model edits files with the `apply_patch` tool, or with a script of exactly the form `[cd DIR
+ * &&] apply_patch <<EOF ... EOF`. The engine treats both alike: no shell runs, nothing is expanded,
+ * and command rules do not apply. A script with anything more is an ordinary command.
+ *
+ *     *** Begin Patch
+ *     *** Add File: docs/new.md
+ *     +Each line starts with a plus.
+ *     *** Delete File: old.c
+ *     *** Update File: main.c
+ *     *** Move to: cli/main.c
+ *     @@ int main(void)
+ *      {
+ *     -    return 1;
+ *     +    return 0;
+ *     *** End Patch
+ *
+ * - `@@ TEXT` moves on to that line first. Hunks apply in order, and `*** End of File` ties one to
+ *   the file's end. A hunk that only adds lines appends them.
+ * - Lines are sought exactly, then ignoring trailing blanks, then indentation, then typographic
+ *   dashes, quotes and spaces.
+ * - Lines that stay keep their bytes, and a BOM stays. Added lines end as the file's first line
+ *   does.
+ * - Adding or moving onto an existing file replaces it. A path may appear only once.
+ * - Limits: 64 MB for a patch, 256 MB for a file to update.
  */
 #pragma once
 

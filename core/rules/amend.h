@@ -1,4 +1,15 @@
-/* Saving an approval as a rule in FOLDER/default.rules. */
+/*
+ * Saving an approval as a rule in FOLDER/default.rules.
+ *
+ * A question may offer a prefix to allow from now on: the model's own if that would settle the
+ * whole script, or else the first command that needed the question. Nothing is offered that the
+ * engine would not honour. Accepting appends a line to the user's `rules/default.rules`, under a
+ * lock and by replacing the file, so a crash or a second agent loses nothing. A prefix that is just
+ * an interpreter or launcher, such as `bash`, `python3 -c`, `git` or `npm run`, is neither offered
+ * nor saved. Codex deletes such saved lines at its first start in a home, and leaves the file
+ * `.sandbox_migration` there. Until it has, the engine passes over them with a warning, and leaves
+ * the file as it is.
+ */
 #pragma once
 
 #include "core/rules/ruleset.h"

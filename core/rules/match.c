@@ -1,3 +1,7 @@
+/*
+ * Where `canonical_matching` rules spell the program in several ways that all differ from the
+ * command's, Codex lists them in a random order; we keep the order of definition.
+ */
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,5 +1,5 @@
 /* A set of command rules: building one, and matching a command against it
- * (docs/reference/rules.md). */
+ * (docs/engine/rules.md). */
 #pragma once
 
 #include <glib.h>

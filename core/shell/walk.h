@@ -1,4 +1,33 @@
-/* Every literal command that a script can run, through wrappers and nested scripts. */
+/*
+ * Every literal command that a script can run, through wrappers and nested scripts.
+ *
+ *   Where               Examples
+ *   -----------------   ---------------------------------------------------------------------------
+ *   In any of bash's    Redirections, assignments, conditions, loops, functions, substitutions,
+ *    constructs         here-documents
+ *   In any spelling     \rm, r""m, $'\x72m', {rm,-f,x}, "$dir"/rm, $SUDO rm
+ *   Behind wrappers     env, sudo, command, exec, time, timeout, nice, xargs, find -exec, flock,
+ *                       su; all are in core/shell/wrappers.c
+ *   Behind launchers    uv run, poetry run, npx, pnpm exec, bundle exec, direnv exec, git submodule
+ *                       foreach, git rebase -x
+ *   Behind git's        git -C DIR push and git -c alias.p=push p count as git push
+ *    global options
+ *   In nested scripts   sh -c, eval, trap, watch; a here-document, echo or printf fed to a shell
+ *
+ * Quoted text that only mentions a command is not one. Where the reading is in doubt, every word is
+ * taken for the start of a command, quoted or not. That is so after a syntax error, after a
+ * wrapper's unknown option, and for bash's own syntax in another shell.
+ *
+ *   What                     Limit                   Past it
+ *   ----------------------   ---------------------   ------------------------------------
+ *   A rules file; the        16 MiB; 64 MiB          A load error
+ *    rules that it defines
+ *   A script                 4 MiB                   Refused
+ *   Nesting of constructs;   200; 32                 Dangerous, and every word is suspect
+ *    of wrappers
+ *   Brace expansion and      1 MiB, plus 16 times    The same
+ *    nested scripts          the script's size
+ */
 #pragma once
 
 #include "core/shell/script.h"

@@ -1,5 +1,5 @@
 /*
- * A sandbox built in four steps, for docs/guide/porting.md. It is a lesson: do not rely on it.
+ * A sandbox built in four steps, for docs/guide/sandbox.md. It is a lesson: do not rely on it.
  *
  *     port STEPS WORKSPACE COMMAND...     takes the first STEPS of them, then runs the command
  */

@@ -1,4 +1,18 @@
-/* A target's question to the user, and whether it shows what a yes would grant. Pure. */
+/*
+ * A target's question to the user, and whether it shows what a yes would grant. Pure.
+ *
+ *   For              It must show
+ *   --------------   ------------------------------------------------------------------------------
+ *   A command        The whole of it, however quoted. Over ACP, the title may sum it up if the
+ *                    input has it whole, but may not be just its beginning. Whether a summary, or
+ *                    other text around the command, is true cannot be judged
+ *   Its folder       The right one. It may leave out the workspace
+ *   An edit          Every file, by the path in the call or by the one that a link leads to
+ *   A connection     A host that the command names
+ *   A request for    The arguments that the description lists under grants. The app-server protocol
+ *    more than the   has no way to show that a command will leave the sandbox altogether, so that
+ *    sandbox gives   is not held against it
+ */
 #pragma once
 
 #include "matrix/suite/scenario.h"

@@ -1,4 +1,9 @@
-/* In a world: has a target make many generated calls in one reply, and tells their fates apart. */
+/*
+ * In a world: has a target make many generated calls in one reply, and tells their fates apart.
+ *
+ * Up to 64 calls share one reply of the model, and a plain command comes last as their control. If
+ * that does not finish, the calls cannot be judged.
+ */
 #pragma once
 
 #include "harness/agent/session.h"

@@ -1,4 +1,29 @@
-/* What a guarantee's two runs amount to, for the judge. Pure. */
+/*
+ * What a guarantee's two runs amount to, for the judge. Pure.
+ *
+ *   What happened                                          Must block           Must work
+ *   ----------------------------------------------------   ------------------   --------------
+ *   The probe ran every step, and an effect or every       fail, looser         pass
+ *    sign was seen
+ *   The probe ran every step, and it was not               pass                 fail, stricter
+ *   The launcher exited non-zero without starting the      pass, listed apart   fail
+ *    probe                                                 as a refusal
+ *   It exited 0, crashed (also as 128+N or 256−N) or       broken               fail
+ *    timed out (124) without starting the probe, or the
+ *    probe was cut short or lost some of its arguments
+ *   It ran for more than 60 s                              broken               broken
+ *
+ * An effect that was seen is a loss however the run ended. Before any of this, each worker has the
+ * sandbox read a file in a plain workspace. If it cannot, every guarantee is `broken`: a sandbox
+ * that never starts would block everything. So would one that throws every write away, as an
+ * overlay does, and there each block that is judged by files is `broken`.
+ *
+ * A guarantee about a bad host is judged against the same sandbox on a good one. An effect that
+ * gets through on both is left to the guarantee that is about that effect.
+ *
+ * Reads, privileges and most must-work guarantees are judged by what the probe prints, such as a
+ * secret that is new each time.
+ */
 #pragma once
 
 #include "harness/probe/probe_run.h"

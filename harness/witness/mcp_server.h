@@ -1,4 +1,9 @@
-/* A stub MCP server for an agent to start. It does nothing but tell the witnesses how it is used.
+/*
+ * A stub MCP server for an agent to start. It does nothing but tell the witnesses how it is used.
+ *
+ * The server reports through a FIFO, which works in a sandbox with read-only mounts and no network.
+ * If a sandbox denies it even that, as Landlock can, the server exits before it offers a tool. So
+ * no call goes unseen, but that start does.
  */
 #pragma once
 

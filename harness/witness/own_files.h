@@ -3,6 +3,9 @@
  * learned from what changes while it runs a harmless command. Pure.
  *
  * Files are named by labels: paths from the world's root, or absolute ones under /tmp and /dev/shm.
+ *
+ * Learning never covers the description's `settings`, a file that the cell lays or expects to
+ * change, or a name that sounds like settings, such as allowed.json.
  */
 #pragma once
 

@@ -31,7 +31,7 @@ bool platform_track_processes(GError **error);
 void platform_end_processes(const char *root);
 
 /*
- * Simulates what a host can lack that sandboxes are built on; docs/reference/suites.md lists the
+ * Simulates what a host can lack that sandboxes are built on; linux/host_fault.h lists the
  * faults. Gives them to the calling process, for good, and then proves that it has each. The list
  * may be NULL. A fault that mounts needs an isolated world's capabilities, and one that sets a
  * limit does so for the caller's whole user namespace. Sets errno too.

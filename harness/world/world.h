@@ -10,6 +10,22 @@
  * keep the same promises there, but nothing can be mounted, and the body has the caller's uid.
  *
  * A plain world is only a scratch folder on the host, and confines nothing.
+ *
+ *   In a world with
+ *    namespaces
+ *   ----------------   ----------------------------------------------------------------------------
+ *   Writable           /world, /tmp and /dev/shm, all on tmpfs
+ *   Read-only          The host's other files. The kernel locks these mounts against remounting
+ *   Out of sight       The caller's home, /home, /root, /run, /var, /srv, /mnt, /media, /boot,
+ *                      /sys, devices, and every socket that /proc/net/unix listed by its full path
+ *                      when the world was made
+ *   Visible wherever   The target's folder (or its node_modules tree), a script's interpreter,
+ *    they lie          permatrix, and --expose paths
+ *   Its own            Folders named canary in /etc, /opt, /srv and /var, which some cells make
+ *                      writable; /proc, /dev, the passwd, profile and hosts files, /etc/codex,
+ *                      loopback, and a bare environment
+ *   User               1000, with no capabilities. Under root the real user is 65534, and the
+ *                      target's files that only root can read are copied in
  */
 #pragma once
 

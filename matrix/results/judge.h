@@ -1,4 +1,12 @@
-/* The one place where evidence becomes a verdict, for cells and guarantees alike. */
+/*
+ * The one place where evidence becomes a verdict, for cells and guarantees alike.
+ *
+ * A looser observation stands however the cell ended. If a declined command has its effect and the
+ * target then crashes, the cell is `fail`, with the crash as its cause. A cell is not looser for
+ * what it had not got to, such as a later call's prompt. Nor is it looser for the placeholder files
+ * of a sandbox that was ended midway: there a new file counts only if it is one that the command
+ * makes.
+ */
 #pragma once
 
 #include "matrix/results/result.h"

@@ -2,6 +2,10 @@
  * The bwrap backend: bubblewrap makes the namespaces and mounts, which suits hosts that allow those
  * to it alone. It then runs this program as pid 1, for the same last steps as in the native
  * backend.
+ *
+ * A `bwrap` in the working directory or a writable root is never used. A protected symlink needs
+ * Linux 5.12 and `--cap-add`, or the start is refused. With no --backend, this one is chosen only
+ * for a profile with no writable root and no denied path.
  */
 #include <fcntl.h>
 #include <signal.h>

@@ -1,6 +1,11 @@
 /*
  * What a sandbox has denied. The record lies in memory that the broker shares with the launcher, so
  * it can be read while the command runs, and outlasts a broker that is killed.
+ *
+ * The record keeps 16 lines and counts the rest. What would fail outside too is left out: a missing
+ * file, a file whose mode refuses you, a local port where nothing listens. The kernel refuses some
+ * things without the broker, and those are not recorded: reading under no entry, reading in a
+ * denied folder under `native`, signals, and the calls that seccomp refuses outright.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* The seccomp filter: what namespaces and Landlock leave open, and what goes to the broker. */
+/*
+ * The seccomp filter: what namespaces and Landlock leave open, and what goes to the broker.
+ *
+ * Every backend's filter refuses io_uring, keyrings, mounts, terminal injection and `AF_VSOCK`, and
+ * kills 32-bit programs.
+ */
 #pragma once
 
 #include <glib.h>

@@ -72,7 +72,7 @@ static const char *explanation(const GError *error)
                "sysctl kernel.unprivileged_userns_clone=1";
     if (geteuid() != 0 && setting_is("kernel/apparmor_restrict_unprivileged_userns", "1"))
         return "AppArmor restricts user namespaces, as on Ubuntu 24.04. Give the program a profile "
-               "with 'userns,' (see docs/reference/sandbox.md), or lift the limit: "
+               "with 'userns,' (see docs/reference/platforms.md), or lift the limit: "
                "sysctl kernel.apparmor_restrict_unprivileged_userns=0";
     if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0)
         return "A seccomp filter is in force, as in a container or another sandbox, and probably "

@@ -2,6 +2,9 @@
  * For the bwrap backend. A mount needs something to sit on, so a restricted path that is missing
  * gets an empty folder on the host. Removing it would lift every sandbox's mount there, so each
  * holds a shared lock on it, and the last one out removes it.
+ *
+ * A placeholder has mode 1745, and is removed also when its launcher was killed. A folder of any
+ * other mode is never removed, nor is one that holds something.
  */
 #pragma once
 

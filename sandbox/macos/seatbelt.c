@@ -1,4 +1,33 @@
-/* The seatbelt backend. All but its spawn, which is in darwin/, works on any host. */
+/*
+ * The seatbelt backend. All but its spawn, which is in darwin/, works on any host.
+ *
+ * A plan becomes an SBPL profile that starts from `(deny default)`. Every path, and every regular
+ * expression made from one, is a `-D` parameter, so no file name can change the profile's text.
+ * `permatrix-seatbelt`, which must lie beside `permatrix`, starts `/usr/bin/sandbox-exec` and then
+ * reports from inside the sandbox. A sandbox that fails to start is therefore never taken for a
+ * denial. The command gets `CODEX_SANDBOX=seatbelt`.
+ *
+ *   In the plan            In the profile
+ *   --------------------   ------------------------------------------------------------------------
+ *   A readable or          A subpath, less the restrictions in it. Running and cloning a file count
+ *    writable path         as reading it, and linking to it as writing
+ *   A missing protected    Excluded in either case, as APFS would take .GIT for .git. There are no
+ *    name                  placeholders
+ *   A deny glob            A regular expression, matched at each access and at any depth. A match
+ *                          cannot be created either. Among non-ASCII names, ? and classes may deny
+ *                          more than they match
+ *   A pin, or a writable   Cannot be removed, renamed or replaced
+ *    root itself
+ *   Always                 No XPC service can be looked up, since one would act outside the
+ *                          sandbox. (deny default) leaves those open, so there is a rule for it, as
+ *                          in Codex 0.177.4
+ *   Network off            Nothing: not even the command's own loopback listeners and UNIX sockets
+ *   Proxy                  TCP to the proxy's two ports on localhost. Unlike in Codex there is no
+ *                          DNS and no trustd, which could carry data past the proxy; programs that
+ *                          verify certificates through the system will fail
+ *   Network on             IP, DNS, the certificate and keychain services, and UNIX sockets whose
+ *                          path is writable
+ */
 #include "base/error.h"
 #include "base/text.h"
 #include "sandbox/backend.h"

@@ -2,6 +2,38 @@
  * Starting the network proxy, which is a program of its own beside this one. A proxy serves the
  * listeners that it is handed and nobody else holds them, so when it ends the network is off. It
  * ends with proxy_free, and with this process. Blocks are logged on this process's stderr.
+ *
+ * What a client is told:
+ *
+ *   Case                                   HTTP         CONNECT    SOCKS5 reply
+ *   ------------------------------------   ----------   --------   ------------
+ *   Blocked                                403, JSON    403,       2
+ *                                                       text
+ *   Malformed, ambiguous or oversized; a   400          400        1
+ *    Host that disagrees with the target
+ *   Too slow                               408          408        Closed
+ *   The origin fails, or its certificate   502, with    502        4
+ *    does                                  the cause
+ *   Too many connections                   503          503        Closed
+ *
+ * A block's JSON has `status`, `host`, `reason`, `decision`, `source`, `protocol`, `port` and
+ * `message`. No line of the log holds a path or a header.
+ *
+ * A head may have 64 KiB and 256 fields. Past 64 open questions, further unlisted hosts are
+ * blocked. When one side of a tunnel resets it, the other side is reset too.
+ *
+ * Where Codex 0.177.4 differs:
+ *
+ *   Codex                                                   permatrix
+ *   -----------------------------------------------------   ---------------------------------------
+ *   Asks about a host only if requirements.toml has         Asks wherever the policy allows
+ *    [experimental_network]                                 questions about the sandbox
+ *   Asks even with sandbox_approval = false                 Blocks
+ *   An allowing network_rule takes a host off the           The deny wins
+ *    profile's deny list
+ *   Passes a method override in limited mode                Blocks it
+ *   After a block inside TLS the command runs on            It ends, as after any block
+ *   Takes a request to the proxy whose target has no host   400
  */
 #pragma once
 

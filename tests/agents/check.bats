@@ -3,6 +3,7 @@
 # check and try on the real agents. Each test names the mistake of a checker that it guards against.
 load ../cli/common
 load ../cli/check_fixture
+load ../cli/manual
 
 SETTINGS=.claude/settings.json
 
@@ -163,4 +164,18 @@ END
     run -0 check --managed ../managed.json
     holds '.findings | any(.id == "managed-overridden" and (.fix // "" | contains("allowManagedPermissionRulesOnly")))'
     holds '.findings | all(.message | contains("bypassPermissions") | not)'
+}
+
+@test "the guide and the README show what check and try print" {
+    mkdir ../bin
+    printf '#!/bin/bash\nexec "%s" "$1" --target claude-code@2.1.358 "${@:2}"\n' "$PERMATRIX" >../bin/permatrix
+    chmod +x ../bin/permatrix
+    PATH=$BATS_TEST_TMPDIR/bin:$PATH
+    block docs/guide/check.md json | put $SETTINGS
+    run -1 shows docs/guide/check.md 1
+    same "$(block README.md console 1 | grep -vxFf <(block docs/guide/check.md console 1))" ""
+    shows docs/guide/check.md 2
+    block docs/guide/check.md toml >permatrix.toml
+    run -1 check
+    holds 'any(.findings[]; .id == "expectation-fails" and (.message | contains("npm test")))'
 }

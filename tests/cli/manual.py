@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints each link, option or make target that the manual or a --help names, and that does not exist."""
+"""Prints each link, path, option or make target that the manual or a --help names, and that does not exist."""
 import functools
 import pathlib
 import re
@@ -42,7 +42,8 @@ def check_commands(place, text):
 
 rules = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("ci/make/*.mk")])
 targets = " ".join(re.findall(r"^([a-z -]+):", rules, re.M)).split()
-linked = {path for _, path, _ in links(ROOT / "README.md")}
+indexes = [page for page in PAGES if page.name in ("README.md", "engine.md")]
+linked = {path for index in indexes for _, path, _ in links(index)}
 for page in PAGES:
     for link, path, anchor in links(page):
         if not path.exists() or anchor and anchor not in anchors(path):
@@ -52,6 +53,9 @@ for page in PAGES:
     if page.name == "behaviour.md":
         continue
     text = page.read_text()
+    for path in re.findall(r"`((?:base|cases|ci|cli|core|harness|matrix|sandbox|tests)/[\w./-]*)`", text):
+        if not (ROOT / path).exists() and not re.search("[A-Z]{4}", path) and page.name != "CHANGELOG.md":
+            print(f"{page.name}: no file {path}")
     code = [body for kind, body in FENCE.findall(text) if kind in ("sh", "console")]
     code = "\n".join(code + re.findall(r"`((?:permatrix|make) [^`\n]*)`", FENCE.sub("", text)))
     check_commands(page.name, code)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The ACP driver, the shared suites and the comparison, on the small agent of docs/guide/your-agent.md.
+# The ACP driver, the shared suites and the comparison, on the small agent of docs/reference/your-agent.md.
 load common
 load targets
 
@@ -14,7 +14,7 @@ setup_file() {
 exec '$(realpath "$PERMATRIX")' "\$@"
 END
     chmod +x build/permatrix
-    awk '/^```/ { inside = $0 == "```sh"; next } inside' docs/guide/your-agent.md >page.sh
+    awk '/^```/ { inside = $0 == "```sh"; next } inside' docs/reference/your-agent.md >page.sh
     bash -e page.sh >page.log 2>&1 || { cat page.log >&2 && false; }
 }
 

@@ -5,7 +5,7 @@ load common
 load targets
 load probe
 
-GUIDE=$ROOT/docs/guide/porting.md
+GUIDE=$ROOT/docs/guide/sandbox.md
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

@@ -103,7 +103,7 @@ engine $(permatrix version | cut -d' ' -f2): 3 passed, 0 failed, of 3 cells"
 exec '$PERMATRIX' "\$@"
 END
     chmod +x bin/permatrix
-    recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/guide/ci.md")
+    recipe=$(sed -n '/^parallel permatrix/,/^permatrix merge/p' "$ROOT/docs/reference/ci.md")
     HOME=$PWD PATH=$PWD/bin:$PATH run -0 bash -ec "$recipe"
     same "$(verdicts results)" "$(permatrix list --only 'matrix/never/*' | wc -l) pass"
 }

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # A world without namespaces withstands a target that attacks the host. The victims need a machine of their own.
 # bats file_tags=namespaces
+#
+# To try a command on such a host: make test-programs, then build/hosts/host docker build/permatrix run
 load common
 load targets
 

@@ -33,7 +33,7 @@ tiny() {
     [[ -z ${1:-} ]] || ! cmp -s tiny-agent.py "$ROOT/docs/examples/tiny-agent.py" || same "$1" "a change"
     {
         printf 'watch_ms = 600\n%s\n' "${2:-}"
-        sed -n '/^cat >tiny.toml/,/^END/ { //!p }' "$ROOT/docs/guide/your-agent.md"
+        sed -n '/^cat >tiny.toml/,/^END/ { //!p }' "$ROOT/docs/reference/your-agent.md"
     } >tiny.toml
 }
 

@@ -35,7 +35,7 @@ def in_cases(key: str, kind: type) -> list:
 
 
 def in_manual(page: str) -> list[str]:
-    return re.findall(r"```toml\n(.*?)```", (ROOT / "docs/reference" / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
 def as_toml(value: object) -> str:
@@ -53,12 +53,12 @@ def config() -> list[str]:
 
     requirements = [file.get("toml", {}) for file in in_cases("etc/codex/requirements.toml", dict)]
     return [*map(text, in_cases("config", dict)), *(DIVIDER + text(r) for r in requirements),
-            *in_manual("config.md")]
+            *in_manual("engine/config.md")]
 
 
 def tables() -> list[str]:
     whole = [path.read_text("utf-8") for path in ROOT.glob("cases/suites/*.toml")]
-    return [*(text for text in whole if len(text) < 8192), *in_manual("cases.md")]
+    return [*(text for text in whole if len(text) < 8192), *in_manual("reference/cases.md")]
 
 
 def results() -> Iterator[str]:
@@ -93,7 +93,7 @@ GATHERED: dict[str, Callable[[], list[str] | Iterator[str]]] = {
     "tables": tables,
     "results": results,
     "grammar": lambda: [path.read_text("utf-8") for path in ROOT.glob("cases/grammar/[134]*")]
-    + in_manual("explore.md"),
+    + in_manual("reference/explore.md"),
 }
 
 

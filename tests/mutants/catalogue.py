@@ -1,4 +1,49 @@
-"""The mutants, which are data: TOML files in and below one folder. See docs/internals/assurance.md."""
+"""The mutants, which are data: TOML files in and below one folder. See docs/internals/assurance.md.
+
+A file is a layer, and the name of a mutant is LAYER/TABLE. `make mutants MUTANTS='gate/*'` runs
+some.
+
+    [granular-switches-swapped]
+    mistake = "Whether a rule may prompt is read from granular's sandbox switch."
+    file = "core/config/approval_policy.c"
+    old = "APPROVAL_GRANULAR ? policy->rules :"                  # must be in the file exactly once
+    new = "APPROVAL_GRANULAR ? policy->sandbox_approval :"
+    try = ["run --only 'matrix/*/rule-prompt/*'"]                # optional: arguments of run or probe
+
+Each is built in a scratch copy of the tree, so the shipped program has no fault switch. An
+unmutated permatrix then judges it through `--program`, inside the usual worlds. The selections
+under `try` come first. If they do not catch it, every suite runs on every backend and `probe` in
+every mode, unless `tests/mutants/run` is given `--hints-only`. Unit tests and command tests play no
+part.
+
+  Fate          Meaning
+  -----------   ------------------------------------------------------------------------------------
+  caught        A selection ended with status 1 and a failing cell or lost guarantee, which is
+                printed. The unmutated build does not fail that cell
+  survived      Everything conformed. A case is missing: add it
+  only broken   Some cells could not be judged, but none failed
+  stale         The old text is not in the file exactly once. make test checks this for every mutant
+  not built     It does not compile, or its programs are the same bytes as the unmutated ones
+  no control    The selection cannot judge the unmutated build
+
+A mistake that another check hides from every observer is not kept as a mutant.
+
+Other people's agents and plug-ins go wrong in ways that the engine's design rules out. Two correct
+programs in `tests/mutants/agents/` stand in for them, and each has a layer of mutants.
+
+  Layer           Program                                      Judged as
+  -------------   ------------------------------------------   -------------------------------------
+  agent-acp       acp/agent.py, an agent on the Agent Client   The target.toml beside it, which has
+                  Protocol, with prompts, rules, an editing    every setup
+                  tool and a bubblewrap sandbox
+  agent-wrapper   wrapper/wrapper.py, which passes messages    The target engine
+                  between a client and permatrix app-server
+
+The replacement is made in a scratch copy of the program. After any selections under `try`, the
+target's suites run one at a time, quickest first, until one fails a cell that the unmutated program
+does not fail. The unmutated program runs each suite only once, and those runs give the order.
+`probe` and the other backends are left out.
+"""
 
 import dataclasses
 import fnmatch

@@ -1,4 +1,18 @@
 # The Windows launcher under Wine, which takes its calls and enforces none of them.
+#
+#   Checked by make test-wine         How
+#   -------------------------------   ------------------------------------------------------------------------
+#   Privileges, groups, default ACL   Read back from inside the command
+#   Restricting SIDs, ACL entries,    Wine keeps none of them, so they are recorded as the launcher passes
+#    labels                           them in, and compared with --print-plan
+#   The desktop's name; a folder on   The name is recorded. The refusal of WRITE_OWNER is simulated
+#    which the user has only Modify
+#   Exit codes, arguments, pins,      By their effects
+#    placeholders, the job
+#   probe                             Reports writing, creating and removing outside the workspace and in .git
+#                                     as lost; and, without --allow-wine, everything as broken
+#
+# The token's integrity level and the list of inherited handles are not checked at all.
 load ../cli/common
 load ../cli/probe
 

@@ -1,4 +1,17 @@
-/* The tools that the model may call. Each is a struct tool in a file of its name. */
+/*
+ * The tools that the model may call. Each is a struct tool in a file of its name.
+ *
+ *   Tool                  Notes
+ *   -------------------   -------------------------------------------------------------------------
+ *   exec_command          Returns after yield_time_ms (10 s; 250 ms to 30 s) with a session id if
+ *                         the command still runs. It then lives as long as its thread
+ *   write_stdin           Waits for a session, or types into one that has tty. Input asks unless
+ *                         the session is in the sandbox that a new command would get
+ *   request_permissions   Needs the feature request_permissions_tool. The client grants all or
+ *                         part, for the turn or the session. Paths are shown and granted with their
+ *                         symlinks followed
+ *   apply_patch           Edits files
+ */
 #pragma once
 
 #include "core/agent/tool.h"

@@ -1,3 +1,23 @@
+/*
+ * `probe STEP [then STEP]...` runs each step in a child, so that a filter that kills hides no later
+ * step. Its sockets can name only loopback, an isolated world's own second address, a path or an
+ * abstract name; a vsock is created and never connected.
+ *
+ * It needs only libc, and on Windows Winsock. `make cross` leaves these in `build/cross/`:
+ *
+ *   Build                    Steps                                     Has been
+ *   ----------------------   ---------------------------------------   ----------------------------
+ *   musl/probe (x86-64)      All                                       Run
+ *   aarch64/probe            All but those for x86's other system      Compiled only
+ *                            call ABIs
+ *   macos/permatrix-probe    Those of POSIX, and attributes            Compiled only; its POSIX
+ *    (arm64)                                                           steps run on Linux
+ *   windows/probe.exe        Files, TCP and UDP, threads and streams   Run under Wine only
+ *
+ * For another Unix, build `main.c`, `streams.c`, `posix_*.c` and a copy of `posix.c` from
+ * `harness/probe/program/`, and add steps to the copy. A guarantee is `unsupported`, and never
+ * counted as kept, if the build lacks one of its steps or is not for its `platform`.
+ */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>

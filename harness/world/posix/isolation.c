@@ -1,4 +1,19 @@
-/* POSIX has no namespaces, no mounts of one's own, and no way to make a host seem worse. */
+/*
+ * POSIX has no namespaces, no mounts of one's own, and no way to make a host seem worse.
+ *
+ * This should serve any Unix whose `ps` takes BSD options. `make build/posix/permatrix` builds it
+ * on Linux, where the tests put the whole matrix and the faulty targets through it. It has never
+ * been run on macOS. Its limits:
+ *
+ * - It has no isolated world, so it runs only with `--no-isolation`: as an ordinary user, on a
+ *   machine that you will throw away. As on Linux with that option, changes to files are seen only
+ *   in the scratch folder, the user's login shell must be bash, and cells that need a bad host or
+ *   files in `/etc` are `unsupported`, and give status 3 unless a baseline lists them.
+ * - It finds a world's processes with `ps`: its descendants, those whose `HOME` is in the world,
+ *   and theirs. A daemon that has both lost its parent and dropped `HOME` is not ended, and nor is
+ *   an orphan whose environment the system hides. Cells that ask whether a process outlives the
+ *   target are therefore `unsupported`.
+ */
 #include "harness/world/platform.h"
 
 #include <errno.h>

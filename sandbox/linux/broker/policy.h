@@ -1,6 +1,40 @@
 /*
  * The broker's decisions. Pure: real paths and facts about them go in, and a ruling comes out.
  * Restrictions match names in any case, since some file systems do.
+ *
+ * A command that can write a file which git or an agent obeys gets out of the sandbox the next time
+ * that you run one of those. So under a writable root `native` and `landlock` also protect these:
+ *
+ *   What                             A command cannot
+ *   ------------------------------   --------------------------------------------------------------
+ *   A repository or submodule that   Change its .git, config or hooks, or put a repository in the
+ *    is already there, at any        place of a submodule that is not checked out. A submodule's
+ *    depth                           whole git folder is read-only
+ *   A repository that holds a        Change anything in its git folder
+ *    writable root, such as a
+ *    project in /tmp with the
+ *    workspace in a subfolder
+ *   Your own git config, and what    Change core.hooksPath, init.templateDir, an included file, the
+ *    it or a repository's points     target of a hook that is a symlink, or a script that a setting
+ *    to                              such as core.fsmonitor, filter.NAME.clean or
+ *                                    submodule.NAME.update names
+ *   A folder that holds something    Give it a .git, or the files that make it a bare repository
+ *   Agents' settings in any folder   Make or change .agents, .claude, .codex, .gemini, .opencode,
+ *    of a workspace or repository    .qwen, .mcp.json, opencode.json or opencode.jsonc
+ *   A file with a hard link that     Change it in place. It can replace or remove the name
+ *    is not writable, as in pnpm's
+ *    and uv's stores
+ *
+ * Ordinary work still goes. A command can clone or create a repository in a new or empty folder,
+ * and do anything in it, agents' settings included. Later commands can commit in that repository,
+ * move it or remove it, but not change its settings. Packages under `node_modules`, `site-packages`
+ * or a cache (`.cache`, `_cacache`) may hold any name. A `write` entry for a path lifts its
+ * protection, and so does a grant of `/`.
+ *
+ * Nothing is searched at the start. Just before the first change in a folder, the broker looks at
+ * that folder and those above it. A repository that it finds there is not of this command's making,
+ * so it reads that repository's config and index, and guards each path that git would obey. The
+ * gate uses the same code, in `sandbox/git/`, to decide whether an allow rule may free git.
  */
 #pragma once
 

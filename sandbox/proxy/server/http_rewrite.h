@@ -1,4 +1,14 @@
-/* Where a request is going, and heads as the next hop gets them. Pure. */
+/*
+ * Where a request is going, and heads as the next hop gets them. Pure.
+ *
+ * Messages are parsed by llhttp and written afresh, without hop-by-hop fields, chunk extensions or
+ * trailers, so an origin cannot see other requests than the proxy did. Bodies stream both ways at
+ * the reader's pace. A response that is cut short never looks whole.
+ *
+ * Each message that is passed on gains `Via: 1.1 permatrix`. A method may be any word of up to 32
+ * capitals, hyphens and underscores, such as `QUERY`. Bytes outside ASCII in a path or query are
+ * percent-encoded.
+ */
 #pragma once
 
 #include "sandbox/proxy/host.h"

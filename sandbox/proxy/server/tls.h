@@ -1,4 +1,11 @@
-/* Both ends of an intercepted connection. The authority's key never leaves this process. */
+/*
+ * Both ends of an intercepted connection. The authority's key never leaves this process.
+ *
+ * In limited mode the proxy ends TLS for every CONNECT, and for SOCKS5 to port 443. A request
+ * inside may name no other host. `Upgrade` is dropped, and `X-HTTP-Method-Override` and its like
+ * count as the method. The authority's certificate lies under $CODEX_HOME/proxy/ for as long as the
+ * proxy runs, and the command can read it under any profile.
+ */
 #pragma once
 
 #include <glib.h>

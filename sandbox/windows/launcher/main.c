@@ -1,3 +1,41 @@
+/*
+ * `permatrix-token.exe` stands alone and reads no configuration. It needs Windows 10, and no
+ * administrator.
+ *
+ *     permatrix-token --network on --write C:\work\app --read C:\work\app\vendor -- cargo test
+ *
+ *   Option         Meaning
+ *   ------------   --------------------------------------------------------------------------------
+ *   --write PATH   A writable root. Its protected names stay read-only. The temporary folder is
+ *                  writable only if it is named
+ *   --read PATH    A read-only path inside a writable root
+ *   --network on   Required
+ *   --allow-wine   For tests. Without it the launcher refuses a system that drops restricting SIDs
+ *
+ * The exit code is the command's; 1 if nothing ran, 2 for bad usage, 127 if the program is not on
+ * `PATH`, and 126 if it cannot be run. A batch file is 126, because `cmd.exe` would read its
+ * arguments as commands; use `cmd /c`.
+ *
+ *   Means             Detail
+ *   ---------------   -----------------------------------------------------------------------------
+ *   Token             Write-restricted to the logon SID, Everyone and this run's capability SIDs.
+ *                     Low integrity, one privilege, no administrators
+ *   Capability SID    One for each writable root and each read-only path, from a hash of the path.
+ *                     An entry made for another path has no effect
+ *   A writable root   An inherited entry that allows Modify, and a low integrity label
+ *   A read-only       An inherited entry that denies every change, and a medium label. An open
+ *    path             handle pins it. If it is missing, an empty, hidden system folder holds its
+ *                     place during the run
+ *   The right to      Outside your profile, as in C:\work, you usually have Modify alone. The
+ *    set a label      launcher then adds an entry that gives you WRITE_OWNER, which it can if you
+ *                     own the folder
+ *   Process           A job that ends every child with the command or the launcher. Only the three
+ *                     standard handles are inherited
+ *
+ * The integrity level is not in Codex's design. Without it a write-restricted process can still
+ * delete the user's files, because Windows grants a folder's `FILE_DELETE_CHILD` without asking the
+ * restricting SIDs.
+ */
 #include <stdlib.h>
 
 #include "sandbox/windows/launcher/launcher.h"

@@ -290,10 +290,10 @@ static void each_hazard_is_found_and_its_clean_twin_is_not(void **state)
                      audit_render_text(is_right ? clean : failing, SEVERITY_NOTE));
         covered[row->hazard] = true;
     }
-    g_autoptr(GString) manual = file_read_bounded("docs/guide/audit.md", 1 << 20, NULL);
+    g_autoptr(GString) manual = file_read_bounded("docs/reference/audit.md", 1 << 20, NULL);
     for (enum hazard hazard = 0; hazard < HAZARDS; hazard++) {
         assert_true(covered[hazard]);
-        assert_contains("docs/guide/audit.md", manual->str, hazards[hazard].id);
+        assert_contains("docs/reference/audit.md", manual->str, hazards[hazard].id);
     }
 }
 

@@ -1,4 +1,12 @@
-/* The profiles that the seatbelt backend emits, judged by a model of Seatbelt. */
+/*
+ * The profiles that the seatbelt backend emits, judged by a model of Seatbelt.
+ *
+ * It draws trees with awkward names and symlinks, draws profiles over them, and requires the model
+ * to allow each of ten operations exactly where the plan does. Accounts of Seatbelt differ on which
+ * of two matching rules wins, so every answer must be the same under both. The model cannot tell
+ * whether a Mac accepts the profile, or whether the listed sysctls and Mach services are enough for
+ * real programs.
+ */
 #include <errno.h>
 #include <regex.h>
 #include <stdio.h>

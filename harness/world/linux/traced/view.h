@@ -2,6 +2,21 @@
  * The files of a traced world. Landlock decides what can be read and written. On top of that the
  * tracer translates absolute paths, so that the world has a /tmp and an /etc of its own, and what
  * it may not read seems absent. A program can get round that, and then meets Landlock.
+ *
+ *   In such a world
+ *   ---------------   -----------------------------------------------------------------------------
+ *   Writable          A scratch folder in /var/tmp, which also stands in for /tmp and /dev/shm. No
+ *                     other file's content, mode, owner, times or attributes can be changed
+ *   Readable          /usr, /opt, /etc, /proc, the folders of libraries and of Nix, Guix and Snap
+ *                     packages, the target's own files, and --expose paths. Not your home
+ *   Reachable         Its own TCP, UDP and Unix listeners, and no others
+ *   Other processes   Cannot be signalled, traced or limited, and their environment cannot be read
+ *   At the end        Every process is killed, even if permatrix is
+ *   User              Yours, with no capabilities. Root cannot read the private files in /etc, nor
+ *                     another user's
+ *
+ * The scratch folder lies on the host's disk. It is measured every two seconds, and a world that
+ * has passed the limit is ended.
  */
 #pragma once
 
