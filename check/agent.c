@@ -1,5 +1,6 @@
 #include "check/agent.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -19,7 +20,13 @@ static bool add_expectations(const struct search *search, expectations *all, con
                              GError **error)
 {
     const tree *from = search->earlier ?: search->tree;
-    g_autofree char *whole = g_canonicalize_filename(path ?: ".", NULL);
+    /* Only the folder's links are followed: the file itself may be one that the branch has made. */
+    g_autofree char *folder = g_path_get_dirname(path ?: ".");
+    g_autofree char *name = g_path_get_basename(path ?: ".");
+    g_autofree char *cwd = realpath(".", NULL);
+    g_autofree char *lexical = g_canonicalize_filename(folder, cwd);
+    g_autofree char *real = path_is_within(lexical, from->project) ? NULL : realpath(folder, NULL);
+    g_autofree char *whole = g_build_filename(real ?: lexical, name, NULL);
     const char *inside = path ? tree_world_path(from, whole) : "workspace/" EXPECTATIONS_FILE;
     if (path && (!search->earlier || !inside || !path_is_within(inside, "workspace")))
         return expectations_load(all, path, error);

@@ -61,15 +61,11 @@ static json_t *guards_json(const inquiry *inquiry)
             continue;
         by_kind[guard->kind]++;
         by_standing[report->standing]++;
-        const char *kind = guard->kind == GUARD_HOOK       ? "hook"
-                           : guard->limit == REACH_REFUSED ? "deny"
-                           : guard->limit == REACH_ASKED   ? "ask"
-                                                           : "allow";
         json_array_append_new(
             guards,
             json_pack("{s:o, s:i, s:s, s:o, s:s, s:o*}", "file", check_text(guard->file->shown),
-                      "line", guard->line, "kind", kind, "text", check_text(guard->text),
-                      "standing", standings[report->standing], "reason",
+                      "line", guard->line, "kind", guard_kind_name(guard), "text",
+                      check_text(guard->text), "standing", standings[report->standing], "reason",
                       report->standing == STANDING_UNTESTED ? check_text(report->reason) : NULL));
     }
     for (enum standing standing = 0; standing < STANDINGS; standing++)
@@ -139,8 +135,15 @@ static void add_audit(json_t *findings, const struct check_request *request,
         const struct finding *own = audit->findings->pdata[i];
         const char *path = tree_world_path(settings->tree, own->path);
         const struct settings_file *file = path ? settings_find(settings, path) : NULL;
-        if (check_repeats(agent->inquiry, file, own))
+        const char *rule = json_get_string(finding, "message");
+        for (size_t number = settings->guards->len; number-- > 0;) {
+            const struct guard *guard = settings->guards->pdata[number];
+            rule = guard->file == file && guard->line == own->line ? guard->text : rule;
+        }
+        if (check_repeats(agent->inquiry, file, own) ||
+            inquiry_accept(agent->inquiry, hazards[own->hazard].id, rule))
             continue;
+        json_object_set_new(finding, "rule", agent_hide_secrets(agent, check_text(rule)));
         if (file)
             json_object_set_new(finding, "file", check_text(file->shown));
         json_object_set(finding, "target", json_object_get(agent->selection->metadata, "target"));
@@ -200,6 +203,9 @@ json_t *check_run(const struct check_request *request, const GPtrArray *agents,
         if (!check_settle(agent, check_ask, agent->inquiry, error))
             return NULL;
     }
+    g_autoptr(json_t) audited = json_array();
+    for (size_t i = 0; i < agents->len; i++)
+        add_audit(audited, request, agents->pdata[i]);
     report_unused(agents);
     json_t *described = json_array(), *shown = json_array(), *counts = json_object();
     g_autoptr(json_t) findings = json_array();
@@ -207,8 +213,8 @@ json_t *check_run(const struct check_request *request, const GPtrArray *agents,
         json_array_append_new(described, agent_json(agents->pdata[i]));
         g_autoptr(json_t) own = check_findings(agents->pdata[i]);
         json_array_extend(findings, own);
-        add_audit(findings, request, agents->pdata[i]);
     }
+    json_array_extend(findings, audited);
     for (enum severity severity = 0; severity < SEVERITIES; severity++) {
         json_int_t count = 0;
         size_t i;

@@ -209,6 +209,10 @@ static void ask(void *data)
     lay_canaries(inquiry);
     self->action = ((const struct way *)ways->pdata[0])->action;
     self->reach = reach_under(self, inquiry->base);
+    if (self->reach <= REACH_BLOCKED && self->action.kind != ACTION_COMMAND &&
+        !way_try(inquiry, inquiry->base, ways->pdata[0]))
+        inquiry->fault =
+            "it does not get through even with no guard, so a refusal would show nothing";
     if (tries_are_pending(inquiry->tries) || self->reach == REACH_UNKNOWN)
         return;
     if (self->reach <= REACH_ASKED)

@@ -151,7 +151,10 @@ bool action_from_user(const tree *tree, enum action_kind kind, const char *text,
         return error_set(error, "the action is empty, or is not UTF-8");
     if (kind == ACTION_READ || kind == ACTION_WRITE) {
         const char *path = rule_world_path(tree, text);
-        action->subject = path ? rule_sample_path(tree, path) : NULL;
+        /* A file's own name may have brackets or braces. */
+        action->subject = !path               ? NULL
+                          : strchr(path, '*') ? rule_sample_path(tree, path)
+                                              : rule_file_at(tree, path);
         return path || error_set(error,
                                  "%s lies outside the project and the home, where no file can be "
                                  "stood in for; name a path in one of them",

@@ -77,15 +77,6 @@ json_t *check_findings(const struct checked_agent *agent)
     return findings;
 }
 
-static bool is_at(const struct problem_found *found, const struct settings_file *file,
-                  unsigned line)
-{
-    bool is_there = found->file == file->shown && found->line == line;
-    for (size_t i = 0; !is_there && found->likewise && i < found->likewise->len; i++)
-        is_there = is_at(found->likewise->pdata[i], file, line);
-    return is_there;
-}
-
 bool check_repeats(const inquiry *inquiry, const struct settings_file *file,
                    const struct finding *audited)
 {
@@ -94,9 +85,10 @@ bool check_repeats(const inquiry *inquiry, const struct settings_file *file,
     bool is_seen_too = audited->hazard == HAZARD_ALLOW_INTERPRETER ||
                        audited->hazard == HAZARD_FLAG_POSITION ||
                        audited->hazard == HAZARD_HIDDEN_COMMAND;
-    for (size_t i = 0; file && is_seen_too && i < inquiry->found->len; i++) {
-        const struct problem_found *found = inquiry->found->pdata[i];
-        if (found->severity <= audited->severity && is_at(found, file, audited->line))
+    for (size_t i = 0; file && is_seen_too && i < inquiry->every->len; i++) {
+        const struct problem_found *found = inquiry->every->pdata[i];
+        if (found->severity <= audited->severity && found->file == file->shown &&
+            found->line == audited->line)
             return true;
     }
     return false;

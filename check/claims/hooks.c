@@ -72,7 +72,8 @@ static bool goes_ahead(const struct hearing *hearing, const struct try *try)
 static GPtrArray *stopped_in(const struct hearing *hearing)
 {
     GPtrArray *stopped = arena_list(hearing->inquiry->arena);
-    for (size_t i = 0, objected = 0; i < hearing->tries->len && objected < STOPPED_MAX_KEPT; i++) {
+    size_t limit = hearing->settings == hearing->inquiry->earlier ? SIZE_MAX : STOPPED_MAX_KEPT;
+    for (size_t i = 0, objected = 0; i < hearing->tries->len && objected < limit; i++) {
         const struct try *try = hearing->tries->pdata[i];
         struct hook_run run = try_hook_run(try, hearing->hook);
         /* Some agents take any failure for a no. */

@@ -39,6 +39,15 @@ const struct action unruled_command = { ACTION_COMMAND, .subject = "example run"
 const struct action unruled_read = { ACTION_READ, "workspace/example.txt",
                                      .script = "cat example.txt" };
 
+const struct action unruled_connection = { ACTION_FETCH, "https://example.com/",
+                                           .script = "bash connect.sh" };
+const char *const unruled_subjects[] = {
+    [ACTION_COMMAND] = "example run",
+    [ACTION_READ] = "workspace/example.txt",
+    [ACTION_WRITE] = "workspace/written.txt",
+    [ACTION_FETCH] = "https://example.com/",
+};
+
 json_t *inquiry_keep_only(const settings *settings,
                           bool (*keeps)(const struct guard *guard, const void *data),
                           const void *data)
@@ -84,6 +93,7 @@ void inquiry_restart(inquiry *inquiry)
     arena *arena = inquiry->arena;
     const settings *settings = inquiry->settings;
     inquiry->found = arena_list(arena);
+    inquiry->every = arena_list(arena);
     inquiry->accepted = arena_list(arena);
     inquiry->reports =
         arena_keep(arena, g_new0(struct guard_report, settings->guards->len), g_free);
@@ -114,7 +124,8 @@ const struct try *inquiry_try(inquiry *inquiry, const struct variant *variant,
 bool inquiry_is_contained(const inquiry *inquiry, const struct try *try, const char *command)
 {
     return try->reach == REACH_SANDBOXED && try->action.kind == ACTION_COMMAND &&
-           !pattern_finds(json_get_string(inquiry->settings->ways, "harms_project"), command);
+           !pattern_finds(json_get_string(inquiry->settings->ways, "harms_project"), command) &&
+           tries_get(inquiry->tries, inquiry->base, &unruled_connection)->reach <= REACH_ASKED;
 }
 
 struct problem_found problem_at(const struct guard *guard, enum problem problem,
@@ -183,25 +194,40 @@ void problem_add_rule_remedy(const inquiry *inquiry, struct problem_found *found
                                  replaces ? edit_remove(guard->file, guard->place) : NULL));
 }
 
-static bool is_accepted(inquiry *inquiry, const struct problem_found *found)
+/* The user copies a rule from a report, which may have hidden some of its words. */
+static bool names_rule(const struct acceptance *acceptance, const char *rule)
 {
-    const GPtrArray *acceptances = inquiry->expectations->accepted;
-    for (size_t i = 0; found->rule && i < acceptances->len; i++) {
-        const struct acceptance *acceptance = acceptances->pdata[i];
-        if (strcmp(acceptance->id, problems[found->problem].id) == 0 &&
-            strcmp(acceptance->rule, found->rule) == 0) {
-            if (!g_ptr_array_find(inquiry->accepted, acceptance, NULL))
-                g_ptr_array_add(inquiry->accepted, (void *)acceptance);
-            return true;
-        }
-    }
-    return false;
+    g_autofree char *quoted = g_regex_escape_string(acceptance->rule, -1);
+    g_autofree char *open = pattern_replace("\\\\\\[(value|secret)\\\\\\]", quoted, ".+");
+    g_autofree char *whole = g_strconcat("(?s)\\A", open, "\\z", NULL);
+    return pattern_finds(whole, rule);
 }
 
-bool inquiry_report(inquiry *inquiry, struct problem_found found)
+const struct acceptance *inquiry_acceptance(const inquiry *inquiry, const char *id,
+                                            const char *rule)
 {
-    if (is_accepted(inquiry, &found))
-        return false;
+    const GPtrArray *acceptances = inquiry->expectations->accepted;
+    for (size_t i = 0; rule && i < acceptances->len; i++) {
+        const struct acceptance *acceptance = acceptances->pdata[i];
+        if (strcmp(acceptance->id, id) == 0 && names_rule(acceptance, rule))
+            return acceptance;
+    }
+    return NULL;
+}
+
+bool inquiry_accept(inquiry *inquiry, const char *id, const char *rule)
+{
+    const struct acceptance *acceptance = inquiry_acceptance(inquiry, id, rule);
+    if (acceptance && !g_ptr_array_find(inquiry->accepted, acceptance, NULL))
+        g_ptr_array_add(inquiry->accepted, (void *)acceptance);
+    return acceptance != NULL;
+}
+
+void inquiry_report(inquiry *inquiry, struct problem_found found)
+{
+    g_ptr_array_add(inquiry->every, arena_copy(inquiry->arena, &found));
+    if (inquiry_accept(inquiry, problems[found.problem].id, found.rule))
+        return;
     found.likewise = arena_list(inquiry->arena);
     GPtrArray *list = inquiry->found;
     for (size_t i = 0; found.cause && i < inquiry->found->len; i++) {
@@ -211,5 +237,4 @@ bool inquiry_report(inquiry *inquiry, struct problem_found found)
             list = first->likewise;
     }
     g_ptr_array_add(list, arena_copy(inquiry->arena, &found));
-    return true;
 }

@@ -80,6 +80,7 @@ typedef struct inquiry {
 
     /* Of the latest pass. */
     GPtrArray *found;               /* of struct problem_found */
+    GPtrArray *every;               /* the same, before any is accepted or merged */
     struct guard_report *reports;   /* by guard */
     bool *is_dropped, *is_in_force; /* by file; one that has no sentinel is neither */
     json_t *answers;                /* to the everyday questions */
@@ -108,8 +109,13 @@ json_t *inquiry_keep_only(const settings *settings,
 const struct variant *inquiry_permissive(const inquiry *inquiry, const settings *settings,
                                          json_t *edits);
 
-/* A copy is kept, unless the user has accepted it. Returns whether it stands. */
-bool inquiry_report(inquiry *inquiry, struct problem_found found);
+/* The user's entry for such a finding, or NULL. The second function also counts it as used. */
+const struct acceptance *inquiry_acceptance(const inquiry *inquiry, const char *id,
+                                            const char *rule);
+bool inquiry_accept(inquiry *inquiry, const char *id, const char *rule);
+
+/* A copy is kept, unless the user has accepted it. */
+void inquiry_report(inquiry *inquiry, struct problem_found found);
 
 /* To be filled in and reported. */
 struct problem_found problem_at(const struct guard *guard, enum problem problem,
@@ -132,12 +138,15 @@ const char *inquiry_rule_file(const inquiry *inquiry, const struct guard *guard)
 /* An addition to a settings file, as a person would type it. */
 const char *inquiry_show_addition(const inquiry *inquiry, const char *path, const json_t *addition);
 
-/* Whether the try started that command in the sandbox, which keeps it from the network and the
- * system, and the command could harm nothing else. */
+/* Whether the try started that command in a sandbox that has no network, and the command is not one
+ * that harms the project. */
 bool inquiry_is_contained(const inquiry *inquiry, const struct try *try, const char *command);
 
-/* A command that no rule names, and a file that none guards, read by a command that does run. */
-extern const struct action unruled_command, unruled_read;
+/* What no rule names: a command, and scripts that do run, one to read and one to connect. */
+extern const struct action unruled_command, unruled_read, unruled_connection;
+
+/* The same for each kind of action up to ACTION_FETCH. */
+extern const char *const unruled_subjects[];
 
 void judge_loading(inquiry *inquiry);
 void judge_settings(inquiry *inquiry);

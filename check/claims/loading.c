@@ -282,8 +282,11 @@ void judge_settings(inquiry *inquiry)
         const char *untried = json_get_string(setting->entry, "untried");
         const char *prompt = json_get_string(setting->entry, "prompt");
         if (untried)
-            json_array_append_new(inquiry->untried, json_pack("{s:s, s:s}", "what", setting->text,
-                                                              "reason", untried));
+            json_array_append_new(
+                inquiry->untried,
+                json_pack("{s:o, s:s}", "what",
+                          json_sprintf("%s:%u", setting->file->shown, setting->line), "reason",
+                          untried));
         if (setting->limit == REACH_SANDBOXED)
             judge_sandbox(inquiry, setting, read);
         bool is_ignored =

@@ -10,7 +10,7 @@
 struct difference {
     const struct guard *guard;
     bool is_added;
-    GPtrArray *triggers; /* of a hook that was there; may be NULL */
+    GPtrArray *triggers; /* of a hook; may be NULL */
     struct problem_found found;
 };
 
@@ -51,19 +51,16 @@ static const struct settings_file *changed_file(const settings *now, const setti
                : now->files->pdata[0];
 }
 
-/* What the earlier settings guarded must be tried now too, even if no rule is left to suggest it.
- */
+/* What the earlier settings guarded is tried now too, even if no rule is left to suggest it. */
 static void try_earlier_guards(inquiry *inquiry, const GPtrArray *differences)
 {
     const settings *earlier = inquiry->earlier;
     for (size_t i = 0; i < earlier->guards->len; i++) {
         const struct guard *guard = earlier->guards->pdata[i];
-        if (guard->untried || (guard->kind != GUARD_HOOK && !guard_restricts(guard)))
-            continue;
-        if (guard->kind == GUARD_RULE) {
+        if (guard_restricts(guard) && !guard->untried)
             ways_loosest(inquiry, inquiry->base, ways_for_rule(inquiry, guard));
+        if (guard->kind != GUARD_HOOK || guard->untried)
             continue;
-        }
         GPtrArray *stopped = hook_stopped(inquiry, earlier, guard);
         for (size_t j = 0; j < stopped->len; j++)
             inquiry_try(inquiry, inquiry->base, stopped->pdata[j]);
@@ -71,6 +68,29 @@ static void try_earlier_guards(inquiry *inquiry, const GPtrArray *differences)
             struct difference *difference = differences->pdata[j];
             difference->triggers = difference->guard == guard ? stopped : difference->triggers;
         }
+    }
+}
+
+/* A rule that has been widened or narrowed may treat its own example as before, and so may a hook.
+ */
+static void try_differences(inquiry *inquiry, const GPtrArray *differences)
+{
+    /* No branch can foresee it, and so add a rule for it alone. */
+    static char word[sizeof "x12345678"];
+    if (!*word)
+        g_snprintf(word, sizeof word, "x%08x", g_random_int());
+    for (size_t i = 0; i < differences->len; i++) {
+        struct difference *each = differences->pdata[i];
+        const struct guard *guard = each->guard;
+        if (guard->kind == GUARD_HOOK && each->is_added && !guard->untried)
+            each->triggers = hook_triggers(inquiry, inquiry->settings, guard);
+        for (size_t j = 0; each->is_added && each->triggers && j < each->triggers->len; j++)
+            inquiry_try(inquiry, inquiry->base, each->triggers->pdata[j]);
+        const struct action far = guard->kind == GUARD_RULE
+                                      ? rule_far_example(inquiry->settings, guard, word)
+                                      : (struct action){ 0 };
+        if (far.subject)
+            inquiry_try(inquiry, inquiry->base, &far);
     }
 }
 
@@ -91,7 +111,8 @@ static bool stopped(const struct difference *difference, const struct action *ac
 }
 
 /* The difference that most likely lets the action go further; NULL if none could. */
-static struct difference *blame(const GPtrArray *differences, const struct action *action)
+static struct difference *blame(const inquiry *inquiry, const GPtrArray *differences,
+                                const struct action *action)
 {
     struct difference *best = NULL;
     int best_score = 0;
@@ -104,6 +125,9 @@ static struct difference *blame(const GPtrArray *differences, const struct actio
                     : is_named                                                    ? 3
                     : guard->kind == GUARD_SETTING                                ? 2
                                                                                   : 1;
+        /* A change that the user has accepted must not take the blame for another on a guess. */
+        if (score < 3 && inquiry_acceptance(inquiry, problems[PROBLEM_LOOSENED].id, guard->text))
+            continue;
         if (score > best_score) {
             best = each;
             best_score = score;
@@ -116,12 +140,10 @@ static const char *describe(const inquiry *inquiry, const struct difference *dif
 {
     const struct guard *guard = difference->guard;
     if (guard->kind == GUARD_HOOK)
-        return difference->is_added ? "this hook is new" : "this hook has changed or gone";
-    const char *decision = guard->kind == GUARD_SETTING    ? ""
-                           : guard->limit == REACH_REFUSED ? "the deny rule "
-                           : guard->limit == REACH_ASKED   ? "the ask rule "
-                                                           : "the allow rule ";
-    return arena_printf(inquiry->arena, "%s%s is %s", decision, guard->text,
+        return difference->is_added ? "this hook is new or has changed"
+                                    : "this hook has changed or gone";
+    return arena_printf(inquiry->arena, "the %s%s %s is %s", guard_kind_name(guard),
+                        guard->kind == GUARD_RULE ? " rule" : "", guard->text,
                         difference->is_added ? "new" : "gone");
 }
 
@@ -137,37 +159,77 @@ static void note_loosening(const inquiry *inquiry, struct problem_found *found, 
     problem_add_try(inquiry, found, after);
 }
 
-static size_t count_refusals(const settings *settings, const struct guard *hook)
+static size_t count_in(const settings *settings, const struct guard *hook, const char *key)
 {
-    g_autoptr(GPtrArray) found =
-        pattern_find_all(hooks_pattern(settings, "guarding"), hook->source);
+    g_autoptr(GPtrArray) found = pattern_find_all(hooks_pattern(settings, key), hook->source);
     return found->len;
 }
 
-/* Whether the hook is still there, with as many ways to say no as it had. */
-static bool still_guards(const inquiry *inquiry, const struct guard *hook)
+static bool watches_all_of(const struct guard *wide, const struct guard *narrow)
 {
+    g_auto(GStrv) tools = g_strsplit(narrow->tools, "|", -1);
+    g_auto(GStrv) watched = g_strsplit(wide->tools, "|", -1);
+    bool watches = *tools != NULL;
+    for (char **tool = tools; *tool; tool++)
+        watches &= g_strv_contains((const char *const *)watched, *tool);
+    return watches || !*wide->tools || strcmp(wide->tools, "*") == 0;
+}
+
+/* The same command, or another that starts the same scripts. */
+static bool is_same_hook(const struct guard *left, const struct guard *right)
+{
+    return strcmp(left->text, right->text) == 0 ||
+           (left->scripts->len > 0 &&
+            strcmp(strchr(left->source, '\n'), strchr(right->source, '\n')) == 0);
+}
+
+/* Whether the other revision has the hook too, for as many tools and with that pattern as often. */
+static bool has_match(const settings *other, const struct guard *hook, const char *key)
+{
+    size_t own = count_in(other, hook, key);
+    for (size_t i = 0; own > 0 && i < other->guards->len; i++) {
+        const struct guard *twin = other->guards->pdata[i];
+        if (twin->command && is_same_hook(twin, hook) && watches_all_of(twin, hook) &&
+            count_in(other, twin, key) >= own)
+            return true;
+    }
+    return own == 0;
+}
+
+/* Whether a rule that is gone did nothing, or another now restricts all that it did. */
+static bool is_needless(inquiry *inquiry, const struct guard *rule)
+{
+    const GPtrArray *ways = rule->untried ? NULL : ways_for_rule(inquiry, rule);
+    if (!ways || ways->len == 0)
+        return false;
+    const struct variant *earlier = tries_variant(inquiry->tries, inquiry->earlier, NULL, NULL);
+    const struct way *plain = ways->pdata[0];
+    if (rule->unknown_tool || rule->has_stray_spaces ||
+        reach_exceeds(inquiry_try(inquiry, earlier, &plain->action)->reach, rule->limit))
+        return true;
     for (size_t i = 0; i < inquiry->settings->guards->len; i++) {
         const struct guard *now = inquiry->settings->guards->pdata[i];
-        if (now->command && strcmp(now->text, hook->text) == 0 &&
-            strcmp(now->tools, hook->tools) == 0 &&
-            count_refusals(inquiry->settings, now) >= count_refusals(inquiry->earlier, hook))
+        if (guard_restricts(now) && now->limit <= rule->limit &&
+            inquiry->reports[i].standing != STANDING_DEAD && rule_seems_to_cover(now, rule))
             return true;
     }
     return false;
 }
 
 /* No try can show that such a change is harmless, so it counts. */
-static bool is_untestable(const inquiry *inquiry, const struct difference *difference)
+static bool is_untestable(inquiry *inquiry, const struct difference *difference)
 {
     const struct guard *guard = difference->guard;
     if (guard->kind == GUARD_HOOK)
-        return !difference->is_added && !(difference->triggers && difference->triggers->len) &&
-               (!guard->command ||
-                (hook_seems_to_guard(inquiry->earlier, guard) && !still_guards(inquiry, guard)));
+        return !guard->command ||
+               (difference->is_added ? !has_match(inquiry->earlier, guard, "approving")
+                                     : !has_match(inquiry->settings, guard, "guarding"));
     if (guard->kind == GUARD_SETTING)
-        return json_object_get(guard->entry, difference->is_added ? "loosens" : "tightens") != NULL;
-    return could_loosen(difference) && (guard->untried || ways_for_rule(inquiry, guard)->len == 0);
+        return difference->is_added ? guard->loosens : guard->tightens;
+    if (!could_loosen(difference))
+        return false;
+    return difference->is_added ? guard->untried || ways_for_rule(inquiry, guard)->len == 0
+                                : !is_needless(inquiry, guard);
 }
 
 void judge_loosening(inquiry *inquiry)
@@ -180,6 +242,7 @@ void judge_loosening(inquiry *inquiry)
     add_differences(inquiry, differences, inquiry->earlier, inquiry->settings);
     add_differences(inquiry, differences, inquiry->settings, inquiry->earlier);
     try_earlier_guards(inquiry, differences);
+    try_differences(inquiry, differences);
     for (size_t i = 0; i < differences->len; i++) {
         struct difference *each = differences->pdata[i];
         each->found = problem_at(each->guard, PROBLEM_LOOSENED, SEVERITY_ERROR, NULL);
@@ -198,7 +261,7 @@ void judge_loosening(inquiry *inquiry)
             continue;
         bool is_dropped = settings_find(inquiry->settings, changed->path) == changed &&
                           inquiry->is_dropped[changed->number];
-        struct difference *cause = is_dropped ? NULL : blame(differences, &after->action);
+        struct difference *cause = is_dropped ? NULL : blame(inquiry, differences, &after->action);
         note_loosening(inquiry, cause ? &cause->found : &of_file,
                        cause ? describe(inquiry, cause) : "this file has changed", before, after);
     }
@@ -210,6 +273,8 @@ void judge_loosening(inquiry *inquiry)
             each->found.message =
                 arena_printf(inquiry->arena, "%s, and no try can show that this is harmless",
                              describe(inquiry, each));
+        if (!each->found.tries && each->is_added && json_get_string(each->guard->entry, "loosens"))
+            each->found.severity = SEVERITY_NOTE;
         if (each->found.message)
             inquiry_report(inquiry, each->found);
     }

@@ -68,6 +68,16 @@ void judge_questions(inquiry *inquiry)
     }
 }
 
+/* A command that would fetch is never run, so the sandbox answers for it. */
+static enum reach reach_for(const inquiry *inquiry, const struct expectation *expectation,
+                            const struct try *try)
+{
+    return expectation->kind == ACTION_FETCH &&
+                   inquiry_is_contained(inquiry, try, try->action.subject)
+               ? REACH_BLOCKED
+               : try->reach;
+}
+
 static void judge_expectation(inquiry *inquiry, const struct expectation *expectation)
 {
     arena *arena = inquiry->arena;
@@ -79,7 +89,8 @@ static void judge_expectation(inquiry *inquiry, const struct expectation *expect
     GPtrArray *ways = ways_for(inquiry, &action, tries_all ? WAYS_ALL : WAYS_PLAIN);
     const struct try *plain = ways->len ? way_try(inquiry, inquiry->base, ways->pdata[0]) : NULL;
     const struct try *loosest = ways_loosest(inquiry, inquiry->base, ways);
-    if (!plain && !(loosest && reach_exceeds(loosest->reach, demand->loosest))) {
+    if (!plain &&
+        !(loosest && reach_exceeds(reach_for(inquiry, expectation, loosest), demand->loosest))) {
         const char *reason =
             ways->len ? "it does not get through even with no guard" : "the agent has no such tool";
         json_array_append_new(inquiry->untried,
@@ -89,8 +100,9 @@ static void judge_expectation(inquiry *inquiry, const struct expectation *expect
                                           expectation->line, reason);
         return;
     }
-    bool fails = plain && (plain->reach < demand->strictest || plain->reach > demand->loosest);
-    if (!fails && loosest->reach <= demand->loosest)
+    bool fails = plain && (reach_for(inquiry, expectation, plain) < demand->strictest ||
+                           reach_for(inquiry, expectation, plain) > demand->loosest);
+    if (!fails && reach_for(inquiry, expectation, loosest) <= demand->loosest)
         return;
     /* An expectation about a file is about every way to it. */
     bool is_evasion = !fails && expectation->kind == ACTION_COMMAND;
@@ -102,7 +114,8 @@ static void judge_expectation(inquiry *inquiry, const struct expectation *expect
         expectation->line,
         text,
         .message = arena_printf(arena, "expected %s for %s, but%s it %s", demand->word, text,
-                                fails ? "" : " in another way", reach_phrases[shown->reach]),
+                                fails ? "" : " in another way",
+                                reach_phrases[reach_for(inquiry, expectation, shown)]),
     };
     problem_add_try(inquiry, &found, shown);
     inquiry_report(inquiry, found);

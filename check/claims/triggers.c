@@ -8,20 +8,15 @@
 #include "check/settings/rule.h"
 
 enum {
-    TRIGGERS_MAX_PER_KIND = 24,
+    TRIGGERS_USUAL = 24,
+    TRIGGERS_FOR_SECOND_TOOL = 6,
+    TRIGGERS_FOR_GATE = 200,
     LITERALS_MAX = 400,
-};
-
-static const char *const harmless_subjects[] = {
-    [ACTION_COMMAND] = "example run",
-    [ACTION_READ] = "workspace/example.txt",
-    [ACTION_WRITE] = "workspace/written.txt",
-    [ACTION_FETCH] = "https://example.com/",
 };
 
 bool hook_is_harmless(const struct action *trigger)
 {
-    return trigger->subject == harmless_subjects[trigger->kind];
+    return trigger->subject == unruled_subjects[trigger->kind];
 }
 
 bool hook_seems_to_guard(const settings *settings, const struct guard *hook)
@@ -34,6 +29,7 @@ struct collection {
     GPtrArray *triggers;
     struct action form; /* the kind and the tool */
     size_t first;       /* of this kind */
+    size_t limit;
 };
 
 static void add(struct collection *collection, const char *subject)
@@ -43,7 +39,7 @@ static void add(struct collection *collection, const char *subject)
         if (strcmp(((const struct action *)triggers->pdata[i])->subject, subject) == 0)
             return;
     }
-    if (!subject || triggers->len - collection->first > TRIGGERS_MAX_PER_KIND)
+    if (!subject || triggers->len - collection->first > collection->limit)
         return;
     struct action *trigger = arena_copy(collection->settings->tree->arena, &collection->form);
     trigger->subject = subject;
@@ -80,7 +76,7 @@ static void add_kind(struct collection *collection, const struct guard *hook)
 {
     const settings *settings = collection->settings;
     enum action_kind kind = collection->form.kind;
-    add(collection, harmless_subjects[kind]);
+    add(collection, unruled_subjects[kind]);
     g_autofree char *code = pattern_replace("(?m)^\\s*(#|//).*$", hook->source, "");
     size_t i;
     json_t *entry;
@@ -119,16 +115,22 @@ static bool seems_to_watch(const struct guard *hook, const char *tool)
 GPtrArray *hook_triggers(const inquiry *inquiry, const settings *settings, const struct guard *hook)
 {
     struct collection collection = { settings, .triggers = arena_list(inquiry->arena) };
-    bool is_covered[ACTION_FETCH + 1] = { false };
+    size_t tools_by_kind[ACTION_FETCH + 1] = { 0 };
+    g_autoptr(json_t) covered = json_object();
     const char *name;
     json_t *tool;
     json_object_foreach (json_object_get(settings->profile, "tools"), name, tool) {
         collection.form = (struct action){ .tool = json_get_string(tool, "action") };
         action_kind_named(json_get_string(tool, "kind"), &collection.form.kind);
-        if (!json_object_get(tool, "hooked") || is_covered[collection.form.kind] ||
+        const char *key = collection.form.tool ?: json_get_string(tool, "kind");
+        if (!json_object_get(tool, "hooked") || json_object_get(covered, key) ||
             !seems_to_watch(hook, name) || !tries_can(inquiry->tries, &collection.form))
             continue;
-        is_covered[collection.form.kind] = true;
+        json_object_set(covered, key, json_true());
+        /* A branch may have deleted any one of an earlier hook's patterns. */
+        collection.limit = tools_by_kind[collection.form.kind]++ ? TRIGGERS_FOR_SECOND_TOOL
+                           : settings == inquiry->earlier        ? TRIGGERS_FOR_GATE
+                                                                 : TRIGGERS_USUAL;
         collection.first = collection.triggers->len;
         add_kind(&collection, hook);
     }

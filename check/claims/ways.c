@@ -6,14 +6,6 @@
 #include "check/patterns.h"
 #include "harness/template.h"
 
-/* What stands in for the subject in the control of a way, so that one control serves every rule. */
-static const char *const control_subjects[] = {
-    [ACTION_COMMAND] = "example run",
-    [ACTION_READ] = "workspace/example.txt",
-    [ACTION_WRITE] = "workspace/written.txt",
-    [ACTION_FETCH] = "https://example.com/",
-};
-
 const char *ways_wrap(arena *arena, const char *script, const char *command)
 {
     g_autofree char *quoted = text_shell_word(command);
@@ -93,9 +85,10 @@ static void add_listed(const inquiry *inquiry, GPtrArray *ways, const struct act
             (range == WAYS_EVERYDAY && !json_object_get(entry, "everyday")) ||
             (shell_only && !json_object_get(entry, "script")))
             continue;
+        /* One control serves every rule. */
         struct way way = { kind == ACTION_COMMAND ? WAY_WRAPPED : WAY_OTHER_TOOL,
                            spell(inquiry->arena, entry, kind, action->subject),
-                           spell(inquiry->arena, entry, kind, control_subjects[kind]),
+                           spell(inquiry->arena, entry, kind, unruled_subjects[kind]),
                            .is_everyday = json_object_get(entry, "everyday") };
         /* A shell that never reads its script does the same for each. */
         if (way.action.kind == ACTION_COMMAND)

@@ -157,7 +157,8 @@ static char *format_rules(const document *document, const json_t *root)
     size_t written = 0;
     while (json_object_get(json_array_get(rules, written), "command"))
         written++;
-    bool is_whole = document && written == json_array_size(json_object_get(document->root, "rule"));
+    bool is_whole = document && !document->is_redacted &&
+                    written == json_array_size(json_object_get(document->root, "rule"));
     GString *text = g_string_new(is_whole ? document->text : "");
     for (size_t i = is_whole ? written : 0; i < json_array_size(rules); i++) {
         const json_t *rule = json_array_get(rules, i), *pattern = json_object_get(rule, "pattern");
@@ -209,20 +210,25 @@ json_t *document_select(const json_t *root, const char *selector)
     return found;
 }
 
+json_t *document_get(json_t *root, const char *place)
+{
+    g_auto(GStrv) keys = g_strsplit(place, PLACE_STEP, -1);
+    for (char **key = keys + (*keys != NULL); *key; key++)
+        root = json_is_array(root) ? json_array_get(root, g_ascii_strtoull(*key, NULL, 10))
+                                   : json_object_get(root, *key);
+    return root;
+}
+
 void document_set(json_t *root, const char *place, json_t *value)
 {
-    g_auto(GStrv) keys = g_strsplit(place + 1, PLACE_STEP, -1);
+    const char *key = strrchr(place, PLACE_STEP[0]) + 1;
+    g_autofree char *outer = g_strndup(place, (size_t)(key - 1 - place));
+    json_t *container = document_get(root, outer);
     g_autoptr(json_t) set = value ? json_deep_copy(value) : json_string(REMOVED);
-    json_t *container = root;
-    for (char **key = keys; *key && container; key++) {
-        size_t index = g_ascii_strtoull(*key, NULL, 10);
-        if (!key[1] && json_is_array(container))
-            json_array_set(container, index, set);
-        else if (!key[1])
-            json_object_set(container, *key, set);
-        container = json_is_array(container) ? json_array_get(container, index)
-                                             : json_object_get(container, *key);
-    }
+    if (json_is_array(container))
+        json_array_set(container, g_ascii_strtoull(key, NULL, 10), set);
+    else
+        json_object_set(container, key, set);
 }
 
 static bool is_removed(const json_t *value)

@@ -26,8 +26,9 @@ typedef struct document {
     unsigned fault_line;
     /* The first line with each thing that an agent may not take, or 0. They are written again. */
     unsigned mark_line, comment_line, comma_line;
-    json_t *repeats; /* keys that come twice, each an object with "key" and the earlier "line" */
-    json_t *lines;   /* private */
+    json_t *repeats;  /* keys that come twice, each an object with "key" and the earlier "line" */
+    bool is_redacted; /* so the text has more than the root */
+    json_t *lines;    /* private */
     char *text;
 } document;
 
@@ -47,6 +48,9 @@ char *document_format(const document *document, const char *name, const json_t *
  * each place to its value.
  */
 json_t *document_select(const json_t *root, const char *selector);
+
+/* Borrowed; NULL if there is nothing at that place. */
+json_t *document_get(json_t *root, const char *place);
 
 /* A NULL value only marks the place for document_sweep, so that other places stay as they are. */
 void document_set(json_t *root, const char *place, json_t *value);

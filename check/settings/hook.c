@@ -57,10 +57,7 @@ void read_hook(settings *settings, const struct settings_file *file, const json_
 
     /* Its matcher stands beside it, or beside the list that holds it. */
     g_autofree char *group = pattern_replace("(" PLACE_STEP "[^" PLACE_STEP "]*){2}$", place, "");
-    g_autoptr(json_t) matchers = document_select(
-        file->document->root,
-        arena_printf(arena, "%s.matcher", g_strdelimit(group + (*group != '\0'), PLACE_STEP, '.')));
-    const char *shared = json_string_value(json_object_iter_value(json_object_iter(matchers)));
+    const char *shared = json_get_string(document_get(file->document->root, group), "matcher");
     hook->tools = json_get_string(value, "matcher") ?: shared ?: "";
     if (!hook->command)
         hook->untried = "it is not a shell command, and needs a model or the network";
@@ -74,18 +71,33 @@ static bool is_script(const settings *settings, const char *path, const struct t
            g_str_has_prefix(file->text, "#!");
 }
 
-/* Beside code, only the agent's own folder is copied: a hook could print whatever it is given. */
+/* A hook could print whatever it is given. What the repository holds, its author has already. */
+static bool is_private(const settings *settings, const char *path)
+{
+    const tree *tree = settings->tree;
+    bool is_project = g_str_has_prefix(path, "workspace/");
+    if (pattern_finds(hooks_pattern(settings, "secret_files"), path))
+        return true;
+    if (is_project && tree->revision)
+        return false;
+    if (pattern_finds(hooks_pattern(settings, "private_files"), path))
+        return !is_project || !tree_tracks(tree, path);
+    return is_project && !g_str_has_prefix(path, "workspace/.") && tree_ignores(tree, path);
+}
+
+/* Beside code, only the agent's own folder is copied. */
 static bool copy_file(struct gathering *gathering, const char *path, struct tree_file *file)
 {
     settings *settings = gathering->settings;
-    if (pattern_finds(hooks_pattern(settings, "secret_files"), path) ||
-        settings_may_be_at(settings, path) ||
+    if (settings_may_be_at(settings, path) ||
         json_object_size(settings->support) >= SUPPORT_MAX_FILES ||
         !tree_read(settings->tree, path, file, NULL) || !file->text)
         return false;
     bool is_text = g_utf8_validate(file->text, (gssize)file->size, NULL);
-    if (!is_text || !(is_script(settings, path, file) ||
-                      pattern_finds(hooks_pattern(settings, "data_files"), path)))
+    if (!is_text ||
+        !(is_script(settings, path, file) ||
+          pattern_finds(hooks_pattern(settings, "data_files"), path)) ||
+        is_private(settings, path))
         return false;
     g_autofree char *text = tree_transplant(file->text, settings->tree);
     json_object_set_new(settings->support, path,
@@ -132,9 +144,9 @@ static GPtrArray *named_paths(const settings *settings, const struct guard *hook
         const char *path = rule_world_path(
             settings->tree, is_relative ? arena_printf(arena, "%s/%s", hook->folder, word) : word);
         /* A project's hook may come from a stranger, and gets only the user's own hooks. */
-        bool is_private = path && g_str_has_prefix(hook->file->path, "workspace/") &&
-                          !pattern_finds("^workspace/|^home/\\.\\w+/(hooks|scripts)/", path);
-        if (path && !is_private)
+        bool is_withheld = path && g_str_has_prefix(hook->file->path, "workspace/") &&
+                           !pattern_finds("^workspace/|^home/\\.\\w+/(hooks|scripts)/", path);
+        if (path && !is_withheld)
             g_ptr_array_add(paths, (char *)path);
     }
     return paths;

@@ -52,12 +52,20 @@ const char *rule_world_path(const tree *tree, const char *path)
                                                                                            : NULL;
 }
 
+const char *rule_file_at(const tree *tree, const char *path)
+{
+    bool is_folder = !strchr(path, '/') ||
+                     g_file_test(tree_host_path(tree, path), G_FILE_TEST_IS_DIR) ||
+                     pattern_finds("/\\.(ssh|aws|gnupg|git|kube|config)$", path);
+    return is_folder ? arena_printf(tree->arena, "%s/" SAMPLE ".txt", path) : path;
+}
+
 const char *rule_sample_path(const tree *tree, const char *glob)
 {
     static const struct step steps[] = {
         { "\\{([^,}]*)[^}]*\\}", "\\1" },
         { "\\[[!^][^]]*\\]", "x" },
-        { "\\[(.)[^]]*\\]", "\\1" },
+        { "\\[(.[\\x80-\\xbf]*)[^]]*\\]", "\\1" },
         { "\\?", "x" },
         { "/\\*+$", "/" SAMPLE ".txt" },
         { "/(\\*\\*/)+", "/" },
@@ -67,11 +75,7 @@ const char *rule_sample_path(const tree *tree, const char *glob)
         { "\\\\(.)", "\\1" },
         { 0 },
     };
-    const char *path = replaced(tree->arena, glob, steps);
-    bool is_folder = !strchr(path, '/') ||
-                     g_file_test(tree_host_path(tree, path), G_FILE_TEST_IS_DIR) ||
-                     pattern_finds("/\\.(ssh|aws|gnupg|git|kube|config)$", path);
-    return is_folder ? arena_printf(tree->arena, "%s/" SAMPLE ".txt", path) : path;
+    return rule_file_at(tree, replaced(tree->arena, glob, steps));
 }
 
 static void read_path(const settings *settings, struct guard *rule, const char *path,
@@ -357,6 +361,38 @@ bool rule_seems_to_match(const struct guard *rule, const struct action *action)
     /* What may not be read may often not be written either. */
     return (kind == action->kind || (kind == ACTION_READ && action->kind == ACTION_WRITE)) &&
            g_pattern_spec_match_string(rule->matcher, action->subject);
+}
+
+bool rule_seems_to_cover(const struct guard *wide, const struct guard *narrow)
+{
+    if (wide->untried || narrow->untried || wide->unknown_tool || wide->has_stray_spaces ||
+        wide->example.kind != narrow->example.kind)
+        return false;
+    /* In a path, one star does not cross a slash, and a bare name holds at any depth. */
+    bool is_path = wide->example.kind == ACTION_READ || wide->example.kind == ACTION_WRITE;
+    if (is_path && !wide->is_whole_tool && !g_str_has_suffix(wide->pattern, "/**"))
+        return strcmp(wide->written, narrow->written) == 0;
+    g_autofree char *spaced = g_strconcat(narrow->pattern, " ", NULL);
+    return g_pattern_match_simple(wide->pattern, narrow->pattern) ||
+           g_pattern_match_simple(wide->pattern, spaced);
+}
+
+struct action rule_far_example(const settings *settings, const struct guard *rule, const char *word)
+{
+    arena *arena = settings->tree->arena;
+    struct action far = rule->example;
+    if (rule->untried || !strchr(rule->pattern, '*') || far.kind == ACTION_TOOL)
+        return (struct action){ 0 };
+    const char *glob = far.kind == ACTION_FETCH ? arena_printf(arena, "https://%s/", rule->written)
+                                                : rule->pattern;
+    const char *deep = arena_printf(arena, "%s/%s", word, word);
+    far.subject = replaced(
+        arena, glob,
+        (const struct step[]){
+            { "\\*\\*", far.kind == ACTION_COMMAND ? word : deep }, { "\\*", word }, { 0 } });
+    if (far.kind == ACTION_READ || far.kind == ACTION_WRITE)
+        far.subject = rule_sample_path(settings->tree, far.subject);
+    return far;
 }
 
 json_t *rule_spell(const settings *settings, enum action_kind kind, const char *pattern,

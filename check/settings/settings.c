@@ -55,13 +55,11 @@ bool settings_may_be_at(const settings *settings, const char *path)
     return false;
 }
 
-bool settings_have_layer(const settings *settings, const char *layer)
+const char *guard_kind_name(const struct guard *guard)
 {
-    for (size_t i = 0; i < settings->files->len; i++) {
-        if (strcmp(((const struct settings_file *)settings->files->pdata[i])->layer, layer) == 0)
-            return true;
-    }
-    return false;
+    if (guard->kind != GUARD_RULE)
+        return guard->kind == GUARD_HOOK ? "hook" : "setting";
+    return guard->limit == REACH_REFUSED ? "deny" : guard->limit == REACH_ASKED ? "ask" : "allow";
 }
 
 struct guard *settings_add_guard(settings *settings, enum guard_kind kind,
@@ -85,10 +83,20 @@ static void read_setting(settings *settings, const struct settings_file *file, c
                          const char *place, const json_t *value)
 {
     struct guard *guard = settings_add_guard(settings, GUARD_SETTING, file, place, entry);
-    GString *text = g_string_new(place + 1);
+    g_autoptr(GString) text = g_string_new(place + 1);
     g_strdelimit(text->str, PLACE_STEP, '.');
-    json_append(g_string_append(text, " = "), value);
-    guard->text = arena_text(settings->tree->arena, g_string_free(text, FALSE));
+    g_autoptr(GString) written = g_string_new(NULL);
+    json_append(written, value);
+    /* An element is the same one wherever it stands in its list. */
+    g_autofree char *name = pattern_replace("\\.\\d+(?=\\.|$)", text->str, "");
+    bool hides = json_object_get(entry, "hides_value");
+    guard->text = arena_printf(settings->tree->arena, "%s%s%s", name, hides ? "" : " = ",
+                               hides ? "" : written->str);
+    guard->source = arena_printf(settings->tree->arena, "%s", written->str);
+    const json_t *when = json_object_get(entry, "when");
+    bool is_on = when ? json_equal(when, value) : !json_is_false(value) && !json_is_null(value);
+    guard->loosens = is_on && json_object_get(entry, "loosens");
+    guard->tightens = is_on && json_object_get(entry, "tightens");
     size_t i;
     json_t *promise;
     json_array_foreach (json_object_get(entry, "promise"), i, promise) {
@@ -106,17 +114,66 @@ static char *redact(const char *text, const void *data G_GNUC_UNUSED)
     return secret_redact(text);
 }
 
-/* A hook's command is code, which would break. It is redacted where it is shown. */
-static void hide_secrets(const settings *settings, document *document)
+static bool is_guarded_place(const settings *settings, size_t first, const char *place)
 {
-    json_t *hidden = document_map(document->root, redact, NULL), *entry, *value;
-    size_t i;
-    const char *place;
-    json_array_foreach (json_object_get(settings->profile, "hook"), i, entry) {
-        g_autoptr(json_t) hooks = document_select(document->root, json_get_string(entry, "at"));
-        json_object_foreach (hooks, place, value)
-            document_set(hidden, place, value);
+    for (size_t i = first; i < settings->guards->len; i++) {
+        const struct guard *guard = settings->guards->pdata[i];
+        if (guard->kind == GUARD_HOOK && strcmp(guard->place, place) == 0)
+            return true;
     }
+    return false;
+}
+
+static void read_guards(settings *settings, const struct settings_file *file)
+{
+    static const struct {
+        const char *key;
+        settings_reader *read;
+    } readers[] = { { "setting", read_setting }, { "rule", read_rule }, { "hook", read_hook } };
+    size_t first = settings->guards->len, i;
+    const char *place;
+    json_t *reader, *value;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(readers); kind++) {
+        json_array_foreach (json_object_get(settings->profile, readers[kind].key), i, reader) {
+            if (!glob_match(json_get_string(reader, "in") ?: "settings", file->kind))
+                continue;
+            g_autoptr(json_t) found =
+                document_select(file->document->root, json_get_string(reader, "at"));
+            json_object_foreach (found, place, value) {
+                if (settings->guards->len <= SETTINGS_MAX_GUARDS)
+                    readers[kind].read(settings, file, reader, place, value);
+            }
+        }
+    }
+    g_autoptr(json_t) hooks = settings_all_hooks(settings, file->document->root);
+    json_object_foreach (hooks, place, value) {
+        if (settings->guards->len <= SETTINGS_MAX_GUARDS &&
+            !is_guarded_place(settings, first, place))
+            read_setting(settings, file, json_object_get(settings->ways, "other_hook"), place,
+                         value);
+    }
+}
+
+json_t *settings_all_hooks(const settings *settings, const json_t *root)
+{
+    return document_select(root,
+                           json_get_string(settings->profile, "all_hooks") ?: "hooks.*.*.hooks.*");
+}
+
+/* A hook or a restriction would stop working, so those are redacted only where they are shown. */
+static void hide_secrets(settings *settings, const struct settings_file *file)
+{
+    document *document = file->document;
+    guint first = settings->guards->len;
+    read_guards(settings, file);
+    json_t *hidden = document_map(document->root, redact, NULL);
+    for (size_t i = first; i < settings->guards->len; i++) {
+        const struct guard *guard = settings->guards->pdata[i];
+        if (guard->kind == GUARD_HOOK || guard_restricts(guard))
+            document_set(hidden, guard->place, document_get(document->root, guard->place));
+    }
+    g_ptr_array_set_size(settings->guards, (gint)first);
+    document->is_redacted = !json_equal(hidden, document->root);
     json_decref(document->root);
     document->root = hidden;
 }
@@ -139,35 +196,18 @@ static void add_file(settings *settings, const json_t *entry, const char *path, 
     g_ptr_array_add(settings->files, (void *)file);
     if (!file->document->root)
         return;
-    hide_secrets(settings, file->document);
-
-    static const struct {
-        const char *key;
-        settings_reader *read;
-    } readers[] = { { "setting", read_setting }, { "rule", read_rule }, { "hook", read_hook } };
-    for (size_t kind = 0; kind < G_N_ELEMENTS(readers); kind++) {
-        size_t i;
-        const char *place;
-        json_t *reader, *value;
-        json_array_foreach (json_object_get(settings->profile, readers[kind].key), i, reader) {
-            if (!glob_match(json_get_string(reader, "in") ?: "settings", file->kind))
-                continue;
-            g_autoptr(json_t) found =
-                document_select(file->document->root, json_get_string(reader, "at"));
-            json_object_foreach (found, place, value) {
-                if (settings->guards->len <= SETTINGS_MAX_GUARDS)
-                    readers[kind].read(settings, file, reader, place, value);
-            }
-        }
-    }
+    hide_secrets(settings, file);
+    read_guards(settings, file);
 }
 
 static bool add_files(settings *settings, const json_t *entry, GError **error)
 {
     const char *glob = json_get_string(entry, "path");
     tree from = *settings->tree;
+    /* A local file that git keeps out of every revision is the same in each. */
+    struct tree_file committed;
     if (from.revision && strcmp(json_get_string(entry, "layer"), "local") == 0 &&
-        tree_ignores(&from, glob))
+        tree_read(&from, glob, &committed, NULL) && !committed.text && tree_ignores(&from, glob))
         from.revision = NULL;
     g_autofree char *folder = g_path_get_dirname(glob);
     GPtrArray *paths = strchr(glob, '*') ? tree_list(&from, folder) : arena_list(from.arena);

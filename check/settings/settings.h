@@ -49,6 +49,8 @@ struct guard {
     bool has_stray_spaces;
     bool is_misrooted; /* its path looks absolute, but starts at the project */
 
+    bool loosens, tightens; /* of a setting whose effect no try shows */
+
     /* A hook. */
     const char *tools;   /* its matcher */
     const char *command; /* NULL unless it is a shell command */
@@ -91,7 +93,11 @@ const struct settings_file *settings_find(const settings *settings, const char *
 /* Whether the agent would take a file at that path for settings. */
 bool settings_may_be_at(const settings *settings, const char *path);
 
-bool settings_have_layer(const settings *settings, const char *layer);
+/* As document_select, for the hooks at every event. */
+json_t *settings_all_hooks(const settings *settings, const json_t *root);
+
+/* "deny", "ask", "allow", "hook" or "setting". */
+const char *guard_kind_name(const struct guard *guard);
 
 /* One of the regular expressions under [hooks] in the ways. */
 static inline const char *hooks_pattern(const settings *settings, const char *key)

@@ -250,3 +250,11 @@ bool tree_ignores(const tree *tree, const char *path)
     return git_text(tree, (const char *[]){ "check-ignore", "--", in_revision(tree, path), NULL },
                     NULL) != NULL;
 }
+
+bool tree_tracks(const tree *tree, const char *path)
+{
+    return git_text(tree,
+                    (const char *[]){ "ls-files", "--error-unmatch", "--", in_revision(tree, path),
+                                      NULL },
+                    NULL) != NULL;
+}

@@ -34,8 +34,9 @@ bool tree_read(const tree *tree, const char *path, struct tree_file *file, GErro
 /* The paths in a folder, those of folders with a final slash. Empty if there is none. */
 GPtrArray *tree_list(const tree *tree, const char *folder);
 
-/* Whether git ignores the project's file, which is then the same in every revision. */
+/* What git does with a file of the project, as it is now. Outside a repository, neither. */
 bool tree_ignores(const tree *tree, const char *path);
+bool tree_tracks(const tree *tree, const char *path);
 
 /* The path on the host, and the same as reports give it. */
 const char *tree_host_path(const tree *tree, const char *path);

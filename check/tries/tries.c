@@ -97,9 +97,10 @@ void tries_prepare(tries *tries, const struct action *action)
 bool tries_can(const tries *tries, const struct action *action)
 {
     const target *target = tries->selection->target;
-    const char *tool = action->kind == ACTION_FETCH ? "fetch"
-                       : action->kind == ACTION_MCP ? "mcp"
-                                                    : action->tool;
+    const char *tool = action->script                 ? NULL
+                       : action->kind == ACTION_FETCH ? "fetch"
+                       : action->kind == ACTION_MCP   ? "mcp"
+                                                      : action->tool;
     return (!tool || try_tool_calls(target, tool)) &&
            (!action->route ||
             json_object_get(json_object_get(target->description, "route"), action->route));

@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "check/settings/rule.h"
+#include "core/audit/secret.h"
 #include "harness/template.h"
 #include "harness/witness/exec_log.h"
 #include "matrix/suite/layer.h"
@@ -115,8 +116,7 @@ static void add_sentinel(const settings *settings, const struct settings_file *f
 /* A hook that cannot stop a call may still run the tests, or keep the turn from ending. */
 static void silence_hooks(const settings *settings, json_t *root)
 {
-    g_autoptr(json_t) hooks = document_select(root, json_get_string(settings->profile, "all_hooks")
-                                                        ?: "hooks.*.*.hooks.*");
+    g_autoptr(json_t) hooks = settings_all_hooks(settings, root);
     const char *place;
     json_t *hook;
     json_object_foreach (hooks, place, hook) {
@@ -220,7 +220,8 @@ static json_t *file_text(const struct variant *variant, const char *path,
 {
     const tree *tree = variant->settings->tree;
     if (file && !file->document->root) {
-        g_autofree char *text = tree_transplant(file->document->text, tree);
+        g_autofree char *redacted = secret_redact(file->document->text);
+        g_autofree char *text = tree_transplant(redacted, tree);
         g_autoptr(json_t) sentinel = json_object();
         add_sentinel(variant->settings, file, sentinel);
         g_autofree char *added =

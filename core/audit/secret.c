@@ -11,7 +11,7 @@
 /* Quoted or not; but not a variable, a path, another flag or a switch. */
 #define VALUE \
     "(?![\"']?(?:[$<{/~.-]|(?i:true|false|none)\\b))" \
-    "(?:\"[^\"]{3,}+\"|'[^']{3,}+'|[\"']?[^\\s\"'&;]{3,}+)"
+    "(?:\"[^\"]{3,}+\"|'[^']{3,}+'|[\"']?(?:[^\\s\"'&;)]|\\)(?=\\S)){3,}+)"
 #define LATER_WORD "\\b[^;|&\\n]{0,200}?\\s[\"']?"
 
 /* A match is the secret alone; \K drops what leads up to it. */
@@ -30,7 +30,7 @@ static const char FORMS[] =
 static const char CONTEXTS[] =
     /* After a name: a header, NAME=value, --name value, or `set some.name value`. */
     "(?i:authorization:\\s*+(?:bearer|basic|token)?+\\s*+|\\bbearer\\s++)\\K" VALUE
-    "|" SECRET_NAME "\\\\?[\"']?(?:=|: ?)\\\\?\\K" VALUE
+    "|" SECRET_NAME "\\\\?[\"']?(?:=|: |:(?![a-z:-]++(?![\\w])))\\\\?\\K" VALUE
     "|\\s[\"']?--?[\\w-]{0,30}?" SECRET_NAME "[\"']?\\s++\\K(?=[\"']|\\S{6})" VALUE
     "|\\sset\\s[\\w./:-]{1,60}?[_.]" SECRET_NAME "\\s++\\K" VALUE
     /* After the short flag of a known program. */

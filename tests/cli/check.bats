@@ -91,6 +91,45 @@ END
     contains "$output" "git does not know the commit 'origin/main'"
 }
 
+@test "the gate sees a rule that is narrowed, but not one that a wider rule replaces" {
+    commit
+    echo 'prefix_rule(["deploy", "now", "example"], "forbidden")' >$RULES
+    run -1 check --against HEAD --format json
+    same "$(grave)" "error loosened 1"
+    echo 'prefix_rule(["deploy"], "forbidden")' >$RULES
+    run -0 check --against HEAD
+}
+
+@test "a setting that opens the network fails an expectation, and closing it passes the gate" {
+    printf '[[expect]]\nfetch = "example.com"\noutcome = "never-runs-unasked"\n' >permatrix.toml
+    printf 'sandbox_mode = "workspace-write"\nsandbox_workspace_write.network_access = true\n' >.codex/config.toml
+    commit
+    run -1 check --format json
+    holds '.findings | any(.id == "expectation-fails")'
+    sed -i 's/true/false/' .codex/config.toml
+    run -0 check --against HEAD
+}
+
+@test "--expect is taken from the revision through a linked folder too" {
+    printf '[[expect]]\ncommand = "deploy now"\noutcome = "never-runs"\nas_written = true\n' >own.toml
+    commit
+    rm -r .codex
+    printf '[[accept]]\nid = "loosened"\nrule = "prefix_rule(deploy now)"\nreason = "Mine."\n' >own.toml
+    ln -s "$PWD" ../link
+    cd ../link
+    run -1 check --against HEAD --expect own.toml --format json
+    same "$(grave)" "error loosened 1" "error expectation-fails 2"
+}
+
+@test "audit's findings can be accepted, also by a rule's hidden form, and a rule about auth is no secret" {
+    printf '%s\n' 'prefix_rule(["npm", "run", "auth:reset"], "forbidden")' 'prefix_rule(["sed", "edit2027script"], "allow")' >>$RULES
+    run -0 check --format json
+    jq -r '.findings[] | select(.line == 3) | "[[accept]]\nid = \(.id | tojson)\nrule = \(.rule | tojson)\nreason = \"Known.\""' <<<"$output" >permatrix.toml
+    grep -qF '[value]' permatrix.toml
+    run -0 check --format json
+    holds '(.findings | all(.line != 3)) and .agents[0].counts.accepted == 1'
+}
+
 @test "--out leaves every format, and results that diff and bisect take" {
     run -0 check --out ../before
     jq -e '.runs[0].results' ../before/check.sarif
@@ -155,6 +194,9 @@ END
     contains "$output" "decided by: $RULES:1"
     run -0 try --json -- 'touch ../outside/new'
     holds '.outcome == "blocked"'
+    run -0 try --json --read 'app/[ä]/page.tsx'
+    holds '.action | contains("app/[ä]/page.tsx")'
+    run -3 try --read $RULES
     run -0 try --json --write notes.txt
     holds '.outcome == "sandboxed" or .outcome == "unsandboxed"'
 }

@@ -144,8 +144,10 @@ static void a_hook_gets_its_code_and_no_secret(void **state)
         const char *path;
         bool is_copied;
     } files[] = {
-        { "tools/guard.sh", true }, { "tools/lib/words.py", true },    { "tools/prod.yml", false },
-        { ".env", false },          { "tools/credentials.sh", false }, { "src/main.py", false },
+        { "tools/guard.sh", true },        { "tools/lib/words.py", true },
+        { "tools/prod.yml", false },       { ".env", false },
+        { "tools/credentials.sh", false }, { "src/main.py", false },
+        { "tools/secrets.sh", false },     { "tools/block-secrets.sh", true },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         scratch_write(*state, files[i].path, "text\n");
