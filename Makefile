@@ -13,6 +13,8 @@
 # WERROR=1        makes warnings errors
 # STATIC=0        links GLib and the other libraries as shared ones, as a distribution would
 
+# This is written for GNU make 3.81, which macOS has, but has been run only with 4.2 and later.
+
 # Trying the built-in rules on every header is half the time of a make that has nothing to do.
 MAKEFLAGS += --no-builtin-rules
 

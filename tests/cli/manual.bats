@@ -23,6 +23,7 @@ END
     chmod +x build/permatrix
     ln -s "$PERMATRIX" my-fork
     export PERMATRIX PATH=$PWD/build:$PATH CODEX_HOME=$PWD/home
+    export GIT_{AUTHOR,COMMITTER}_{NAME=me,EMAIL=me@example.test} GIT_CONFIG_GLOBAL=/dev/null
 }
 
 # reproduce PAGE KIND [NUMBER]: a block's first line is a command, and the rest is what it prints.
@@ -75,7 +76,6 @@ reproduce() {
 }
 
 @test "checking settings" {
-    export GIT_{AUTHOR,COMMITTER}_{NAME=me,EMAIL=me@example.test} GIT_CONFIG_GLOBAL=/dev/null
     git init -q project
     cd project
     mkdir -p .codex/rules
@@ -99,7 +99,6 @@ reproduce() {
 }
 
 @test "documenting a policy" {
-    export GIT_{AUTHOR,COMMITTER}_{NAME=me,EMAIL=me@example.test} GIT_CONFIG_GLOBAL=/dev/null
     printf '#!/bin/sh\necho 1.2.3\n' >build/npm
     chmod +x build/npm
     git init -q --bare published
