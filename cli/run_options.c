@@ -175,8 +175,9 @@ bool run_options_load_sandbox(selection *selection, GError **error)
 
 int run_options_refuse(const GError *error)
 {
-    return cli_fail(error->code == ENOTSUP ? STATUS_UNJUDGED : STATUS_BAD_INPUT, "%s",
-                    error->message);
+    bool is_hosts_fault = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ||
+                          error->code == ENOSPC || error->code == ENOTSUP;
+    return cli_fail(is_hosts_fault ? STATUS_UNJUDGED : STATUS_BAD_INPUT, "%s", error->message);
 }
 
 int run_options_execute(const run_plan *plan, selection *selection)

@@ -260,8 +260,9 @@ static char *abbreviate_values(const struct search *search, size_t part, bool ch
             continue;
         g_autofree char *word = g_strdup(name);
         size_t most_kin = 1;
-        for (size_t length = strlen(name); names->len <= ABBREVIATED_MAX_VALUES && length > 0;
-             length--) {
+        /* An id of one part is a whole name, which a stem would not tell from its neighbours. */
+        bool may_shorten = search->family->parts > 1 && names->len <= ABBREVIATED_MAX_VALUES;
+        for (size_t length = strlen(name); may_shorten && length > 0; length--) {
             g_autofree char *stem = g_strndup(name, length);
             size_t kin = g_ascii_isalnum(name[length]) ? 0 : count_kin(search, part, chosen, stem);
             if (kin > most_kin) {

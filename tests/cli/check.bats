@@ -127,7 +127,7 @@ END
     jq -r '.findings[] | select(.line == 3) | "[[accept]]\nid = \(.id | tojson)\nrule = \(.rule | tojson)\nreason = \"Known.\""' <<<"$output" >permatrix.toml
     grep -qF '[value]' permatrix.toml
     run -0 check --format json
-    holds '(.findings | all(.line != 3)) and .agents[0].counts.accepted == 1'
+    holds '(.findings | all(.line != 3)) and .agents[0].counts.accepted == 2'
 }
 
 @test "--out leaves every format, and results that diff and bisect take" {

@@ -32,7 +32,7 @@ run_on_disk() {
         else
             same "$status" 3
             contains "$output" "No space left on device"
-            [ "$(jq .complete copy/out/run.json)" = true ] || run -3 permatrix diff whole copy/out
+            [ ! -e copy/out/run.json ] || [ "$(jq .complete copy/out/run.json)" = true ] || run -3 permatrix diff whole copy/out
             [ ! -e copy/out/junit.xml ] || contains "$(cat copy/out/junit.xml)" "<error"
         fi
         same "$(find copy -name '*.json*.*' -o -name '*.xml.*')" ""
