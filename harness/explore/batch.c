@@ -284,18 +284,22 @@ static char *take_turn(const struct batch *batch, session *session, GQueue *wait
     struct turn_plan plan = { .user = { answer }, .batch = batch, .owners = owners };
     g_autoptr(json_t) settings = json_object();
     derivation_render(((const sample *)batch->samples->pdata[0])->settings, 1, settings);
+    bool has_calls = true;
     for (; plan.count < most && waiting->length; plan.count++) {
         struct slot *slot = &plan.slots[plan.count];
         *slot = (struct slot){ GPOINTER_TO_SIZE(g_queue_pop_head(waiting)), .keys = json_object() };
         derivation_render(((const sample *)batch->samples->pdata[slot->place])->call,
                           plan.count + 1, slot->keys);
+        has_calls &=
+            json_object_get(slot->keys, "command") || json_object_get(slot->keys, "action");
         if (json_is_true(json_object_get(slot->keys, "alone")) ||
             json_is_true(json_object_get(settings, "alone")))
             most = 1;
     }
     bool is_settled[TURN_MAX_SAMPLES] = { false };
     turn_taker *take = batch->manner == MANNER_PREDICTED ? take_predicted_turn : take_real_turn;
-    char *fault = take(&plan, settings, session, is_settled);
+    char *fault = has_calls ? take(&plan, settings, session, is_settled)
+                            : g_strdup("the grammar gave a call with no 'command' and no 'action'");
     for (size_t i = plan.count; i-- > 0;) {
         json_decref(plan.slots[i].keys);
         if (is_settled[i])

@@ -125,6 +125,9 @@ END
     contains "$output" "cannot finish a plain command"
     run -3 small --target sound.toml --program /bin/false
     contains "$output" "40 more could not be judged"
+    echo 'choice.call.shell = "<line>"' >empty.toml
+    run -3 small --target sound.toml --grammar empty.toml
+    contains "$output" "a call with no 'command'"
 }
 
 @test "after Ctrl-C the findings so far are printed and kept" {
