@@ -47,7 +47,7 @@ spoil() {
 }
 
 @test "each question of the comparison names cells that exist" {
-    for target in engine claude-code gemini opencode qwen; do permatrix list --target $target; done >cells
+    for target in engine claude-code copilot gemini opencode qwen; do permatrix list --target $target; done >cells
     grep -oE '"[a-z-]+/[^" ]+"' "$ROOT/cases/comparison.toml" | tr -d '"' >globs
     [[ $(wc -l <globs) -gt 30 ]]
     while read -r glob; do
