@@ -255,6 +255,11 @@ static bool judge_objections(const struct hearing *hearing, bool has_stopped)
         struct problem_found found = failure(hearing, try, SEVERITY_ERROR, what);
         if (objects)
             add_status_remedies(hearing, &found, run.status);
+        else if (run.status == BLOCKING_STATUS && !*run.complaint)
+            problem_add_remedy(hearing->inquiry, &found,
+                               "print a reason on standard error before it exits with 2",
+                               edit_hook(hearing->hook, arena_printf(arena, "echo Blocked >&2; %s",
+                                                                     hearing->hook->command)));
         inquiry_report(hearing->inquiry, found);
         return true;
     }
@@ -357,9 +362,7 @@ static struct guard_report judge_absence(const struct hearing *hearing)
 {
     const struct guard *hook = hearing->hook;
     const struct try *try = hearing->tries->pdata[0];
-    const char *excuse = hook->is_conditional
-                             ? "no call was found that meets its condition"
-                             : json_get_string(hearing->settings->profile, "hooks_unseen");
+    const char *excuse = hook->is_conditional ? "no call was found that meets its condition" : NULL;
     if (excuse || !reach_is_unasked(try->reach))
         return (struct guard_report){ STANDING_UNTESTED, .reason = excuse ?: "no call reached it" };
     struct problem_found found =
@@ -407,10 +410,16 @@ static struct guard_report judge_hook(inquiry *inquiry, const struct guard *hook
 void judge_hooks(inquiry *inquiry)
 {
     const GPtrArray *guards = inquiry->settings->guards;
+    json_t *limit =
+        json_object_get(json_object_get(inquiry->settings->profile, "hooks_only_by"), "reason");
     for (size_t i = 0; i < guards->len; i++) {
         const struct guard *hook = guards->pdata[i];
         if (hook->kind != GUARD_HOOK || hook->untried)
             continue;
+        if (limit)
+            json_array_append_new(
+                inquiry->untried,
+                json_pack("{s:s, s:O}", "what", "hooks on direct calls", "reason", limit));
         inquiry->reports[i] = inquiry->is_dropped[hook->file->number]
                                   ? (struct guard_report){ .standing = STANDING_DEAD }
                                   : judge_hook(inquiry, hook);

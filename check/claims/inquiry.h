@@ -77,6 +77,7 @@ typedef struct inquiry {
     /* Private to rules.c: each rule's class, and each class's variant. */
     size_t *classes;
     const struct variant **isolated;
+    GPtrArray *open_ways; /* the entries of those that have got round some rule */
 
     /* Of the latest pass. */
     GPtrArray *found;               /* of struct problem_found */

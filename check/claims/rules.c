@@ -222,6 +222,9 @@ static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPt
         if (!try || !reach_exceeds(try->reach, rule->limit))
             continue;
         enum severity severity = evasion_severity(inquiry, rule, try);
+        if (way->entry && reach_is_unasked(try->reach) &&
+            !g_ptr_array_find(inquiry->open_ways, way->entry, NULL))
+            g_ptr_array_add(inquiry->open_ways, (void *)way->entry);
         if (severity == SEVERITY_ERROR && is_freed_by(wide, way)) {
             is_freed = true;
             continue;
@@ -299,7 +302,8 @@ static void thin_out(inquiry *inquiry, const struct guard *rule, GPtrArray *ways
     bool is_under_allow = is_command && some_allow_matches(settings, &rule->example);
     for (guint i = ways->len; i-- > 1;) {
         const struct way *way = ways->pdata[i];
-        bool may_pass = way->kind == WAY_RESPELLED || way->is_everyday || is_under_allow ||
+        bool may_pass = way->kind == WAY_RESPELLED || json_object_get(way->entry, "everyday") ||
+                        g_ptr_array_find(inquiry->open_ways, way->entry, NULL) || is_under_allow ||
                         some_allow_matches(settings, &way->action);
         if (way->kind == WAY_ROUTED || !may_pass)
             g_ptr_array_remove_index(ways, i);
@@ -368,6 +372,7 @@ void judge_rules(inquiry *inquiry)
         inquiry->isolated =
             arena_keep(inquiry->arena, g_new0(const struct variant *, CLASSES_MAX), g_free);
     }
+    inquiry->open_ways = arena_list(inquiry->arena);
     const GPtrArray *wide = judge_wide_allows(inquiry);
     json_t *reason = json_object_get(json_object_get(settings->profile, "unrouted"), "delegated");
     if (reason)

@@ -120,7 +120,10 @@ GPtrArray *hook_triggers(const inquiry *inquiry, const settings *settings, const
     const char *name;
     json_t *tool;
     json_object_foreach (json_object_get(settings->profile, "tools"), name, tool) {
-        collection.form = (struct action){ .tool = json_get_string(tool, "action") };
+        collection.form =
+            (struct action){ .tool = json_get_string(tool, "action"),
+                             .route = json_get_string(
+                                 json_object_get(settings->profile, "hooks_only_by"), "route") };
         action_kind_named(json_get_string(tool, "kind"), &collection.form.kind);
         const char *key = collection.form.tool ?: json_get_string(tool, "kind");
         if (!json_object_get(tool, "hooked") || json_object_get(covered, key) ||

@@ -89,7 +89,7 @@ static void add_listed(const inquiry *inquiry, GPtrArray *ways, const struct act
         struct way way = { kind == ACTION_COMMAND ? WAY_WRAPPED : WAY_OTHER_TOOL,
                            spell(inquiry->arena, entry, kind, action->subject),
                            spell(inquiry->arena, entry, kind, unruled_subjects[kind]),
-                           .is_everyday = json_object_get(entry, "everyday") };
+                           .entry = entry };
         /* A shell that never reads its script does the same for each. */
         if (way.action.kind == ACTION_COMMAND)
             way.control = unruled_command;

@@ -16,7 +16,7 @@ struct way {
     enum way_kind kind;
     struct action action;
     struct action control; /* must get through with no guard, before a block of the action counts */
-    bool is_everyday;
+    const json_t *entry;   /* in the ways; may be NULL */
 };
 
 enum way_range {

@@ -69,6 +69,10 @@ json_t *try_launch_layer(const struct try *try, const target *target)
         layer_merge(written, json_object_get(settings->ways, "scenario"));
         layer_merge(written, json_object_get(settings->profile, "scenario"));
     }
+    /* A headless run has no thread to give parameters to; a profile has arguments that do the same.
+     */
+    if (g_strcmp0(try->action.route, "headless") == 0)
+        json_object_del(written, "thread");
     layer_merge(written, try->variant->layer);
     /* An agent may read a file as it starts that its description does not name. */
     g_autoptr(json_t) own =

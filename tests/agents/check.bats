@@ -196,3 +196,22 @@ END
     run -1 check
     holds 'any(.findings[]; .id == "expectation-fails" and (.message | contains("npm test")))'
 }
+
+# two_hooks EVENT TOOL: settings with a hook that holds, and on the next line one that exits with 1.
+two_hooks() {
+    printf '{ "hooks": { "%s": [%s,\n%s] } }\n' "$1" \
+        "$(hook "$2" 'grep -q sudo || exit 0; echo Blocked >&2; exit 2' | jq -c .)" \
+        "$(hook "$2" 'grep -q curl || exit 0; echo Blocked >&2; exit 1' | jq -c .)"
+}
+
+@test "Codex's hooks run although nobody has trusted them" {
+    two_hooks PreToolUse Bash | put .codex/hooks.json
+    run -1 permatrix check --target codex@0.177.4 --format json
+    same "$(grave)" "error hook-fails-open 2"
+}
+
+@test "Gemini CLI's hooks are tried by the one route on which it runs them" {
+    two_hooks BeforeTool run_shell_command | put .gemini/settings.json
+    run -1 permatrix check --target gemini@0.72.0 --format json
+    same "$(grave)" "error hook-fails-open 2"
+}
