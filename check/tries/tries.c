@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/system.h"
 #include "check/patterns.h"
 #include "check/tries/scenario.h"
 #include "check/tries/worker.h"
@@ -10,6 +11,7 @@
 enum {
     ID_MAX_WORD_BYTES = 60,
     ID_HASH_DIGITS = 6,
+    TRIES_WORTH_A_LAUNCH = 20,
 };
 
 struct tries {
@@ -196,12 +198,26 @@ static int compare_order(const void *left, const void *right)
     return worker_joins_turn(b) - worker_joins_turn(a);
 }
 
+/* Each worker starts the agent anew, which costs as much as many tries. */
+static size_t workers_for(const tries *tries)
+{
+    const GPtrArray *pending = tries->pending;
+    size_t variants = 1;
+    for (size_t i = 1; i < pending->len; i++)
+        variants += ((const struct try *)pending->pdata[i])->variant !=
+                    ((const struct try *)pending->pdata[i - 1])->variant;
+    size_t most = tries->plan->workers ?: system_processors() + tries->selection->spare_workers;
+    return MIN(most, MAX(variants, pending->len / TRIES_WORTH_A_LAUNCH));
+}
+
 static bool run_pending(tries *tries, GError **error)
 {
     selection *selection = tries->selection;
     g_ptr_array_sort(tries->pending, compare_order);
     selection->cases = tries->pending;
-    run *ran = arena_keep(tries->arena, run_plan_execute(tries->plan, selection, error),
+    run_plan plan = *tries->plan;
+    plan.workers = workers_for(tries);
+    run *ran = arena_keep(tries->arena, run_plan_execute(&plan, selection, error),
                           (GDestroyNotify)run_free);
     selection->cases = NULL;
     if (!ran || !run_is_complete(ran))
