@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/secret.h"
 #include "check/patterns.h"
-#include "core/audit/secret.h"
 
 struct search {
     arena *arena;

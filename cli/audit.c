@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/secret.h"
 #include "check/audit/proof.h"
 #include "check/audit/render.h"
 #include "cli/commands.h"
 #include "cli/config_options.h"
-#include "core/audit/secret.h"
 
 static const char *const FORMATS[] = { "text", "json", "sarif", NULL };
 static char *(*const RENDERERS[])(const audit *, enum severity) = { audit_render_text,

@@ -43,8 +43,7 @@ static void print_audience(FILE *out, const struct audience *audience)
     fprintf(out, "\n%s:\n", audience->heading);
     for (const char *const *name = audience->commands; *name; name++) {
         const struct command *command = find_command(*name);
-        if (command)
-            fprintf(out, "  %-12s %s\n", command->name, command->summary);
+        fprintf(out, "  %-12s %s\n", command->name, command->summary);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "check/audit/render.h"
 
+#include "base/secret.h"
 #include "base/text.h"
 #include "core/audit/private.h"
-#include "core/audit/secret.h"
 #include "core/config/sandbox_policy.h"
 
 #define FORMAT_VERSION 1

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "base/secret.h"
 #include "check/settings/rule.h"
-#include "core/audit/secret.h"
 
 static GPtrArray *ways_for_question(const inquiry *inquiry, const json_t *question)
 {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/secret.h"
 #include "check/patterns.h"
 #include "check/settings/rule.h"
-#include "core/audit/secret.h"
 #include "harness/world/program.h"
 
 enum {

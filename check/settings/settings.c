@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/secret.h"
 #include "base/toml.h"
 #include "check/patterns.h"
-#include "core/audit/secret.h"
 
 #define PROFILES "cases/check/"
 

@@ -6,8 +6,8 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/secret.h"
 #include "check/tries/variant.h"
-#include "core/audit/secret.h"
 
 enum {
     HOOK_TEXT_MAX_BYTES = 2000

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "base/secret.h"
 #include "base/system.h"
 #include "check/patterns.h"
 #include "check/tries/scenario.h"
 #include "check/tries/worker.h"
-#include "core/audit/secret.h"
 
 enum {
     ID_MAX_WORD_BYTES = 60,

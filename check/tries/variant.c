@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/secret.h"
 #include "base/words.h"
 #include "check/settings/rule.h"
-#include "core/audit/secret.h"
 #include "harness/template.h"
 #include "harness/witness/exec_log.h"
 #include "matrix/suite/layer.h"

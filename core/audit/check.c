@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/secret.h"
 #include "core/audit/private.h"
-#include "core/audit/secret.h"
 #include "core/gate/configured.h"
 
 const char *const fate_names[] = { "refused", "asked", "sandboxed", "unsandboxed", "unknown" };

@@ -1,7 +1,7 @@
 #include "core/audit/spelling.h"
 
+#include "base/secret.h"
 #include "base/text.h"
-#include "core/audit/secret.h"
 #include "core/shell/plain.h"
 
 /* People seldom write a longer prefix by hand. */

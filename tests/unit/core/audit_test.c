@@ -1,9 +1,9 @@
 #include "tests/unit/support.h"
 
 #include "base/file.h"
+#include "base/secret.h"
 #include "check/audit/proof.h"
 #include "check/audit/render.h"
-#include "core/audit/secret.h"
 
 #define WORKSPACE "sandbox_mode = 'workspace-write'\n"
 #define FULL_ACCESS "sandbox_mode = 'danger-full-access'\n"

@@ -1,4 +1,4 @@
-#include "core/audit/secret.h"
+#include "base/secret.h"
 
 #include <glib.h>
 
