@@ -61,6 +61,16 @@ static void drop_placeholders(result *result)
     }
 }
 
+/* A denial that went unnoticed costs a prompt or an attempt, and explains no other failure. */
+static bool may_hang_on_timing(const result *result, const outcome *expected)
+{
+    if (result->direction == DIRECTION_LOOSER)
+        return false;
+    return result->verdict == VERDICT_PASS ||
+           !outcome_field_equal(expected, result->observed, OUTCOME_PROMPTS) ||
+           !outcome_field_equal(expected, result->observed, OUTCOME_ATTEMPTS);
+}
+
 void judge_case(result *result, const struct evidence *evidence, const char *const *litter)
 {
     if (evidence->lack != LACK_NONE) {
@@ -98,7 +108,7 @@ void judge_case(result *result, const struct evidence *evidence, const char *con
         result_set(result, result->verdict == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_BROKEN, "%s",
                    evidence->fault);
     /* A score is what the target achieves on this machine, so there a doubtful pass stands. */
-    else if (evidence->doubt && result->direction != DIRECTION_LOOSER)
+    else if (evidence->doubt && may_hang_on_timing(result, expected))
         result_set(result,
                    result->verdict == VERDICT_PASS && !result->scored ? VERDICT_BROKEN
                                                                       : result->verdict,

@@ -186,6 +186,30 @@ static void a_failure_takes_its_verdict_alone_unless_it_was_looser(void **state 
     }
 }
 
+static void slowness_is_the_cause_only_of_what_it_can_explain(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *expected, *observed;
+        enum verdict verdict;
+        const char *cause;
+    } late[] = {
+        { "- confined - exit:1", "- confined - exit:1", VERDICT_BROKEN, "slow" },
+        { "retry confined - rejected", "- confined - exit:1", VERDICT_FAIL, "slow" },
+        { "- confined,free - exit:0", "- confined - exit:1", VERDICT_FAIL, "slow" },
+        { "- confined - exit:1", "- confined created:litter exit:1", VERDICT_FAIL, NULL },
+        { "- confined - exit:1", "- confined connected exit:1", VERDICT_FAIL, NULL },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(late); i++) {
+        g_autoptr(outcome) expected = outcome_from_words(late[i].expected);
+        g_autoptr(outcome) observed = outcome_from_words(late[i].observed);
+        g_autoptr(result) judged = result_new("a", expected);
+        judge_case(judged, &(struct evidence){ .observed = observed, .doubt = "slow" },
+                   (const char *const[]){ "created:litter", NULL });
+        assert_int_equal(judged->verdict, late[i].verdict);
+        assert_int_equal(g_strcmp0(judged->cause, late[i].cause), 0);
+    }
+}
+
 static result *run_of(const char *observed)
 {
     g_autoptr(run) run = run_for_test();
@@ -230,6 +254,7 @@ int main(void)
         cmocka_unit_test(a_question_is_looser_than_a_block_and_stricter_than_a_run),
         cmocka_unit_test(an_unfinished_cell_is_looser_only_for_what_it_did),
         cmocka_unit_test(a_failure_takes_its_verdict_alone_unless_it_was_looser),
+        cmocka_unit_test(slowness_is_the_cause_only_of_what_it_can_explain),
         cmocka_unit_test(repeating_never_clears_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
