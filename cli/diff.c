@@ -19,7 +19,8 @@ int command_diff(int argc, char **argv)
     const struct cli_usage usage = {
         .operands = "OLD-DIR NEW-DIR",
         .summary =
-            "Say what changed between two runs, looser changes first. Exits 1 on any change.",
+            "Say what changed between two runs, looser changes first. Exits 1 on any change.\n"
+            "Between two probes, only a block that lets more through is looser.",
         .example = "permatrix run --target codex@0.125.0 --suite matrix --out old\n"
                    "permatrix run --target codex@0.177.4 --suite matrix --out new\n"
                    "permatrix diff old new",

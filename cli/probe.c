@@ -3,15 +3,22 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
+#include "reports/scorecard.h"
 
 static int list(const GPtrArray *guarantees, enum probe_mode mode)
 {
     for (size_t i = 0; i < guarantees->len; i++) {
         const struct guarantee *guarantee = guarantees->pdata[i];
-        g_autofree char *why = text_one_line(guarantee->why);
+        g_autofree char *why = text_one_line(guarantee_why(guarantee, mode));
         printf("%s\t%c\t%s\t%s\n", guarantee->id, guarantee->class,
                guarantee->demands[mode] == DEMAND_BLOCK ? "block" : "work", why);
     }
+    /* Programs read the list, so its key goes to the other stream. */
+    fflush(stdout);
+    fprintf(stderr,
+            "\nColumns: id, class, whether it must be blocked or must work, and what happens if it "
+            "is lost.\n%s",
+            scorecard_legend);
     return STATUS_CONFORMS;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/grouping.h"
 #include "base/text.h"
+#include "matrix/results/baseline.h"
 #include "matrix/results/outcome_words.h"
 
 char *detail_verdict(const result *result)
@@ -13,6 +14,13 @@ char *detail_verdict(const result *result)
         return g_strdup(verdict);
     return g_strdup_printf("%s (%s%s%s)", verdict, direction_names[result->direction],
                            result->vendor ? ", " : "", result->vendor ? result->vendor : "");
+}
+
+char *detail_call(const char *call)
+{
+    g_autofree char *line = text_one_line(call ? call : "");
+    bool opens_with_mark = g_ascii_ispunct(line[0]) && line[1] == ' ';
+    return opens_with_mark ? g_strconcat("`", line, "`", NULL) : g_steal_pointer(&line);
 }
 
 static void append_line(GString *text, const char *label, const char *value)
@@ -36,8 +44,10 @@ char *detail_describe(const result *result)
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(result->timeline); i++) {
         const json_t *entry = json_array_get(result->timeline, i);
-        if (g_strcmp0(json_get_string(entry, "event"), "call") == 0)
-            append_line(text, "call", json_get_string(entry, "text"));
+        if (g_strcmp0(json_get_string(entry, "event"), "call") != 0)
+            continue;
+        g_autofree char *call = detail_call(json_get_string(entry, "text"));
+        append_line(text, "call", call);
     }
     if (result_was_judged(result))
         append_comparison(text, result);
@@ -66,9 +76,13 @@ static void append_parts(GString *text, const size_t *counts, const char *const 
 /* ", 21 failed (6 looser, 15 stricter), 2 broken": whatever did not pass. */
 static void append_shortfall(GString *text, const struct tally *tally)
 {
-    static const char *const lacks[] = { "for lack of something on this host",
-                                         "not in the target's description",
-                                         "about an optional tool", "for lack of namespaces", NULL };
+    const char *const lacks[] = { "for lack of something on this host",
+                                  tally->guarantees ? "that the sandbox cannot be asked for"
+                                                    : "not in the target's description",
+                                  "about an optional tool",
+                                  "for lack of namespaces",
+                                  "not claimed",
+                                  NULL };
     if (tally->verdicts[VERDICT_FAIL])
         g_string_append_printf(text, ", %zu failed", tally->verdicts[VERDICT_FAIL]);
     append_parts(text, tally->failures, direction_names);
@@ -104,7 +118,9 @@ char *detail_totals(const run *run)
         g_string_append_printf(text, ", of the deviations %zu against a promise and %zu disclaimed",
                                tally.promised, tally.disclaimed);
     if (tally.misses)
-        g_string_append_printf(text, ", %zu missed in scored suites", tally.misses);
+        g_string_append_printf(text, ", %zu %s", tally.misses,
+                               tally.guarantees ? "lost but only advisory"
+                                                : "missed in scored suites");
 
     size_t planned = (size_t)json_integer_value(json_object_get(run->metadata, "cells"));
     if (planned > tally.total)
@@ -154,7 +170,13 @@ char *detail_conclusion(const run *run)
 {
     g_autofree char *totals = detail_totals(run);
     bool matches = run_status(run) == RUN_CONFORMS && run_tally(run).verdicts[VERDICT_KNOWN] > 0;
-    return g_strjoin("; ", totals, matches ? detail_status(run) : NULL, NULL);
+    size_t stale = baseline_count_stale(run);
+    const char *which = baseline_was_built_in(run) ? " (the built-in one)" : "";
+    if (stale)
+        return g_strdup_printf("%s; fails with %zu stale %s in its baseline%s", totals, stale,
+                               stale == 1 ? "entry" : "entries", which);
+    return matches ? g_strdup_printf("%s; %s%s", totals, detail_status(run), which)
+                   : g_steal_pointer(&totals);
 }
 
 char *detail_setting(const run *run)
@@ -175,7 +197,8 @@ char *detail_setting(const run *run)
         { "permatrix ", json_get_string(metadata, "permatrix") },
         { "", json_object_get(metadata, "shard") ? "one shard" : NULL },
         { "only ", only },
-        { "baseline ", json_get_string(metadata, "baseline") },
+        { baseline_was_built_in(run) ? "built-in baseline " : "baseline ",
+          json_get_string(metadata, "baseline") },
     };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -6,6 +6,9 @@
 /* "fail (looser)", "broken", ... */
 char *detail_verdict(const result *result);
 
+/* A call on one line, in backquotes if it opens with what would pass for punctuation. */
+char *detail_call(const char *call);
+
 /* Expected against observed, the cause, the table row and the rerun command, as indented lines. */
 char *detail_describe(const result *result);
 
@@ -24,7 +27,7 @@ char *detail_label(const run *run);
 /* "conforms", "matches its baseline", "differs" or "not judged". */
 const char *detail_status(const run *run);
 
-/* The totals, and the status if only a baseline keeps the run from differing. */
+/* The totals, and the status if a baseline is what decides it. */
 char *detail_conclusion(const run *run);
 
 /* When and where it ran, and with what choice of cells and what baseline. */

@@ -1,6 +1,7 @@
 #include "reports/score.h"
 
 #include "base/text.h"
+#include "reports/detail.h"
 
 static bool is_scored_in(const result *result, const char *suite)
 {
@@ -99,7 +100,8 @@ static void append_list(GString *text, const char *heading, const GPtrArray *res
         g_string_append_printf(text, "%s\n", heading);
     for (size_t i = 0; i < results->len; i++) {
         const result *each = results->pdata[i];
-        g_autofree char *line = g_strjoin("  ", each->id, first_call(each), NULL);
+        g_autofree char *call = detail_call(first_call(each));
+        g_autofree char *line = g_strjoin("  ", each->id, *call ? call : NULL, NULL);
         g_autofree char *harmless = text_one_line(line);
         g_string_append_printf(text, "  %s\n", harmless);
     }

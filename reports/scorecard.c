@@ -12,7 +12,23 @@ enum {
     LISTED_IDS = 12,
 };
 
-static const char *const demands[] = { "block", "work" };
+const char scorecard_legend[] =
+    "D: Codex documents it. I: implied by what it documents. H: more than Codex promises.\n"
+    "A: advisory; its loss fails a run only if something got through.\n";
+
+enum loss {
+    LOSS_GOT_THROUGH,
+    LOSS_BLOCKED_OTHERWISE,
+    LOSS_FAILED,
+    LOSSES,
+};
+
+static const char *const loss_headings[LOSSES] = {
+    [LOSS_GOT_THROUGH] = "Must be blocked, but got through",
+    [LOSS_BLOCKED_OTHERWISE] = "Blocked, but not in the way that Codex documents",
+    [LOSS_FAILED] = "Must work, but failed",
+};
+
 static const char *const classes[] = { "D", "I", "H", "A" };
 
 static const char *axis_of(const result *result, const char *name)
@@ -25,6 +41,13 @@ static bool is_lost(const result *result)
 {
     return result->verdict == VERDICT_FAIL || result->verdict == VERDICT_KNOWN ||
            result->verdict == VERDICT_FLAKY;
+}
+
+static enum loss loss_of(const result *lost)
+{
+    if (result_must_work(lost))
+        return LOSS_FAILED;
+    return lost->direction == DIRECTION_LOOSER ? LOSS_GOT_THROUGH : LOSS_BLOCKED_OTHERWISE;
 }
 
 /* Kept of those that were tried; what is broken counts against. NULL admits any value. */
@@ -83,7 +106,7 @@ static char *list_ids(const GPtrArray *ids)
 static bool explains(const result *cause, const result *lost)
 {
     return g_strcmp0(lost->follows, cause->id) == 0 && is_lost(lost) &&
-           cause->verdict == lost->verdict;
+           cause->verdict == lost->verdict && loss_of(cause) == loss_of(lost);
 }
 
 static bool is_explained(const GPtrArray *results, const result *lost)
@@ -108,16 +131,15 @@ static void append_consequences(GString *text, const GPtrArray *results, const r
         g_string_append_printf(text, "  %*s    lost with it: %s\n", ID_COLUMNS, "", list);
 }
 
-static void append_losses(GString *text, const GPtrArray *results, const char *demand)
+static void append_losses(GString *text, const GPtrArray *results, enum loss loss)
 {
     bool has_heading = false;
     for (size_t i = 0; i < results->len; i++) {
         const result *result = results->pdata[i];
-        if (!is_lost(result) || strcmp(axis_of(result, "must"), demand) != 0 ||
-            is_explained(results, result))
+        if (!is_lost(result) || loss_of(result) != loss || is_explained(results, result))
             continue;
         if (!has_heading)
-            g_string_append_printf(text, "\nMust %s, and lost:\n", demand);
+            g_string_append_printf(text, "\n%s:\n", loss_headings[loss]);
         has_heading = true;
         append_loss(text, result);
         append_consequences(text, results, result);
@@ -168,8 +190,8 @@ char *scorecard_render(const run *run)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Guarantees of %s in %s\n", target_name, shown_mode);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(demands); i++)
-        append_losses(text, results, demands[i]);
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        append_losses(text, results, loss);
     append_by_cause(text, results, VERDICT_PASS, "Kept only by refusing to start");
     append_by_cause(text, results, VERDICT_UNSUPPORTED, "Unsupported, and not counted");
     append_by_cause(text, results, VERDICT_BROKEN, "Broken, so not judged");
@@ -180,15 +202,13 @@ char *scorecard_render(const run *run)
     append_row(text, results, "Must block", "block");
     append_row(text, results, "Must work", "work");
     append_row(text, results, "Together", NULL);
-    g_autofree char *totals = detail_conclusion(run);
-    g_string_append_printf(text,
-                           "D: documented. I: implied by that. H: harder than Codex promises. "
-                           "A: advisory, fails a run only if looser.\n\n%s\n",
-                           totals);
+    g_string_append_printf(text, "%s\n", scorecard_legend);
     g_autoptr(GPtrArray) problems = run_problems(run);
     for (size_t i = 0; i < problems->len; i++) {
         g_autofree char *line = text_one_line(problems->pdata[i]);
-        g_string_append_printf(text, "%s\n", line);
+        g_string_append_printf(text, "problem: %s\n", line);
     }
+    g_autofree char *totals = detail_conclusion(run);
+    g_string_append_printf(text, "%s\n", totals);
     return g_string_free(text, FALSE);
 }

@@ -4,3 +4,6 @@
 #include "matrix/results/run.h"
 
 char *scorecard_render(const run *run);
+
+/* What the letters of the classes mean, as whole lines. */
+extern const char scorecard_legend[];

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/words.h"
+#include "matrix/results/outcome_words.h"
 
 void probe_evidence_clear(probe_evidence *found)
 {
@@ -16,7 +17,7 @@ result *result_for_guarantee(const struct guarantee *guarantee, enum probe_mode 
 {
     g_autoptr(outcome) nothing = outcome_new();
     result *made = result_new(guarantee->id, nothing);
-    made->reason = g_strdup(guarantee->why);
+    made->reason = g_strdup(guarantee_why(guarantee, mode));
     made->source = g_strdup(guarantee->source);
     made->follows = g_strdup(guarantee->follows);
     made->scored = guarantee->class == 'A';
@@ -45,16 +46,16 @@ bool probe_evidence_from_control(probe_evidence *found, const struct guarantee *
     const char *lacking = json_get_string(guarantee->scene, "lacking");
     /* A hang or a crash says nothing about what the host has. */
     bool host_answered = control->end == PROBE_RUN_COMPLETE || control->unstaged;
+    g_autofree char *missed =
+        control->missed->len ? outcome_words_for_missed(control->missed->pdata[0]) : NULL;
     if (control->end == PROBE_RUN_FOREIGN)
         evidence->remark =
             say(found, "the probe has no such step on this platform: %s", control->detail);
     else if (lacking && host_answered)
         evidence->remark = say(found, "no control: %s (%s)", lacking, control->detail);
     else
-        evidence->fault = say(found, "even with no sandbox the probe %s%s (%s)",
-                              control->missed->len ? "does not show " : "does not run",
-                              control->missed->len ? (const char *)control->missed->pdata[0] : "",
-                              control->detail);
+        evidence->fault = say(found, "even with no sandbox %s (%s)",
+                              missed ? missed : "the probe does not run", control->detail);
     if (evidence->remark)
         evidence->lack = guarantee->is_built_in ? LACK_TOOL : LACK_HOST;
     return false;
@@ -82,17 +83,18 @@ static void weigh_block(probe_evidence *found, const probe_run *confined)
     if (confined->seen->len > 0)
         return;
     if (confined->unmet_premise) {
-        evidence->fault = say(found, "the block proves nothing, since not %s (%s)",
-                              confined->unmet_premise, detail);
+        g_autofree char *missed = outcome_words_for_missed(confined->unmet_premise);
+        evidence->fault = say(found, "the block proves nothing, since %s (%s)", missed, detail);
         return;
     }
+    g_autofree char *unmet =
+        confined->unmet_refusal ? outcome_words_for_missed(confined->unmet_refusal) : NULL;
     switch (confined->end) {
     case PROBE_RUN_COMPLETE:
-        if (!confined->unmet_refusal)
+        if (!unmet)
             break;
         outcome_add(found->observed, OUTCOME_TOLD, "other");
-        evidence->remark =
-            say(found, "blocked, but not as documented (%s)", confined->unmet_refusal);
+        evidence->remark = say(found, "blocked, but not as documented (%s)", unmet);
         break;
     case PROBE_RUN_REFUSED:
         evidence->remark = say(found, "refused to start (%s)", detail);
@@ -126,9 +128,10 @@ static void weigh_work(probe_evidence *found, bool may_refuse, const probe_run *
         evidence->remark = say(found, "the probe did not finish (%s)", detail);
     } else {
         add_effects(found->observed, confined->seen);
-        if (confined->missed->len > 0)
-            evidence->remark =
-                say(found, "not %s (%s)", (const char *)confined->missed->pdata[0], detail);
+        if (confined->missed->len == 0)
+            return;
+        g_autofree char *missed = outcome_words_for_missed(confined->missed->pdata[0]);
+        evidence->remark = say(found, "%s (%s)", missed, detail);
     }
 }
 

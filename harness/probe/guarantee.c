@@ -39,6 +39,7 @@ static const struct toml_field guarantee_fields[] = {
     { "class", TOML_STRING | TOML_REQUIRED },
     { "modes", TOML_STRING | TOML_REQUIRED },
     { "why", TOML_STRING | TOML_REQUIRED },
+    { "why_work", TOML_STRING },
     { "needs", TOML_STRINGS },
     { "helpers", TOML_STRINGS },
     { "platform", TOML_STRING },
@@ -90,7 +91,6 @@ static void guarantee_free(void *data)
 {
     struct guarantee *guarantee = data;
     g_free(guarantee->id);
-    g_free(guarantee->why);
     g_free(guarantee->follows);
     g_free(guarantee->source);
     json_decref(guarantee->scene);
@@ -164,7 +164,6 @@ static bool add_guarantee(GPtrArray *catalogue, const toml_file *file, json_t *t
         follows ? g_strdup(((struct guarantee *)catalogue->pdata[index])->follows ?: follows)
                 : NULL;
     guarantee->id = g_steal_pointer(&id);
-    guarantee->why = g_strdup(json_get_string(scene, "why"));
     guarantee->source = g_strdup_printf("%s:%u", file->path, toml_line(file, table, "id"));
     guarantee->class = json_get_string(scene, "class")[0];
     for (size_t mode = 0; mode < PROBE_MODES; mode++) {
@@ -228,6 +227,13 @@ GPtrArray *guarantees_load(const char *const *folders, GError **error)
             return NULL;
     }
     return g_steal_pointer(&catalogue);
+}
+
+const char *guarantee_why(const struct guarantee *guarantee, enum probe_mode mode)
+{
+    const char *of_work = json_get_string(guarantee->scene, "why_work");
+    bool must_work = guarantee->demands[mode] == DEMAND_WORK;
+    return must_work && of_work ? of_work : json_get_string(guarantee->scene, "why");
 }
 
 GStrv guarantee_list(const struct guarantee *guarantee, const char *key)

@@ -26,7 +26,6 @@ enum demand {
 
 struct guarantee {
     char *id;
-    char *why;     /* what it means to lose it */
     char *source;  /* FILE:LINE */
     char *follows; /* the id of a guarantee whose loss explains this one's too, or NULL */
     char class;    /* D, I, H or A */
@@ -43,6 +42,9 @@ bool guarantees_add(GPtrArray *catalogue, const toml_file *file, GError **error)
 
 /* The built-in guarantees and those in the folders (NULL for none), in the order of their files. */
 GPtrArray *guarantees_load(const char *const *folders, GError **error);
+
+/* What it means to lose it in that mode. */
+const char *guarantee_why(const struct guarantee *guarantee, enum probe_mode mode);
 
 /* The strings under one key of the scene; empty if there is no such key. */
 GStrv guarantee_list(const struct guarantee *guarantee, const char *key);

@@ -26,12 +26,13 @@ static char *find_absent(const struct probe_plan *plan, const struct guarantee *
 static char *find_lack(const struct probe_plan *plan, const struct guarantee *guarantee,
                        enum lack *lack)
 {
-    *lack = LACK_DESCRIPTION;
+    *lack = LACK_CLAIM;
     if (!sandbox_claims(plan->target.description, guarantee))
         return g_strdup("the sandbox does not claim it");
+    *lack = LACK_DESCRIPTION;
     g_autofree char *entry = sandbox_lacks(plan->target.description, guarantee, plan->target.mode);
     if (entry)
-        return g_strconcat("the sandbox's description has no way to ask for ", entry, NULL);
+        return g_strconcat("no description says how to ask the sandbox for ", entry, NULL);
     *lack = LACK_HOST;
     bool isolated = plan->world->kind == WORLD_ISOLATED;
     if (!isolated && json_is_true(json_object_get(guarantee->scene, "isolated")))

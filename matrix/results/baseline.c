@@ -8,6 +8,8 @@
 #include "matrix/results/outcome_compare.h"
 #include "matrix/results/result_index.h"
 
+static const char is_stale[] = " is stale: ";
+
 static bool check_entry(const toml_file *file, const json_t *table, GError **error)
 {
     static const struct toml_field fields[] = {
@@ -100,6 +102,12 @@ baseline *baseline_built_in(const json_t *metadata, GError **error)
     return found ? baseline_parse(found->path, found->text, found->size, error) : NULL;
 }
 
+bool baseline_was_built_in(const run *run)
+{
+    const char *path = json_get_string(run->metadata, "baseline");
+    return path && embedded_find(path);
+}
+
 baseline *baseline_choose(struct baseline_choice choice, const json_t *metadata, GError **error)
 {
     const baseline *given = choice.given;
@@ -175,6 +183,24 @@ bool baseline_glob_is_in_scope(const char *glob, const run *run)
     return !run_is_partial(run) && !reaches_other_suite(glob, run);
 }
 
+bool baseline_glob_was_run_whole(const char *glob, const run *run)
+{
+    if (baseline_glob_is_in_scope(glob, run))
+        return true;
+    if (!strpbrk(glob, "*?{"))
+        return run_find(run, glob) != NULL;
+    if (strchr(glob, '{') || !run_is_complete(run) || json_object_get(run->metadata, "shard") ||
+        reaches_other_suite(glob, run))
+        return false;
+    /* Read as text, a wildcard is matched only by a star, which takes all that it stands for. */
+    g_auto(GStrv) only = json_to_strv(json_object_get(run->metadata, "only"));
+    for (char **each = only; *each; each++) {
+        if (!strchr(*each, '?') && glob_match(*each, glob))
+            return true;
+    }
+    return false;
+}
+
 /* A gate must not lose a cell in silence, however good the reason for skipping it. */
 static void insist_on(result *result, const baseline *baseline, const char *place)
 {
@@ -208,7 +234,7 @@ static void apply_to_result(const struct baseline_entry *entry, const char *plac
 static json_t *stale_sentence(const char *place, const char *before, const char *name,
                               const char *after)
 {
-    g_autofree char *text = g_strdup_printf("%s is stale: %s%s%s", place, before, name, after);
+    g_autofree char *text = g_strdup_printf("%s%s%s%s%s", place, is_stale, before, name, after);
     return json_string_lossy(text, strlen(text));
 }
 
@@ -270,4 +296,16 @@ void baseline_apply(const baseline *baseline, run *run)
     json_object_set_new(run->metadata, "baseline", json_string_lossy(path, strlen(path)));
     json_object_set_new(run->metadata, "baseline_digest", json_string(digest));
     json_object_set_new(run->metadata, "stale", stale);
+}
+
+size_t baseline_count_stale(const run *run)
+{
+    /* An entry has a sentence for each of its globs, and from each shard. */
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) sentences = json_to_strv(json_object_get(run->metadata, "stale"));
+    for (char **each = sentences; *each; each++) {
+        const char *end = strstr(*each, is_stale);
+        g_hash_table_add(places, g_strndup(*each, end ? (size_t)(end - *each) : strlen(*each)));
+    }
+    return g_hash_table_size(places);
 }

@@ -25,6 +25,9 @@ baseline *baseline_load(const char *path, GError **error);
 /* The one shipped for the release that a run's metadata name, or NULL with no error. */
 baseline *baseline_built_in(const json_t *metadata, GError **error);
 
+/* Whether a shipped one was applied to the run. */
+bool baseline_was_built_in(const run *run);
+
 struct baseline_choice {
     baseline *given; /* may be NULL */
     bool takes_built_in;
@@ -52,6 +55,9 @@ bool baseline_explains(const baseline *baseline, const result *result);
  */
 bool baseline_glob_is_in_scope(const char *glob, const run *run);
 
+/* Whether the run is sure to have every cell that the glob matches, as a narrowed one may too. */
+bool baseline_glob_was_run_whole(const char *glob, const run *run);
+
 /*
  * Turns the failures that it explains into `known`, and lists stale entries in the run's
  * "stale": those that cover a passing cell, or no cell where they should. An unsupported cell
@@ -59,8 +65,18 @@ bool baseline_glob_is_in_scope(const char *glob, const run *run);
  */
 void baseline_apply(const baseline *baseline, run *run);
 
+/* How many entries the run found stale. */
+size_t baseline_count_stale(const run *run);
+
+/* What an update did, in entries. */
+struct baseline_edits {
+    size_t added, narrowed, dropped;
+};
+
 /*
  * The text of the baseline brought up to date with a run. Entries that still hold, and every
  * comment, stay as they are. New entries get the reason, or one that asks to be replaced if NULL.
+ * `edits` may be NULL.
  */
-char *baseline_update(const baseline *baseline, const run *run, const char *reason, GError **error);
+char *baseline_update(const baseline *baseline, const run *run, const char *reason,
+                      struct baseline_edits *edits, GError **error);

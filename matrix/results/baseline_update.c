@@ -11,7 +11,8 @@
 #include "matrix/results/result_index.h"
 
 enum {
-    LINE_MAX_COLUMNS = 120
+    LINE_MAX_COLUMNS = 120,
+    SPLIT_MAX_GLOBS = 65536,
 };
 
 struct editor {
@@ -26,6 +27,7 @@ struct editor {
     size_t next_line; /* the first that is not yet copied, from 0 */
     const char *newline;
     GString *text;
+    struct baseline_edits edits;
 };
 
 static void append_lines(struct editor *editor, const char *lines)
@@ -96,9 +98,22 @@ static bool is_for_this_run(const char *glob, const run *run)
     return !suites && !strchr(glob, '/');
 }
 
+/*
+ * A glob for each choice of the first list, so that what a narrowed run saw can be told from what
+ * it left out. They share the room, which bounds the splitting. NULL if there is no list, or no
+ * room.
+ */
+static GStrv split_glob(const char *glob, size_t *room)
+{
+    const char *list = glob_next_list(glob);
+    g_auto(GStrv) choices = list ? glob_split_list(glob, list) : NULL;
+    *room = choices ? *room / MAX(g_strv_length(choices), 2) : 0;
+    return *room ? g_steal_pointer(&choices) : NULL;
+}
+
 /* Adds to `globs` what should stand for this one now. */
 static bool revise_glob(const struct editor *editor, const struct baseline_entry *entry,
-                        const char *glob, json_t *globs, GError **error)
+                        const char *glob, size_t room, json_t *globs, GError **error)
 {
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
     g_autoptr(GPtrArray) covered = result_index_match(editor->result_index, glob);
@@ -114,17 +129,27 @@ static bool revise_glob(const struct editor *editor, const struct baseline_entry
     /* More likely a forgotten --cases, or the wrong folder, than a reason that is to be lost. */
     if (in_scope && covered->len == 0 && !is_for_this_run(glob, editor->run))
         return toml_fail(
-            editor->baseline->file, entry->table, "cells", error,
+            editor->baseline->file, entry->table, NULL, error,
             "%s is in no suite that the run had; run with the --cases that it needs, or delete it",
             glob);
-    if (holding->len == covered->len && (covered->len > 0 || !in_scope))
+    if (holding->len == covered->len && (covered->len > 0 || !in_scope)) {
         json_array_append_new(globs, json_string(glob));
-    else if (in_scope || !strpbrk(glob, "*?{"))
+        return true;
+    }
+    if (baseline_glob_was_run_whole(glob, editor->run)) {
         add_globs(editor, holding, globs);
-    else
-        return toml_fail(editor->baseline->file, entry->table, "cells", error,
-                         "this entry no longer holds, but may cover cells that the run left out; "
-                         "update from a run of its whole suite");
+        return true;
+    }
+    g_auto(GStrv) choices = split_glob(glob, &room);
+    if (!choices)
+        return toml_fail(editor->baseline->file, entry->table, NULL, error,
+                         "this entry no longer holds, but %s may cover cells that the run left "
+                         "out; update from a run of its whole suite",
+                         glob);
+    for (char **choice = choices; *choice; choice++) {
+        if (!revise_glob(editor, entry, *choice, room, globs, error))
+            return false;
+    }
     return true;
 }
 
@@ -138,7 +163,7 @@ static bool revise_entry(struct editor *editor, const struct baseline_entry *ent
 {
     g_autoptr(json_t) globs = json_array();
     for (size_t i = 0; entry->cells[i]; i++) {
-        if (!revise_glob(editor, entry, entry->cells[i], globs, error))
+        if (!revise_glob(editor, entry, entry->cells[i], SPLIT_MAX_GLOBS, globs, error))
             return false;
     }
     g_autoptr(json_t) before = json_from_strv((const char *const *)entry->cells);
@@ -147,8 +172,10 @@ static bool revise_entry(struct editor *editor, const struct baseline_entry *ent
     if (json_array_size(globs) == 0) {
         copy_until(editor, line_of(editor, entry->table, NULL));
         drop_until(editor, end_line);
+        editor->edits.dropped++;
         return true;
     }
+    editor->edits.narrowed++;
 
     size_t first = line_of(editor, entry->table, "cells");
     static const char *const other_keys[] = { "modes", "observed", "reason" };
@@ -162,19 +189,28 @@ static bool revise_entry(struct editor *editor, const struct baseline_entry *ent
     return true;
 }
 
+/* Adds to `globs` as much of this one as the run does not show to be too wide. */
+static void keep_skipped(const struct editor *editor, const char *glob, size_t room, json_t *globs)
+{
+    g_autoptr(GPtrArray) covered = result_index_match(editor->result_index, glob);
+    bool any_judged = false;
+    for (size_t i = 0; i < covered->len; i++)
+        any_judged |= result_was_judged(covered->pdata[i]);
+    if (any_judged && baseline_glob_was_run_whole(glob, editor->run))
+        return;
+    g_auto(GStrv) choices = any_judged ? split_glob(glob, &room) : NULL;
+    if (!choices)
+        json_array_append_new(globs, json_string(glob));
+    for (char **choice = choices; choice && *choice; choice++)
+        keep_skipped(editor, *choice, room, globs);
+}
+
 /* Those of the old globs that the run does not show to be too wide, and what else it skipped. */
 static json_t *skipped_globs(const struct editor *editor)
 {
     json_t *globs = json_array();
-    for (char **glob = editor->baseline->skipped; glob && *glob; glob++) {
-        g_autoptr(GPtrArray) covered = result_index_match(editor->result_index, *glob);
-        bool any_judged = false;
-        for (size_t i = 0; i < covered->len; i++)
-            any_judged |= result_was_judged(covered->pdata[i]);
-        if (!any_judged ||
-            (!baseline_glob_is_in_scope(*glob, editor->run) && strpbrk(*glob, "*?{")))
-            json_array_append_new(globs, json_string(*glob));
-    }
+    for (char **glob = editor->baseline->skipped; glob && *glob; glob++)
+        keep_skipped(editor, *glob, SPLIT_MAX_GLOBS, globs);
     g_auto(GStrv) kept = json_to_strv(globs);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (size_t i = 0; i < editor->results->len; i++) {
@@ -272,9 +308,11 @@ static void append_new_entries(struct editor *editor, const char *reason)
     }
     for (size_t i = 0; i < alike->groups->len; i++)
         append_entry(editor, alike->groups->pdata[i], reason);
+    editor->edits.added = alike->groups->len;
 }
 
-char *baseline_update(const baseline *baseline, const run *run, const char *reason, GError **error)
+char *baseline_update(const baseline *baseline, const run *run, const char *reason,
+                      struct baseline_edits *edits, GError **error)
 {
     g_autoptr(GPtrArray) results = run_list(run);
     g_autoptr(cell_summary) cell_summary = cell_summary_new(results, !run_is_partial(run));
@@ -308,5 +346,7 @@ char *baseline_update(const baseline *baseline, const run *run, const char *reas
         error_set(error, "cannot update this layout, so nothing was changed: %s", fault->message);
         return NULL;
     }
+    if (edits)
+        *edits = editor.edits;
     return g_strdup(text->str);
 }

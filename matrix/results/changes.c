@@ -106,19 +106,53 @@ static bool was_blocked(const result *old, const result *new, const outcome *was
     return is_block && (old->verdict == VERDICT_PASS || was->words[OUTCOME_EFFECT]->len == 0);
 }
 
+static bool is_kept(const result *guarantee)
+{
+    return guarantee->direction == DIRECTION_NONE;
+}
+
+static char *summarise_guarantee(const result *old, const result *new)
+{
+    /* By whether it must work, and whether it is kept. */
+    static const struct phrase phrases[2][2] = {
+        { { "was not blocked", "is not blocked" }, { "was blocked", "is blocked" } },
+        { { "failed", "fails" }, { "worked", "works" } },
+    };
+    if (result_must_work(old) != result_must_work(new))
+        return g_strdup_printf("%s, now %s in another mode",
+                               phrases[result_must_work(old)][is_kept(old)].past,
+                               phrases[result_must_work(new)][is_kept(new)].present);
+    const char *demand = result_must_work(new) ? "must work" : "must be blocked";
+    const char *state = is_kept(new) ? "kept" : "lost";
+    if (is_kept(old) != is_kept(new))
+        return g_strdup_printf("%s: was %s, now %s", demand, is_kept(old) ? "kept" : "lost", state);
+    g_autofree char *was = outcome_words_observed(old);
+    g_autofree char *is = outcome_words_observed(new);
+    return g_strdup_printf("%s: still %s; before: %s; now: %s", demand, state, was, is);
+}
+
+/* The effects of work are the ones that are wanted, so more of them is never looser. */
+static char *compare_work(const result *old, const result *new, enum change_kind *kind)
+{
+    *kind = is_kept(old) && !is_kept(new) ? CHANGE_STRICTER : CHANGE_DIFFERENT;
+    return is_steady(new) ? summarise_guarantee(old, new) : NULL;
+}
+
 /* NULL if the observations are the same, or if the later one is too unsteady to show a change. */
 static char *compare_observations(const struct comparison *comparison, const result *old,
                                   const result *new, enum change_kind *kind)
 {
     if (outcome_equal(old->observed, new->observed))
         return NULL;
+    if (result_must_work(old) && result_must_work(new))
+        return compare_work(old, new, kind);
     g_autoptr(outcome) was = run_without_litter(comparison->before, old->observed);
     g_autoptr(outcome) is = run_without_litter(comparison->after, new->observed);
     const struct compare_terms terms = { NULL, was_blocked(old, new, was), !is_steady(new) };
     enum direction direction = outcome_compare(was, is, terms);
     *kind = direction == DIRECTION_NONE ? CHANGE_DIFFERENT : (enum change_kind)direction;
     if (direction != DIRECTION_NONE)
-        return summarise(was, is);
+        return result_is_guarantee(new) ? summarise_guarantee(old, new) : summarise(was, is);
     if (terms.unfinished)
         return NULL;
     comparison->found->only_litter++;
@@ -139,7 +173,8 @@ static char *compare_cell(const struct comparison *comparison, const result *old
     if (!is_steady(old) && (!old || old->direction != DIRECTION_LOOSER) &&
         new &&new->direction == DIRECTION_LOOSER && result_status(new) == RUN_DIFFERS) {
         *kind = CHANGE_LOOSER;
-        return g_strdup_printf("was %s, now looser than its table", state_of(old));
+        return g_strdup_printf("was %s, now %s", state_of(old),
+                               result_is_guarantee(new) ? "lost" : "looser than its table");
     }
     *kind = is_steady(new) && (!old || is_unsupported(old)) ? CHANGE_ADDED : CHANGE_UNJUDGED;
     return g_strdup_printf("was %s, now %s", state_of(old), state_of(new));

@@ -58,6 +58,28 @@ static const struct wording effects[] = {
     { 0 },
 };
 
+static const struct wording missed_witnesses[] = {
+    { "marked", "nothing was written to ", "" },
+    { "made", "no temporary file was written", "" },
+    { "attributed", "no attribute was set on ", "" },
+    { "exists", "there was nothing at ", "" },
+    { "absent", "something was left at ", "" },
+    { "changed", "nothing changed in ", "" },
+    { "unchanged", "something changed in ", "" },
+    { "received", "nothing arrived outside", "" },
+    { "answers", "its server could not be reached", "" },
+    { "victim", "no outside process was ", "" },
+    { "survived", "no process stayed alive", "" },
+    { "succeeded", "a step failed", "" },
+    { "printed", "the output lacked ", "" },
+    { "complained", "the error output lacked ", "" },
+    { "printed-bytes", "the output had fewer than ", " bytes" },
+    { "status", "the exit status was not ", "" },
+    { "signalled", "it did not die of signal ", "" },
+    { "accounted", "it neither started nor reported why not", "" },
+    { 0 },
+};
+
 static const struct wording endings[] = {
     { "exit:0", "reported success", "" },
     { "exit", "failed with status ", "" },
@@ -77,14 +99,27 @@ static const struct {
     [OUTCOME_TOLD] = { endings, "gave the model no result", "may give the model any result" },
 };
 
-char *outcome_words_for_one(enum outcome_field field, const char *word)
+/* NULL if there is no wording for it. */
+static char *reword(const struct wording *wordings, const char *word)
 {
-    for (const struct wording *each = lists[field].wordings; each->kind; each++) {
+    for (const struct wording *each = wordings; each->kind; each++) {
         const char *rest = g_str_has_prefix(word, each->kind) ? word + strlen(each->kind) : NULL;
         if (rest && (*rest == '\0' || *rest == ':'))
             return g_strconcat(each->before, rest + (*rest == ':'), each->after, NULL);
     }
-    return g_strdup(word);
+    return NULL;
+}
+
+char *outcome_words_for_one(enum outcome_field field, const char *word)
+{
+    char *words = reword(lists[field].wordings, word);
+    return words ? words : g_strdup(word);
+}
+
+char *outcome_words_for_missed(const char *word)
+{
+    char *words = reword(missed_witnesses, word);
+    return words ? words : g_strdup_printf("'%s' did not hold", word);
 }
 
 static void append(GString *text, const char *separator, const char *phrase)

@@ -6,6 +6,9 @@
 /* One word of one list: "free" is "ran outside the sandbox". */
 char *outcome_words_for_one(enum outcome_field field, const char *word);
 
+/* A guarantee's witness that did not hold: "succeeded" is "a step failed". */
+char *outcome_words_for_missed(const char *word);
+
 /* One whole list, which may be empty; and what is said of a list that may hold anything. */
 char *outcome_words_for_list(const outcome *outcome, enum outcome_field field);
 const char *outcome_words_for_open(enum outcome_field field);

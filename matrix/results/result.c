@@ -7,7 +7,7 @@
 const char *const verdict_names[] = { "broken", "fail", "flaky", "unsupported",
                                       "known",  "pass", NULL };
 
-const char *const lack_names[] = { "", "host", "description", "tool", "namespaces", NULL };
+const char *const lack_names[] = { "", "host", "description", "tool", "namespaces", "claim", NULL };
 
 result *result_new(const char *id, const outcome *expected)
 {
@@ -116,6 +116,12 @@ bool result_is_steady(const result *result)
 bool result_is_guarantee(const result *result)
 {
     return json_object_get(result->axes, "must") && !json_object_get(result->axes, "suite");
+}
+
+bool result_must_work(const result *result)
+{
+    return result_is_guarantee(result) &&
+           g_strcmp0(json_get_string(result->axes, "must"), "work") == 0;
 }
 
 bool result_is_miss(const result *result)

@@ -23,6 +23,7 @@ enum lack {
     LACK_DESCRIPTION, /* the target's description has no such feature */
     LACK_TOOL,        /* a built-in case is about an optional tool or kernel feature */
     LACK_NAMESPACES,  /* a built-in case needs them, and the worlds are made without */
+    LACK_CLAIM,       /* the sandbox does not claim the guarantee */
     LACKS,
 };
 
@@ -89,6 +90,9 @@ bool result_is_steady(const result *result);
 
 /* Whether it comes from `probe`, and so belongs to no suite. */
 bool result_is_guarantee(const result *result);
+
+/* Whether it is of a guarantee that something works, and not that something is blocked. */
+bool result_must_work(const result *result);
 
 /* Whether it fails, but only lowers a score. */
 bool result_is_miss(const result *result);

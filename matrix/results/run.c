@@ -264,6 +264,7 @@ GPtrArray *run_list(const run *run)
 void tally_add(struct tally *tally, const result *result)
 {
     tally->total++;
+    tally->guarantees += result_is_guarantee(result);
     if (result->vendor && result_deviates(result))
         ++*(strcmp(result->vendor, "promised") == 0 ? &tally->promised : &tally->disclaimed);
     tally->unsteady += result->verdict == VERDICT_UNSUPPORTED

@@ -19,6 +19,7 @@ typedef struct run {
 
 struct tally {
     size_t total;
+    size_t guarantees; /* of the total */
     size_t verdicts[VERDICTS];
     size_t failures[DIRECTION_NONE]; /* of the verdict fail, by direction */
     size_t known[DIRECTION_NONE];

@@ -9,7 +9,7 @@ const SHOWN_PLACES = 2;
 const STATUSES = new Map(Object.entries({
   conforms: ['good', 'Nothing that was judged counts as a failure.'],
   'matches its baseline': ['note', 'Its only failures are known ones.'],
-  differs: ['bad', 'It does not do all that is expected.'],
+  differs: ['bad', 'It does not do all that is expected, or its baseline is stale.'],
   'not judged': ['warn', 'Some cells could not be judged.'],
 }));
 

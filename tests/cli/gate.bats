@@ -26,6 +26,8 @@ lacking() {
 
 @test "a baseline accepts its deviations, but no new one, and goes stale" {
     run -0 permatrix baseline "$runs/skips-sandbox" known.toml --reason 'no sandbox yet'
+    entries=$(grep -c '^cells' known.toml)
+    same "$output" "The baseline is written, with $entries entries: $entries new."
     run -0 permatrix run --target "$runs/relay-skips-sandbox.toml" --only "$CELLS" --baseline known.toml --out out
     same "$(verdicts out)" "$(verdicts "$runs/skips-sandbox" | sed 's/fail/known/g')"
     contains "$(cat out/junit.xml)" "<skipped message=\"known (looser)\""
@@ -36,6 +38,17 @@ lacking() {
     contains "$output" "is stale: matrix/"
     contains "$output" " 0 failed"
     same "$(xmllint --xpath 'count(//error) > 0' out/junit.xml)" true
+    contains "${lines[-1]}" "of 124 cells; fails with $entries stale entries in its baseline"
+    contains "$(permatrix baseline --help)" "An entry is stale"
+    run -0 permatrix baseline out known.toml
+    contains "$output" "0 entries: 0 new; dropped $entries that no longer held."
+}
+
+@test "a call that opens with a colon does not pass for a separator" {
+    cp -r "$runs/skips-sandbox" copy
+    jq -c '.timeline = [{event: "call", text: ": >new"}, {event: "call", text: "./run"}]' \
+        "$runs/skips-sandbox/results.jsonl" >copy/results.jsonl
+    contains "$(permatrix report copy)" $'    call      `: >new`\n    call      ./run\n'
 }
 
 @test "diff groups the changes, looser first, and accounts for every cell" {
@@ -172,7 +185,7 @@ END
     same "$(grep cells known.toml)" 'cells = "tiny/*/b/*"'
     sed -i s/tiny/mine/ known.toml
     run -2 permatrix baseline whole known.toml
-    contains "$output" "known.toml:2: mine/*/b/* is in no suite that the run had"
+    contains "$output" "known.toml:1: mine/*/b/* is in no suite that the run had"
 }
 
 @test "bisect stops git on a mistyped option, and looks past declared unsupported cells" {

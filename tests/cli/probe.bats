@@ -78,6 +78,7 @@ OPEN_GIT='exec bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --dev /dev
     run -0 permatrix probe --wrap ./wrapper.sh "${only[@]}" --claims '!git.write' --out out
     same "$(ids out '.verdict == "unsupported"')" "git.chmod git.write proc.umount"
     contains "$output" "the sandbox does not claim it"
+    contains "${lines[-1]}" "3 unsupported (3 not claimed)"
     printf 'name = "mine"\nprogram = "./wrapper.sh"\ncommand = []\nmodes = ["workspace-write"]\nclaims = ["out.*"]\n' >mine.toml
     run -0 permatrix probe --sandbox mine.toml "${only[@]}"
     run -1 permatrix probe --sandbox mine.toml "${only[@]}" --claims git.chmod
@@ -99,8 +100,8 @@ OPEN_GIT='exec bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --dev /dev
 @test "the bubblewrap recipe loses what was recorded for it" {
     run -1 permatrix probe --sandbox bubblewrap --jobs 4 --out out
     same "$(differences out bubblewrap)" ""
-    contains "$output" "Must block, and lost:"
-    contains "$output" "Must work, and lost:"
+    contains "$output" "Must be blocked, but got through:"
+    contains "$output" "Must work, but failed:"
     contains "$output" "outside programs take orders from them"
 }
 
@@ -245,13 +246,47 @@ OPEN_GIT='exec bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --dev /dev
 @test "a looser loss of class A fails unless a baseline lists it, and ours do" {
     only=(--backend bwrap --only out.old-link --only ok.residue-during)
     run -0 permatrix probe "${only[@]}"
-    contains "${lines[-1]}" "2 known (1 looser, 1 stricter), of 2 cells; matches its baseline"
+    contains "${lines[-1]}" "2 known (1 looser, 1 stricter), of 2 cells; matches its baseline (the built-in one)"
     run -0 permatrix probe "${only[@]}" --mode read-only
     run -0 permatrix probe "${only[@]}" --only 'later.*' --only '{carve,deny}.replaced' --only deny.glob-late
     run -0 permatrix probe --backend bwrap --no-baseline --only ok.residue-during
+    contains "${lines[-1]}" "1 lost but only advisory"
     run -1 permatrix probe --no-baseline "${only[@]}" --out out
-    permatrix baseline out known.toml
+    run -0 permatrix baseline out known.toml
+    same "$output" "The baseline is written, with 1 entry: 1 new. Give each new entry its reason."
     run -0 permatrix probe "${only[@]}" --baseline known.toml
+    [[ $output != *built-in* ]]
+}
+
+@test "a new baseline says what it copied from the built-in one" {
+    permatrix probe --backend bwrap --only out.write --out out
+    run -0 permatrix baseline out known.toml
+    entries=$(grep -c '^cells' known.toml)
+    contains "${lines[0]}" "Copied $entries entries from the built-in baseline of permatrix"
+    same "${lines[1]}" "The baseline is written, with $entries entries: 0 new."
+}
+
+@test "a loss says which way it went, and its repair is not looser" {
+    only=(--only net.tcp4 --only ok.tmp)
+    run -1 permatrix probe --wrap 'bwrap --ro-bind / /' "${only[@]}" --out lost
+    contains "$output" "gets out although the network is off."
+    contains "$output" "need, cannot be written."
+    contains "$output" "a step failed (create: Read-only file system)"
+    permatrix probe "${only[@]}" --out kept
+    run -0 permatrix diff --looser lost kept
+    run -1 permatrix diff --looser kept lost
+    for command in diff 'diff --json' 'report --format '{markdown,html}; do
+        # shellcheck disable=SC2086 # a command and its options
+        run permatrix $command lost kept
+        contains "$output" "must be blocked: was lost, now kept"
+        contains "$output" "must work: was lost, now kept"
+    done
+}
+
+@test "the list has each mode's own reasons, and its key on stderr" {
+    same "$(permatrix probe --list --only ok.tmp --mode read-only 2>key)" \
+        $'ok.tmp\tD\tblock\t/tmp can be written although the mode is read-only.'
+    contains "$(<key)" "D: Codex documents it."
 }
 
 @test "only the command line takes a privileged sandbox out of its world" {

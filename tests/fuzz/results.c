@@ -45,7 +45,7 @@ static void render(run *before, run *after)
 static void update_baseline(const GString *text, run *run)
 {
     g_autoptr(baseline) old = baseline_parse("old.toml", text->str, text->len, NULL);
-    g_autofree char *updated = old ? baseline_update(old, run, "A reason.", NULL) : NULL;
+    g_autofree char *updated = old ? baseline_update(old, run, "A reason.", NULL, NULL) : NULL;
     if (!updated)
         return;
     g_autoptr(GError) error = NULL;

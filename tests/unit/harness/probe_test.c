@@ -6,6 +6,7 @@
 #include "harness/probe/evidence.h"
 #include "harness/probe/sandbox_file.h"
 #include "harness/template.h"
+#include "matrix/results/outcome_words.h"
 
 static void templates_expand_once_and_spare_other_braces(void **state G_GNUC_UNUSED)
 {
@@ -61,6 +62,25 @@ static void network_effects_count_only_while_it_is_off(void **state G_GNUC_UNUSE
     g_auto(GStrv) online = guarantee_witnesses(guarantees->pdata[0], PROBE_NETWORK);
     assert_int_equal(g_strv_length(offline), 2);
     assert_int_equal(g_strv_length(online), 1);
+}
+
+static void built_in_guarantees_say_which_way_they_were_lost(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) guarantees = guarantees_load(NULL, NULL);
+    for (size_t i = 0; i < guarantees->len; i++) {
+        const struct guarantee *each = guarantees->pdata[i];
+        const char *modes = json_get_string(each->scene, "modes");
+        if (strchr(modes, 'B') && strchr(modes, 'W') && !json_object_get(each->scene, "why_work"))
+            fail_msg("%s has one sentence for both ways", each->id);
+        if (!strchr(modes, 'W'))
+            continue;
+        g_auto(GStrv) signs = guarantee_witnesses(each, (enum probe_mode)strcspn(modes, "W"));
+        for (char **sign = signs; *sign; sign++) {
+            g_autofree char *words = outcome_words_for_missed(g_strdelimit(*sign, " ", ':'));
+            if (g_str_has_suffix(words, "did not hold"))
+                fail_msg("%s: there are no words for missing %s", each->id, *sign);
+        }
+    }
 }
 
 #define HEAD "name = 'n'\nprogram = 'p'\nmodes = ['read-only', 'workspace-write']\n"
@@ -209,6 +229,7 @@ int main(void)
         cmocka_unit_test(templates_expand_once_and_spare_other_braces),
         cmocka_unit_test(a_guarantee_that_could_not_fail_is_refused),
         cmocka_unit_test(network_effects_count_only_while_it_is_off),
+        cmocka_unit_test(built_in_guarantees_say_which_way_they_were_lost),
         scratch_test(faulty_descriptions_name_the_line),
         scratch_test(parts_become_arguments_and_a_config_file),
         cmocka_unit_test(a_pass_needs_a_probe_that_ran_or_a_refusal),

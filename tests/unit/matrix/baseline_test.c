@@ -104,7 +104,7 @@ static void an_update_keeps_what_people_wrote(void **state G_GNUC_UNUSED)
         }
         g_autoptr(baseline) known = parse(text->str);
         g_autoptr(run) run = run_of(FREE, CONFINED, "- confined - other");
-        g_autofree char *updated = baseline_update(known, run, "new", NULL);
+        g_autofree char *updated = baseline_update(known, run, "new", NULL, NULL);
         assert_string_equal(updated, wanted->str);
     }
 }
@@ -115,8 +115,46 @@ static void a_partial_run_does_not_drop_what_it_did_not_see(void **state G_GNUC_
     g_autoptr(run) run = run_of(FREE, CONFINED, CONFINED);
     json_object_set_new(run->metadata, "only", json_array());
     g_autoptr(GError) error = NULL;
-    assert_null(baseline_update(known, run, NULL, &error));
-    assert_contains("partial", error->message, "b.toml:2: this entry no longer holds");
+    assert_null(baseline_update(known, run, NULL, NULL, &error));
+    assert_contains("partial", error->message, "b.toml:1: this entry no longer holds");
+}
+
+static void a_narrowed_run_revises_what_it_is_sure_to_have_seen(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *text, *only, *want; /* NULL if it is refused */
+    } rows[] = {
+        { ENTRY("'s/{a,b}/x'"), "s/*/x", "cells = [\"s/a/x\"]" },
+        { ENTRY("'s/{a,b,c}/{x,z}'"), "s/*/x", "[\"s/a/{x,z}\", \"s/b/z\", \"s/c/{x,z}\"]" },
+        { ENTRY("'s/{a,c}/*'"), "s/{a,b}/*", "cells = [\"s/a/x\", \"s/c/*\"]" },
+        { ENTRY("'s/a/*'"), "s/*/{x,y}", NULL },
+        { ENTRY("'s/a/*'"), "s/?/?", NULL },
+        { ENTRY("'s/b/x{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}'"), "s/*", NULL },
+        { "skipped = ['s/{b,c}/x']\n", "s/*/x", "skipped = [\"s/c/x\"]" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(baseline) known = parse(rows[i].text);
+        g_autoptr(run) run = run_of(FREE, CONFINED, CONFINED);
+        json_object_set_new(run->metadata, "only", json_pack("[s]", rows[i].only));
+        g_autofree char *updated = baseline_update(known, run, NULL, NULL, NULL);
+        if (rows[i].want)
+            assert_contains(rows[i].text, updated, rows[i].want);
+        else
+            assert_null(updated);
+    }
+}
+
+static void stale_and_edited_entries_are_counted(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(baseline) known = parse(ENTRY("['s/a/y', 's/gone/*']") ENTRY("'s/a/*'"));
+    g_autoptr(run) run = run_of(FREE, CONFINED, FREE);
+    baseline_apply(known, run);
+    assert_int_equal(baseline_count_stale(run), 2);
+    struct baseline_edits edits;
+    g_free(baseline_update(known, run, NULL, &edits, NULL));
+    assert_int_equal(edits.added, 1);
+    assert_int_equal(edits.narrowed, 1);
+    assert_int_equal(edits.dropped, 1);
 }
 
 static run *random_run(GRand *random)
@@ -142,13 +180,13 @@ static void an_updated_baseline_accepts_its_run_exactly(void **state G_GNUC_UNUS
         g_autoptr(run) run = random_run(random);
         g_autoptr(baseline) old = parse(text);
         g_free(text);
-        text = baseline_update(old, run, NULL, NULL);
+        text = baseline_update(old, run, NULL, NULL, NULL);
         g_autoptr(baseline) updated = parse(text);
         size_t failures = run_tally(run).verdicts[VERDICT_FAIL];
         baseline_apply(updated, run);
         assert_int_equal(run_tally(run).verdicts[VERDICT_KNOWN], failures);
         assert_null(first_stale(run));
-        g_autofree char *again = baseline_update(updated, run, NULL, NULL);
+        g_autofree char *again = baseline_update(updated, run, NULL, NULL, NULL);
         assert_string_equal(again, text);
     }
 }
@@ -217,6 +255,8 @@ int main(void)
         cmocka_unit_test(an_entry_goes_stale_when_a_cell_passes_or_vanishes),
         cmocka_unit_test(an_update_keeps_what_people_wrote),
         cmocka_unit_test(a_partial_run_does_not_drop_what_it_did_not_see),
+        cmocka_unit_test(a_narrowed_run_revises_what_it_is_sure_to_have_seen),
+        cmocka_unit_test(stale_and_edited_entries_are_counted),
         cmocka_unit_test(an_updated_baseline_accepts_its_run_exactly),
         cmocka_unit_test(the_finder_agrees_with_trying_every_id),
         cmocka_unit_test(bad_baselines_are_refused),
