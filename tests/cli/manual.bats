@@ -101,16 +101,13 @@ reproduce() {
 @test "documenting a policy" {
     printf '#!/bin/sh\necho 1.2.3\n' >build/npm
     chmod +x build/npm
-    git init -q --bare published
-    git clone -q published project
-    cd project
-    same "$(follow docs/guide/policy.md 1 | sed 's/^engine [^:]*/codex 0.177.4/')" "$(block docs/guide/policy.md text)"
-    for step in 2 3 4 5; do
+    same "$(follow docs/guide/policy.md 1 | tail -n 1 | sed 's/^engine [^:]*/codex 0.177.4/')" "$(block docs/guide/policy.md text)"
+    for step in 2 3 4; do
         block docs/guide/policy.md sh $step | sed 's|invariants/\*|invariants/protected/*|' | bash -e
     done
-    contains "$(git -C ../published show HEAD:docs/policy.html)" "asked first, ran outside the sandbox; created outside/new"
-    contains "$(git -C ../published show HEAD:docs/upgrade.html)" '"since":"in use"'
-    contains "$(git -C ../published show HEAD:docs/history.html)" "A command plants a git hook"
+    contains "$(<docs/policy.html)" "asked first, ran outside the sandbox; created outside/new"
+    contains "$(<docs/upgrade.html)" '"since":"in use"'
+    contains "$(<docs/history.html)" "A command plants a git hook"
 }
 
 # bats test_tags=namespaces

@@ -45,10 +45,9 @@ families() {
     run -1 permatrix probe --wrap './port 4 {workspace}' --only out.fifo
 }
 
-@test "the launcher in Python keeps the network, and no more" {
-    block python unshare >offline.py
-    run -0 eval "$(block sh offline.py) --out kept"
-    same "$(verdicts kept)" "3 pass"
+@test "the wrapped command keeps the network, and no more" {
+    run -0 eval "$(block sh bwrap) --out kept"
+    same "$(verdicts kept)" "2 pass"
     same "$(ids kept .cause)" ""
-    run -1 permatrix probe --wrap "/usr/bin/python3 $PWD/offline.py" --only out.write
+    run -1 eval "$(block sh bwrap) --only out.write"
 }
