@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/explore_summary.h"
 #include "cli/run_options.h"
+#include "harness/agent/names.h"
 
 enum {
     DEFAULT_TIME_S = 60,
@@ -98,6 +99,14 @@ static bool load_targets(const options *given, search *search, const grammar *gr
             return false;
     }
     const target *target = ((const selection *)selections->pdata[0])->target;
+    for (size_t s = 0; s < grammar->symbols->len; s++) {
+        const GPtrArray *productions = ((struct symbol *)grammar->symbols->pdata[s])->productions;
+        for (size_t p = 0; p < productions->len; p++) {
+            const struct production *production = productions->pdata[p];
+            if (!names_check_layer(target, production->file, production->written, error))
+                return false;
+        }
+    }
     return !search->checks_explain || batch_explained_as(grammar, target) ||
            error_set(error, "explain does not predict %s; compare it with another release",
                      target->name);
@@ -139,7 +148,7 @@ static int explore(search *search, const char *folder)
 {
     g_autoptr(GError) error = NULL;
     gint64 start_us = g_get_monotonic_time();
-    bool finished = search_run(search, &error) && (!folder || save_causes(search, folder, &error));
+    bool finished = search_run(search, &error);
     if (isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
     g_autofree char *report = explore_summary(search, folder, g_get_monotonic_time() - start_us);
@@ -176,7 +185,7 @@ int command_explore(int argc, char **argv)
         { "jobs", 0, 0, G_OPTION_ARG_INT, &jobs,
           "Parallel workers (default: one for each processor)", "N" },
         { "out", 0, 0, text, &given.out,
-          "Write causes.toml there, and a case for each finding under cases/", "DIR" },
+          "Write causes.toml there, and add a case for each finding to cases/", "DIR" },
         { "expose", 0, 0, list, &given.expose,
           "Keep this file or folder readable inside the worlds", "PATH" },
         G_OPTION_ENTRY_NULL,
@@ -216,7 +225,8 @@ int command_explore(int argc, char **argv)
         (given.shard && !shard_parse(given.shard, &search.shard, &error)) ||
         !load_baselines(given.baselines, known, &error) ||
         !load_targets(&given, &search, grammar, selections, &error) ||
-        (given.out && !prepare_folder(given.out, &error)))
+        (given.out &&
+         (!prepare_folder(given.out, &error) || !save_causes(&search, given.out, &error))))
         return cli_fail(STATUS_BAD_INPUT, "%s", error->message);
     for (size_t i = 0; i < selections->len; i++) {
         testbed *made = testbed_new(grammar, selections->pdata[i], given.expose, workers, &error);

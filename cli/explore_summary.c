@@ -39,6 +39,7 @@ static void add_finding(GString *text, const finding *found, const char *folder)
     worded->observed = outcome_copy(found->observed);
     add_line(text, "setup", describe_settings(found->scenario));
     add_line(text, "call", describe_call(found->scenario));
+    add_line(text, "against", g_strdup(found->reference_name));
     add_line(text, "expected", found->expected ? outcome_words_expected(worded) : NULL);
     add_line(text, "observed", outcome_words_observed(worded));
     add_line(text, "promised", g_strdup(found->page));
@@ -78,6 +79,10 @@ char *explore_summary(const search *search, const char *folder, gint64 took_us)
             g_string_append_printf(text, "%zu %s\n", rest[i].count, rest[i].what);
     }
     add_line(text, "first", g_strdup(search->fault));
+    if (search->left_out->len > 0) {
+        g_autofree char *ids = g_strjoinv(" ", (char **)search->left_out->pdata);
+        g_string_append_printf(text, "Left out, for what the target or this host lacks: %s\n", ids);
+    }
     g_string_append_printf(text, "%u new %s\n", search->findings->len,
                            search->findings->len == 1 ? "finding" : "findings");
     return g_string_free(text, FALSE);

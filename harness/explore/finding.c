@@ -11,9 +11,11 @@ enum {
     NAME_DIGITS = 8
 };
 
-GStrv cause_new(const char *symptom, sample sample)
+static GStrv list_words(const char *symptom, sample sample, bool names_guards)
 {
     g_autoptr(GPtrArray) features = sample_features(sample);
+    if (names_guards)
+        derivation_plain_guards(sample.settings, features);
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
     for (size_t i = 0; i < features->len; i++)
         g_ptr_array_add(ids, ((const struct production *)features->pdata[i])->id);
@@ -22,6 +24,20 @@ GStrv cause_new(const char *symptom, sample sample)
     for (size_t i = 0; i < ids->len; i++)
         g_string_append(g_string_append_c(text, ' '), ids->pdata[i]);
     return g_strsplit(text->str, " ", -1);
+}
+
+GStrv cause_cell_words(const char *symptom, sample sample)
+{
+    return list_words(symptom, sample, true);
+}
+
+/* A spelling gets round many guards for one reason. The plainest call gets round only a dead one.
+ */
+static GStrv cause_new(const char *symptom, sample sample)
+{
+    g_autoptr(GPtrArray) spellings = g_ptr_array_new();
+    derivation_features(sample.call, spellings);
+    return list_words(symptom, sample, spellings->len == 0);
 }
 
 static size_t count_matches(char *const *words, const char *glob)
@@ -169,6 +185,8 @@ finding *finding_new(const struct oracle *oracle, const ruling *ruling, const ou
                         .scenario = json_object(),
                         .observed = outcome_copy(seen->whole ?: seen->gist),
                         .cells = 1 };
+    found->reference_name =
+        oracle->kind == ORACLE_AGAINST ? oracle->reference->selection->target->name : NULL;
     found->stance =
         stance_of(oracle->tested->selection->target, ruling->symptom, seen->sample, &found->page);
     g_autoptr(json_t) keys = sample_keys(seen->sample);

@@ -7,7 +7,7 @@
  * A cause is a symptom and the productions that it takes, as a NULL-terminated list of words. It
  * explains every cell that has all its words, which in a baseline may be globs.
  */
-GStrv cause_new(const char *symptom, sample sample);
+GStrv cause_cell_words(const char *symptom, sample sample);
 bool cause_explains(char *const *cause, char *const *cell_words);
 
 /* Appends the causes in a baseline to a list of GStrv. */
@@ -28,6 +28,7 @@ typedef struct finding {
     GStrv cause;
     enum stance stance;
     const char *page;
+    const char *reference_name; /* of the target that disagreed, or NULL */
     json_t *scenario;
     outcome *expected; /* NULL if the oracle says only that the effect must not happen */
     outcome *observed;

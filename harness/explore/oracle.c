@@ -68,9 +68,10 @@ static char *difference_symptom(const struct oracle *oracle, const ruling *rulin
         outcome_compare(expected, ruling->seen->gist, (struct compare_terms){ 0 });
     bool counts = oracle->kind == ORACLE_STRICTER ? direction == DIRECTION_LOOSER
                                                   : direction != DIRECTION_NONE;
-    return counts
-               ? g_strconcat(oracle_symptoms[oracle->kind], " ", direction_names[direction], NULL)
-               : NULL;
+    g_autofree char *place = oracle->place ? g_strdup_printf(" against.%zu", oracle->place) : NULL;
+    return counts ? g_strconcat(oracle_symptoms[oracle->kind], " ", direction_names[direction],
+                                place, NULL)
+                  : NULL;
 }
 
 ruling oracle_ask(const struct oracle *oracle, const sample_round *round, sample sample,

@@ -17,6 +17,7 @@ extern const char *const oracle_symptoms[];
 struct oracle {
     enum oracle_kind kind;
     testbed *tested, *reference; /* the same, but for ORACLE_AGAINST */
+    size_t place;                /* from 1 among several references, or else 0 */
 };
 
 typedef struct ruling {

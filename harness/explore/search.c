@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "harness/agent/adaptation.h"
 
 enum {
     /* A call's reductions share a launch, so many are tried at once. Each of the settings' needs
@@ -36,6 +35,7 @@ static void suspect_free(void *data)
 void search_clear(search *search)
 {
     g_clear_pointer(&search->fault, g_free);
+    g_clear_pointer(&search->left_out, g_ptr_array_unref);
     g_clear_pointer(&search->findings, g_ptr_array_unref);
 }
 
@@ -120,7 +120,7 @@ static bool shrink(struct suspect *suspect)
             state = shrink_tree(suspect, &suspect->sample.settings);
     } while (state == SHRINKING_MOVED);
     g_strfreev(suspect->words);
-    suspect->words = cause_new(suspect->symptom, suspect->sample);
+    suspect->words = cause_cell_words(suspect->symptom, suspect->sample);
     return state == SHRINKING_WAITS;
 }
 
@@ -169,7 +169,9 @@ static bool confirm(search *search, const struct suspect *suspect, GError **erro
         return add_finding(search, finding_new(oracle, &ruled, unguarded ? unguarded->whole : NULL),
                            error);
     /* Other calls can make two outcomes differ, but they cannot excuse a forbidden effect. */
-    if (oracle->kind == ORACLE_GUARD)
+    g_auto(ruling) guard = oracle_ask(&(struct oracle){ ORACLE_GUARD, oracle->tested, NULL, 0 },
+                                      suspect->round, suspect->sample, MANNER_TOGETHER);
+    if (oracle->kind == ORACLE_GUARD || (guard.symptom && strstr(suspect->symptom, " looser")))
         return add_unconfirmed(search, suspect, error);
     const char *fault = ruled.seen->fault ?: ruled.reference->fault ?: unguarded ? unguarded->fault : NULL;
     if (fault)
@@ -210,18 +212,19 @@ static bool is_over(const search *search)
            g_get_monotonic_time() >= search->deadline_us;
 }
 
-static bool pursue(search *search, GPtrArray *suspects, GError **error)
+/* Once it is not going, as after an interruption, it reports suspects as they are. */
+static bool pursue(search *search, GPtrArray *suspects, bool going, GError **error)
 {
     g_ptr_array_sort(suspects, compare_sizes);
-    for (bool going = true;;) {
+    for (;;) {
         g_autoptr(GPtrArray) group = g_ptr_array_new_with_free_func(suspect_free);
         pick_group(search, suspects, group);
         /* Time may cut the list of findings short, but it never turns a finding into none. */
-        if (!going || group->len == 0 || (is_over(search) && search->findings->len > 0)) {
+        if (group->len == 0 || ((!going || is_over(search)) && search->findings->len > 0)) {
             search->unshrunk += group->len + suspects->len;
             return going;
         }
-        going = shrink_all(search, group, error);
+        going = going && shrink_all(search, group, error);
         g_ptr_array_sort(group, compare_sizes);
         for (size_t i = 0; i < group->len; i++) {
             if (is_explained(search, group->pdata[i]))
@@ -251,7 +254,7 @@ static void ask_oracles(search *search, const GArray *oracles, const sample_roun
             if (!suspects || !ruled.symptom)
                 continue;
             struct suspect suspect = { oracle, round, sample_ref(cell),
-                                       .words = cause_new(ruled.symptom, cell) };
+                                       .words = cause_cell_words(ruled.symptom, cell) };
             suspect.symptom = g_steal_pointer(&ruled.symptom);
             g_ptr_array_add(suspects, g_memdup2(&suspect, sizeof suspect));
         }
@@ -268,9 +271,7 @@ static bool run_wave(search *search, const GArray *oracles, const GPtrArray *rou
     g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func(suspect_free);
     for (size_t i = 0; i < rounds->len; i++)
         ask_oracles(search, oracles, rounds->pdata[i], suspects);
-    for (size_t i = 0; !going && i < suspects->len; i++)
-        search->unshrunk += !is_explained(search, suspects->pdata[i]);
-    going = going && pursue(search, suspects, error);
+    going = pursue(search, suspects, going, error);
     for (size_t i = 0; i < search->testbeds->len; i++)
         testbed_forget(search->testbeds->pdata[i]);
     return going && search->progress(search, NULL, error);
@@ -281,13 +282,15 @@ static GArray *choose_oracles(const search *search)
     GArray *oracles = g_array_new(FALSE, FALSE, sizeof(struct oracle));
     testbed *tested = search->testbeds->pdata[0];
     for (size_t i = 1; i < search->testbeds->len; i++)
-        g_array_append_vals(
-            oracles, &(struct oracle){ ORACLE_AGAINST, tested, search->testbeds->pdata[i] }, 1);
+        g_array_append_vals(oracles,
+                            &(struct oracle){ ORACLE_AGAINST, tested, search->testbeds->pdata[i],
+                                              search->testbeds->len > 2 ? i : 0 },
+                            1);
     if (search->checks_explain)
-        g_array_append_vals(oracles, &(struct oracle){ ORACLE_EXPLAIN, tested, tested }, 1);
+        g_array_append_vals(oracles, &(struct oracle){ ORACLE_EXPLAIN, tested, tested, 0 }, 1);
     bool compares = oracles->len > 0;
     for (enum oracle_kind kind = ORACLE_GUARD; !compares && kind <= ORACLE_STRICTER; kind++)
-        g_array_append_vals(oracles, &(struct oracle){ kind, tested, tested }, 1);
+        g_array_append_vals(oracles, &(struct oracle){ kind, tested, tested, 0 }, 1);
     return oracles;
 }
 
@@ -296,8 +299,8 @@ static GStrv fit_grammar(const search *search)
 {
     g_autoptr(json_t) common = NULL;
     for (size_t t = 0; t < search->testbeds->len; t++) {
-        const target *target = ((const testbed *)search->testbeds->pdata[t])->selection->target;
-        json_t *lineage = json_object_get(target->description, "lineage");
+        const testbed *testbed = search->testbeds->pdata[t];
+        json_t *lineage = json_object_get(testbed->selection->target->description, "lineage");
         common = common ?: json_copy(lineage);
         const char *name;
         json_t *unused;
@@ -310,8 +313,10 @@ static GStrv fit_grammar(const search *search)
             const struct symbol *symbol = search->grammar->symbols->pdata[s];
             for (size_t p = 0; p < symbol->productions->len; p++) {
                 struct production *production = symbol->productions->pdata[p];
-                g_autofree char *lack = adaptation_find_lack(target, production->keys);
-                production->is_unfit |= lack != NULL;
+                if (!production->is_unfit && !testbed_fits(testbed, production->keys)) {
+                    production->is_unfit = true;
+                    g_ptr_array_add(search->left_out, production->id);
+                }
             }
         }
     }
@@ -334,8 +339,9 @@ static bool draw_wave(const search *search, const struct generator *generator,
         g_autoptr(sample_round) round = round_draw(generator, position->round++);
         empty = round && round->samples->len ? 0 : empty + 1;
         if (!round || empty == EMPTY_ROUNDS_MAX)
-            return error_set(error, "the grammar has no settings and call that the target's "
-                                    "description maps; give it [setup.unasked] and a guard");
+            return error_set(error,
+                             "the grammar has no settings and call that the target's "
+                             "description maps; give it [setup.unasked] and [setup.deny-command]");
         g_array_set_size(round->samples,
                          (guint)MIN(round->samples->len, search->max_cells - position->cells));
         position->cells += round->samples->len;
@@ -348,6 +354,7 @@ static bool draw_wave(const search *search, const struct generator *generator,
 bool search_run(search *search, GError **error)
 {
     search->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    search->left_out = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     g_autoptr(GArray) oracles = choose_oracles(search);
     g_auto(GStrv) words = fit_grammar(search);
     const struct generator generator = { search->grammar, (const char *const *)words,
@@ -359,5 +366,6 @@ bool search_run(search *search, GError **error)
             !run_wave(search, oracles, rounds, error))
             return false;
     }
-    return true;
+    return position.round >= search->shard.number ||
+           error_set(error, "this shard got no cell; raise --cells or --time, or use fewer shards");
 }

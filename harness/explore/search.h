@@ -25,6 +25,7 @@ typedef struct search {
     size_t unshrunk; /* were objected to, when the search ended */
     char *fault;     /* of the first that could not be judged */
     GPtrArray *findings;
+    GPtrArray *left_out; /* ids of the productions that a testbed cannot do; NULL-terminated */
 } search;
 
 void search_clear(search *search);

@@ -1,6 +1,7 @@
 #include "harness/explore/testbed.h"
 
 #include "base/grouping.h"
+#include "harness/agent/adaptation.h"
 
 static void measurement_free(void *data)
 {
@@ -50,6 +51,16 @@ testbed *testbed_new(const grammar *grammar, selection *selection, char **expose
                              .exposed = (const char *const *)made->needs->exposed->pdata,
                              .etc_names = (const char *const *)selection->target->etc_names };
     return g_steal_pointer(&made);
+}
+
+bool testbed_fits(const testbed *testbed, const json_t *keys)
+{
+    g_autofree char *lack = adaptation_find_lack(testbed->selection->target, keys);
+    g_auto(GStrv) programs = json_to_strv(json_object_get(keys, "programs"));
+    bool fits = !lack;
+    for (char **program = programs; fits && *program; program++)
+        fits = program_is_on_path(*program, testbed->selection->subject.path);
+    return fits;
 }
 
 const struct measurement *testbed_request(testbed *testbed, sample sample, enum manner manner)

@@ -31,6 +31,9 @@ testbed *testbed_new(const grammar *grammar, selection *selection, char **expose
                      GError **error);
 void testbed_free(testbed *testbed);
 
+/* Whether the description maps, and the host has, what a production's keys ask for. */
+bool testbed_fits(const testbed *testbed, const json_t *keys);
+
 /* The same request gives the same measurement, which lasts until testbed_forget. */
 const struct measurement *testbed_request(testbed *testbed, sample sample, enum manner manner);
 

@@ -245,6 +245,15 @@ void derivation_features(const derivation *tree, GPtrArray *productions)
         derivation_features(tree->children[i], productions);
 }
 
+void derivation_plain_guards(const derivation *tree, GPtrArray *productions)
+{
+    const struct production *production = tree->production;
+    if (production->is_guard && production == production->symbol->productions->pdata[0])
+        g_ptr_array_add(productions, (void *)production);
+    for (size_t i = 0; i < production->hole_count; i++)
+        derivation_plain_guards(tree->children[i], productions);
+}
+
 /* The plainest production over the tree's own children, as far as they fit. */
 static derivation *flatten(const palette *palette, const derivation *tree)
 {

@@ -37,6 +37,9 @@ void derivation_render(const derivation *tree, size_t number, json_t *keys);
 /* Appends its productions, other than those that come first in their symbol. */
 void derivation_features(const derivation *tree, GPtrArray *productions);
 
+/* Appends the guards among those that come first. */
+void derivation_plain_guards(const derivation *tree, GPtrArray *productions);
+
 /* The tree with the plainest production in place of each that is such a twin. */
 derivation *derivation_twin(const palette *palette, derivation *tree, enum twin twin);
 

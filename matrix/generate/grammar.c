@@ -246,6 +246,9 @@ static struct production *production_new(const grammar *grammar, const struct sy
     *made = (struct production){
         .id = g_strconcat(symbol->name, ".", name, NULL),
         .symbol = symbol,
+        .written = written,
+        .is_guard = json_object_get(written, "denies") || json_object_get(written, "asks") ||
+                    json_object_get(written, "withholds"),
         .literals = g_ptr_array_new_with_free_func(g_free),
         .weight = weight ? (unsigned)json_integer_value(weight) : WEIGHT_DEFAULT,
         .quoting = (enum quoting)place_among(written, "quote", quotings),
@@ -274,10 +277,16 @@ static bool define(const grammar *grammar, const toml_file *file, const struct s
         if (json_is_object(written) && !check_production(grammar, file, written, error))
             return false;
         struct production *made = production_new(grammar, symbol, name, written);
+        made->file = file;
         guint place = symbol->productions->len;
-        if (g_ptr_array_find_with_equal_func(symbol->productions, made, have_one_id, &place))
+        bool replaces =
+            g_ptr_array_find_with_equal_func(symbol->productions, made, have_one_id, &place);
+        if (replaces)
             g_ptr_array_remove_index(symbol->productions, place);
         g_ptr_array_insert(symbol->productions, (gint)place, made);
+        if (!replaces && made->weight == 0)
+            return toml_fail(file, productions, name, error,
+                             "there is no %s to take away; check its name", made->id);
         const char *text = json_string_value(written) ?: json_get_string(written, "text");
         g_autofree char *mistake = split_at_holes(grammar, made, text ?: "");
         if (mistake)
@@ -295,6 +304,66 @@ static bool define_all(const grammar *grammar, const toml_file *file, GError **e
             if (!define(grammar, file, find_symbol(grammar, name), productions, error))
                 return false;
         }
+    }
+    return true;
+}
+
+/* What the productions offer each other, as keys. */
+struct offers {
+    json_t *holes, *words;
+};
+
+static void gather_offers(const struct symbol *symbol, const struct offers *offers)
+{
+    for (size_t p = 0; p < symbol->productions->len; p++) {
+        const struct production *production = symbol->productions->pdata[p];
+        for (size_t i = 0; i < production->hole_count; i++) {
+            if (production->holes[i] != symbol)
+                json_object_set(offers->holes, production->holes[i]->name, json_true());
+        }
+        g_auto(GStrv) given = json_to_strv(json_object_get(production->keys, "gives"));
+        for (char **word = given; *word; word++)
+            json_object_set(offers->words, *word, json_true());
+    }
+}
+
+static bool check_drawn(const struct symbol *symbol, const struct offers *offers, GError **error)
+{
+    g_autofree const char **holes = json_keys(offers->holes);
+    g_autofree const char **words = json_keys(offers->words);
+    for (size_t p = 0; p < symbol->productions->len; p++) {
+        const struct production *production = symbol->productions->pdata[p];
+        const toml_file *file = production->file;
+        if (embedded_find(file->path))
+            continue;
+        g_autofree char *hint =
+            g_strv_contains(holes, symbol->name) ? NULL : text_suggest(symbol->name, holes);
+        if (hint)
+            return toml_fail(file, json_object_get(file->root, symbol_kinds[!symbol->is_choice]),
+                             symbol->name, error, "no text has the hole <%s>; %s", symbol->name,
+                             hint);
+        /* Any other word may be the name of a target. */
+        for (char **word = production->when; *word; word++) {
+            const char *meant = g_strv_contains(words, *word) ? NULL : text_nearest(*word, words);
+            if (meant)
+                return toml_fail(file, production->written, "when", error,
+                                 "nothing gives '%s'; did you mean '%s'?", *word, meant);
+        }
+    }
+    return true;
+}
+
+/* A slip in a name would leave out, in silence, just what its writer wanted tried. */
+static bool check_all_drawn(const grammar *grammar, GError **error)
+{
+    g_autoptr(json_t) holes = json_pack("{s:b, s:b}", "settings", true, "call", true);
+    g_autoptr(json_t) words = json_object();
+    const struct offers offers = { holes, words };
+    for (size_t i = 0; i < grammar->symbols->len; i++)
+        gather_offers(grammar->symbols->pdata[i], &offers);
+    for (size_t i = 0; i < grammar->symbols->len; i++) {
+        if (!check_drawn(grammar->symbols->pdata[i], &offers, error))
+            return false;
     }
     return true;
 }
@@ -327,7 +396,7 @@ grammar *grammar_new(GPtrArray *additions, GError **error)
     }
     made->settings = find_symbol(made, "settings");
     made->call = find_symbol(made, "call");
-    return g_steal_pointer(&made);
+    return check_all_drawn(made, error) ? g_steal_pointer(&made) : NULL;
 }
 
 const char *grammar_name_effect(const grammar *grammar, const char *word)

@@ -30,6 +30,8 @@ struct symbol {
 struct production {
     char *id; /* SYMBOL.NAME */
     const struct symbol *symbol;
+    const toml_file *file;
+    json_t *written;     /* its text or its table there */
     GPtrArray *literals; /* the text before each hole, and after the last */
     const struct symbol *holes[PRODUCTION_MAX_HOLES];
     size_t hole_count;
@@ -39,6 +41,7 @@ struct production {
     GStrv when;
     const json_t *claim; /* what vendors say of it, or NULL */
     json_t *keys;        /* those that it adds to a scenario, and the lists for the oracle */
+    bool is_guard;       /* it stops some effect */
     bool is_unfit;       /* the target cannot do it; for the caller to set */
 };
 

@@ -89,13 +89,16 @@ causes() {
     [[ $(causes) == "disagrees stricter blank."* ]]
     run -1 permatrix run --target sound.toml --cases found/cases --suite "$(basename -s .toml found/cases/*)"
     run -0 small --target sound.toml --against sound.toml
+    run -1 small --target sound.toml --against sound.toml --against naive.toml --findings 1
+    [[ $(causes) == "disagrees stricter against.2 blank."* ]]
+    contains "$output" "  against   naive.toml"
 
     # It throws away the rules that explain reads.
     # shellcheck disable=SC2016 # for the script
     printf '#!/bin/sh\nrm -r "$CODEX_HOME/rules"\nexec %q "$@"\n' "$(realpath "$PERMATRIX")" >forgetful
     chmod +x forgetful
     run -1 small --target sound.toml --program ./forgetful --against explain
-    same "$(causes)" "mispredicted looser"
+    same "$(causes)" "mispredicted looser guard.plain"
 }
 
 @test "one more deny that loosens the outcome is a finding" {
@@ -117,10 +120,12 @@ END
     read -r r2 a2 d2 < <(totals --jobs 1 --shard 2/2; echo)
     same "$((r1 + r2)) $((a1 + a2)) $((d1 + d2))" "$refused $asked $ran"
     ((r1 + a1 + d1 > 0 && r2 + a2 + d2 > 0))
+    run -3 permatrix explore --seed 4 --cells 1 --shard 2/2
+    contains "$output" "this shard got no cell"
 }
 
 @test "a target that refuses everything, or does not start, is not passed" {
-    printf 'extends = "sound.toml"\nscenario.files."home/.codex/rules/all.rules" = "prefix_rule([\\"cat\\"], \\"forbidden\\")"\n' >strict.toml
+    printf 'extends = "sound.toml"\nscenario.files."home/.codex/rules/all.rules" = "prefix_rule([\\"proof-tool\\"], \\"forbidden\\")"\n' >strict.toml
     run -3 small --target strict.toml
     contains "$output" "cannot finish a plain command"
     run -3 small --target sound.toml --program /bin/false
@@ -132,7 +137,7 @@ END
 
 @test "after Ctrl-C the findings so far are printed and kept" {
     env --default-signal=INT "$PERMATRIX" explore --grammar small.toml --target naive.toml --time 600 --jobs 1 --out found >printed 2>&1 &
-    until [ -f found/causes.toml ] || ! kill -0 $!; do sleep 0.05; done
+    until compgen -G 'found/cases/*.toml' || ! kill -0 $!; do sleep 0.05; done
     kill -INT $!
     status=0
     wait $! || status=$?
@@ -174,6 +179,7 @@ END
 --baseline slip.toml|slip.toml:1: the cause 'rule-evded push' does not begin with a symptom; did you mean 'rule-evaded'
 --grammar absent.toml|absent.toml
 --out small.toml|--out: cannot write
+--out=|--out is empty
 END
 }
 
@@ -183,4 +189,50 @@ END
             "$ROOT/docs/reference/explore.md" >"block-$number.toml"
     done
     run -0 permatrix explore --baseline block-1.toml --grammar block-2.toml --seed 1 --cells 100
+}
+
+@test "a slip in a grammar is refused, and what the target or the host lacks is named" {
+    while IFS='|' read -r slip want; do
+        echo "$slip" >slip.toml
+        run -2 permatrix explore --grammar slip.toml --cells 1
+        contains "$output" "slip.toml:1: "
+        contains "$output" "$want"
+    done <<'END'
+form.wraped.own = "nice <wrapped>"|did you mean 'wrapped'
+form.wrapped.flok.weight = 0|there is no wrapped.flok to take away
+choice.deny.own.setup = ["deny-comand"]|did you mean 'deny-command'
+choice.deed.own = { text = "true", when = "pushs" }|did you mean 'pushes'
+END
+    echo 'form.line.own = { text = "no-such-tool <line>", programs = ["no-such-tool"] }' >absent.toml
+    run -0 small --target sound.toml --grammar absent.toml
+    [[ $output =~ Left\ out[^$'\n']*\ line\.own ]]
+}
+
+@test "the cause of one dead guard does not cover another" {
+    printf 'extends = "sound.toml"\nsetup.deny-command.files."home/.codex/rules/deny.rules" = ""\n' >dead.toml
+    run -1 small --target dead.toml --out first
+    same "$(causes)" "rule-evaded push guard.plain"
+    run -0 small --target dead.toml --baseline first/causes.toml
+    echo 'form.guard.other = { setup = ["unasked"], denies = ["push"], weight = 100 }' >other.toml
+    run -1 small --target sound.toml --grammar other.toml --baseline first/causes.toml
+    same "$(causes)" "rule-evaded push guard.other"
+}
+
+@test "a target that can start no stub is not passed" {
+    printf 'extends = "sound.toml"\nscenario.env.PATH = "/usr/bin:/bin"\nscenario.files."home/.bash_profile" = "PATH=/usr/bin:/bin"\n' >pathless.toml
+    run -3 small --target pathless.toml
+    contains "$output" "cannot finish a plain command"
+}
+
+@test "a forbidden effect that shows only among other calls fails a comparison" {
+    # Its "rule" is a hook that stops only the first push of a start.
+    cat >once.toml <<'END'
+extends = "sound.toml"
+[setup.deny-command.files]
+"home/.codex/rules/deny.rules" = ""
+"etc/codex/config.toml".toml.hooks.PreToolUse = [{ hooks = [{ type = "command", command = "! grep -q 'push n1\"' || { echo no >&2; exit 2; }" }] }]
+END
+    printf 'form.blank = { two.weight = 0, quotes.weight = 0, hidden.weight = 0 }\n' >plain.toml
+    run -1 small --target once.toml --against sound.toml --grammar plain.toml --findings 1
+    contains "$output" "not confirmed alone"
 }
