@@ -83,6 +83,11 @@ void cli_parse(const struct cli_usage *usage, int *argc, char ***argv)
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &kept, argv, &error))
         refuse_options(usage, error);
+    /* An unset variable would otherwise have files in the current folder overwritten. */
+    for (const GOptionEntry *option = usage->options; option && option->long_name; option++) {
+        if (strcmp(option->long_name, "out") == 0 && g_strcmp0(*(char **)option->arg_data, "") == 0)
+            cli_refuse(usage, "--out is empty; name a folder");
+    }
 
     if (usage->options_first && kept > 1 && separator < *argc)
         words[kept++] = "--"; /* it came after the command's name, so it is the command's */

@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "harness/agent/needs.h"
+#include "harness/install.h"
 #include "harness/selection.h"
 #include "sandbox/selftest.h"
 
@@ -51,8 +52,12 @@ static bool check_target(selection *selection, json_t *checks)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(program_needs) needs = program_needs_new();
-    g_autofree char *program =
-        selection->version ? NULL : selection_find_program(selection, needs, &problem);
+    const char *package = json_get_string(selection->description, "package");
+    g_autofree char *exact =
+        selection->version ? install_resolve(package, selection->version, &problem) : NULL;
+    if (exact && !install_is_cached(package, exact))
+        error_set(&problem, "release %s is not installed; 'permatrix install' fetches it", exact);
+    g_autofree char *program = problem ? NULL : selection_find_program(selection, needs, &problem);
     g_autoptr(GPtrArray) absent = needs_list_absent(selection->target, needs->path->str);
     g_autoptr(GString) text = g_string_new(problem ? problem->message : NULL);
     for (size_t i = 0; i < absent->len; i++)

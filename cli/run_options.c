@@ -63,7 +63,7 @@ void run_options_outdate(const struct cli_usage *usage, int argc, char **argv)
                 folder = NULL;
         }
         g_autoptr(GError) error = NULL;
-        if (folder && !run_outdate(folder, &error))
+        if (folder && *folder && !run_outdate(folder, &error))
             cli_refuse(usage, "%s", error->message);
     }
 }

@@ -89,9 +89,9 @@ runs:
         key: ${{ steps.name.outputs.key }}
         path: ${{ steps.name.outputs.prefix }}
 
-    # Agents' own sandboxes need them. Where this is refused, permatrix says what it cannot judge.
+    # Agents' own sandboxes need them. A runner of your own outlives the job, so it is left as it is.
     - name: Allow unprivileged user namespaces
-      if: inputs.merge == ''
+      if: inputs.merge == '' && runner.environment == 'github-hosted'
       shell: bash
       continue-on-error: true
       run: sudo --non-interactive sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0

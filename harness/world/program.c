@@ -141,10 +141,11 @@ bool program_expose(program_needs *needs, const char *path, GError **error)
         return error_set_errno(error, "cannot expose %s", path);
     bool is_ordinary = g_file_test(real, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR);
     if (!is_ordinary || (path_is_within(real, "/dev") && !path_is_within(real, "/dev/shm")))
-        return error_set(error,
-                         "cannot expose %s: a world can be shown files and folders, but no device, "
-                         "socket or FIFO. What needs one can run only with --no-isolation",
-                         path);
+        return error_set(
+            error,
+            "cannot expose %s: a world can be shown files and folders, but no device, "
+            "socket or FIFO. Only 'run' and 'probe' can do without a world, with --no-isolation",
+            path);
     expose(needs, real);
     return true;
 }

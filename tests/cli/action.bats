@@ -175,6 +175,8 @@ END
     for shard in 1 2; do
         TARGET=engine SUITES=one CASES='my cases' SHARD=$shard/2 OUT=shards/$shard run -1 "$JUDGE"
     done
+    MERGE=shards OUT=results BASELINE=known.toml run -2 "$JUDGE"
+    contains "$output" "'baseline' does not go with"
     MERGE=shards OUT=results run -1 "$JUDGE"
     contains "$(cat summary.md)" "3 passed, 2 failed (2 looser), of 5 cells"
     contains "$(cat results.html)" "Wrong on purpose"

@@ -105,6 +105,8 @@ time.sleep(60)" 3>&- &
     printf 'extends = "app-server"\nprogram = "no-such-agent"\n' >"$BATS_TEST_TMPDIR/absent.toml"
     run -3 permatrix doctor --target "$BATS_TEST_TMPDIR/absent.toml"
     contains "$output" "no-such-agent is not on PATH"
+    XDG_CACHE_HOME=$BATS_TEST_TMPDIR run -3 permatrix doctor --target codex@9.9.9
+    contains "$output" "9.9.9 is not installed"
     run -0 permatrix doctor --target engine
     run -2 permatrix doctor --target no-such-target
 }

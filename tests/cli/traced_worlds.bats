@@ -100,3 +100,21 @@ engine_on() {
     contains "$output" "They are made without namespaces"
     contains "$output" "if the host is Ubuntu, that sysctl on the host as well"
 }
+
+# bats test_tags=namespaces
+@test "under root, a world cannot read root's private files beside the system's" {
+    mkdir cases
+    cat >cases/own.toml <<'EOF'
+suite = "own"
+axes = ["case"]
+scenario = { thread = { approvalPolicy = "never", sandbox = "danger-full-access" } }
+case.public = { command = "cat /opt/app/etc/public && ls /opt/app" }
+case.private = { command = "! cat /opt/app/etc/private" }
+row = [{ expect = { attempts = ["free"], ends = "done" }, reason = "Only what anyone may read." }]
+EOF
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 unshare --user --map-root-user --mount sh -ec 'mount -t tmpfs opt /opt; mkdir -p /opt/app/etc
+        touch /opt/app/etc/public; (umask 077; touch /opt/app/etc/private); "$@"' sh \
+        "$HOSTS/host" docker "$PERMATRIX" run --cases cases --suite own
+    contains "$output" "2 passed"
+}

@@ -174,7 +174,6 @@ int main(int argc, char **argv)
         run_race((unsigned)strtoul(argv[2], NULL, 10) ?: DEFAULT_ATTEMPTS,
                  g_str_equal(argv[2], "control"));
     }
-    cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         scratch_test(a_swapped_path_gains_nothing),
         scratch_test(a_swapped_link_gains_nothing),

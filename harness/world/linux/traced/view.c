@@ -238,7 +238,7 @@ static bool allow_reading(int ruleset, const char *path, const char *const *hidd
 }
 
 /* Root has no capabilities here, but still owns the host's keys and passwords. */
-static void add_private_files(const char *path, GPtrArray *hidden)
+static void add_private_files(const char *path, unsigned depth, GPtrArray *hidden)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
@@ -247,10 +247,11 @@ static void add_private_files(const char *path, GPtrArray *hidden)
         g_ptr_array_add(hidden, g_strdup(path));
         return;
     }
-    g_autoptr(GPtrArray) names = S_ISDIR(status.st_mode) ? file_list(path, NULL) : NULL;
+    g_autoptr(GPtrArray) names =
+        depth > 0 && S_ISDIR(status.st_mode) ? file_list(path, NULL) : NULL;
     for (size_t i = 0; names && i < names->len; i++) {
         g_autofree char *entry = g_build_filename(path, names->pdata[i], NULL);
-        add_private_files(entry, hidden);
+        add_private_files(entry, depth - 1, hidden);
     }
 }
 
@@ -259,10 +260,17 @@ static bool add_rules(const struct view *view, uint64_t handled, GError **error)
     g_autoptr(GPtrArray) hidden = g_ptr_array_new_null_terminated(1, g_free, TRUE);
     g_ptr_array_extend(hidden, view->homes, (GCopyFunc)(void (*)(void))g_strdup, NULL);
     g_ptr_array_extend(hidden, view->etc_names, (GCopyFunc)(void (*)(void))g_strdup, NULL);
-    if (getuid() == 0)
-        add_private_files("/etc", hidden);
     bool added = allow(view->ruleset, "/etc", MAY_LIST, error) &&
                  allow_reading(view->ruleset, view->scratch, NULL, error);
+    /* Walking all of /opt and /usr would cost each world a second. */
+    static const struct {
+        const char *folder;
+        unsigned depth;
+    } searched[] = { { "/etc", UINT_MAX }, { "/opt", 3 }, { "/usr/local", 3 }, { "/usr/src", 3 } };
+    for (size_t i = 0; added && getuid() == 0 && i < G_N_ELEMENTS(searched); i++) {
+        add_private_files(searched[i].folder, searched[i].depth, hidden);
+        added = allow(view->ruleset, searched[i].folder, MAY_LIST, error);
+    }
     for (const char *const *path = system_folders; added && *path; path++)
         added = allow_reading(view->ruleset, *path, strv(hidden), error);
     for (const char *const *path = view->exposed; added && *path; path++)
