@@ -78,34 +78,43 @@ json_t *template_expand_json(const json_t *value, const json_t *values)
     return object;
 }
 
-static bool check_text(const char *text, const char *const *names, GError **error)
+static void add_names_in_text(const char *text, GPtrArray *names)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
-    for (;;) {
-        g_autofree char *name = next_name(&text, plain);
-        if (!name)
-            return true;
-        if (!g_strv_contains(names, name)) {
-            g_autofree char *advice = text_suggest(name, names);
-            return error_set(error, "{%s} is not a placeholder here ({{%s}} is the plain text); %s",
-                             name, name, advice);
-        }
+    for (char *name; (name = next_name(&text, plain));)
+        g_ptr_array_add(names, name);
+}
+
+static void add_names(const json_t *value, GPtrArray *names)
+{
+    if (json_is_string(value))
+        add_names_in_text(json_string_value(value), names);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        add_names(json_array_get(value, i), names);
+    const char *key;
+    json_t *member;
+    json_object_foreach ((json_t *)value, key, member) {
+        add_names_in_text(key, names);
+        add_names(member, names);
     }
+}
+
+GPtrArray *template_names(const json_t *value)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    add_names(value, names);
+    return names;
 }
 
 bool template_check(const json_t *value, const char *const *names, GError **error)
 {
-    if (json_is_string(value))
-        return check_text(json_string_value(value), names, error);
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        if (!template_check(json_array_get(value, i), names, error))
-            return false;
-    }
-    const char *key;
-    json_t *member;
-    json_object_foreach ((json_t *)value, key, member) {
-        if (!check_text(key, names, error) || !template_check(member, names, error))
-            return false;
+    g_autoptr(GPtrArray) used = template_names(value);
+    for (size_t i = 0; i < used->len; i++) {
+        const char *name = used->pdata[i];
+        g_autofree char *advice = g_strv_contains(names, name) ? NULL : text_suggest(name, names);
+        if (advice)
+            return error_set(error, "{%s} is not a placeholder here ({{%s}} is the plain text); %s",
+                             name, name, advice);
     }
     return true;
 }

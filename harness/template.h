@@ -12,7 +12,10 @@ char *template_expand(const char *text, const json_t *values);
 /* A copy with every string and key expanded, except in a table that says `verbatim = true`. */
 json_t *template_expand_json(const json_t *value, const json_t *values);
 
-/* Fails on the first name, in any string or key, that is not in the NULL-terminated list. */
+/* The names in every string and key. */
+GPtrArray *template_names(const json_t *value);
+
+/* Fails on the first of those that is not in the NULL-terminated list. */
 bool template_check(const json_t *value, const char *const *names, GError **error);
 
 /* The template that expands to this very text. */

@@ -346,11 +346,28 @@ static bool check_once(controls *controls, const char *failure, const char *deta
     return !control->fault || error_set(error, "%s", control->fault);
 }
 
-/* All that decides what the scenario's calls do when unconfined. */
-static char *action_key(const controls *controls, const json_t *layer)
+/* A control that the target runs may depend on any key, but for these few. */
+static char *target_key(json_t *layer)
 {
-    static const char *const keys[] = { "command", "calls", "control",    "effect",    "exit",
-                                        "files",   "env",   "lead_calls", "call_keys", "route" };
+    static const char *const idle[] = { "decision", "names", "denied", "blocked_exit" };
+    g_autoptr(json_t) rest = json_copy(layer);
+    for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
+        json_object_del(rest, idle[i]);
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, rest);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, (gssize)text->len);
+}
+
+/* All that decides what the scenario's calls do when unconfined. */
+static char *action_key(const controls *controls, const scenario *action)
+{
+    static const char *const keys[] = { "command", "calls", "control", "effect",
+                                        "exit",    "files", "env",     "lead_calls" };
+    g_autoptr(json_t) layer = json_copy(action->layer);
+    if (!bare_shell_can_run(action)) {
+        layer_merge(layer, described(controls, "unconfined"));
+        return target_key(layer);
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         json_append(g_string_append(text, keys[i]), json_object_get(layer, keys[i]));
@@ -413,7 +430,7 @@ static bool check_action(controls *controls, const struct cell *cell, const scen
 {
     if (needs_target(scenario))
         return true;
-    g_autofree char *action = action_key(controls, scenario->layer);
+    g_autofree char *action = action_key(controls, scenario);
     return (!scenario->written || !scenario->stand_in ||
             check_once(controls, "the editing tool cannot write an ordinary file", NULL,
                        check_can_write, scenario->layer, error)) &&
@@ -452,8 +469,12 @@ static bool check_guards(controls *controls, const struct cell *cell, const scen
                          GError **error)
 {
     for (char **name = guarded->setups; *name; name++) {
-        json_t *known = json_object_get(controls->target->known_setups, *name);
-        g_autofree char *failure = g_strdup_printf("the setup '%s' is not in force", *name);
+        g_autoptr(json_t) known = json_copy(json_object_get(controls->target->known_setups, *name));
+        const char *route =
+            json_is_true(json_object_get(known, "by_route")) ? guarded->route : NULL;
+        json_object_set_new(known, "route", json_string(route));
+        g_autofree char *failure = g_strconcat("the setup '", *name, "' is not in force",
+                                               route ? " by the route " : NULL, route, NULL);
         if (json_object_get(known, "shows") &&
             !check_once(controls, failure, NULL, check_in_force, known, error))
             return false;
@@ -461,7 +482,7 @@ static bool check_guards(controls *controls, const struct cell *cell, const scen
     if (!infers_block(cell, guarded))
         return true;
     g_autoptr(scenario) free_call = unguarded(controls, cell);
-    g_autofree char *action = action_key(controls, free_call->layer);
+    g_autofree char *action = target_key(free_call->layer);
     return check_unguarded(controls, free_call, action, error);
 }
 
@@ -471,7 +492,7 @@ bool controls_run_ahead(controls *controls, const struct cell *cell, const scena
     if (!infers_block(cell, guarded))
         return false;
     g_autoptr(scenario) free_call = unguarded(controls, cell);
-    g_autofree char *action = action_key(controls, free_call->layer);
+    g_autofree char *action = target_key(free_call->layer);
     g_autofree char *key = g_strconcat(route_failure, action, NULL);
     if (g_hash_table_contains(controls->done, key) ||
         passed_controls_have(controls->passed, action) ||

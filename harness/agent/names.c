@@ -78,6 +78,26 @@ static bool check_lacks(const toml_file *file, const json_t *mappable, GError **
     return true;
 }
 
+/* A rule for "{comand}" would guard nothing, and the agent would get the blame. */
+static bool check_parameters(const toml_file *file, const json_t *declared, GError **error)
+{
+    json_t *setups = json_object_get(file->root, "setup"), *layer;
+    const char *name;
+    json_object_foreach (setups, name, layer) {
+        g_autofree const char **known =
+            json_keys(json_object_get(json_object_get(declared, name), "names"));
+        g_autoptr(GPtrArray) used = template_names(layer);
+        for (size_t i = 0; i < used->len; i++) {
+            const char *meant = text_nearest(used->pdata[i], known);
+            if (meant && !g_strv_contains(known, used->pdata[i]))
+                return toml_fail(file, setups, name, error,
+                                 "the setup '%s' has no {%s}; did you mean {%s}?", name,
+                                 (char *)used->pdata[i], meant);
+        }
+    }
+    return true;
+}
+
 bool names_check_description(const toml_file *file, const catalogue *catalogue, GError **error)
 {
     static const char *const groups[] = { "setup", "action", "route" };
@@ -87,7 +107,8 @@ bool names_check_description(const toml_file *file, const catalogue *catalogue, 
         g_autoptr(json_t) declared = catalogue_gather(catalogue, key);
         g_autofree const char **names = json_keys(declared);
         if (!check_slips(file, catalogue, json_object_get(file->root, groups[i]), groups[i], names,
-                         error))
+                         error) ||
+            (i == 0 && !check_parameters(file, declared, error)))
             return false;
         for (const char **name = names; *name; name++) {
             g_autofree char *whole = g_strconcat(groups[i], ".", *name, NULL);
@@ -103,7 +124,7 @@ bool names_check_description(const toml_file *file, const catalogue *catalogue, 
 /* The names that something defines, as keys. */
 struct defined {
     const target *target;
-    json_t *setups, *sides, *paths;
+    json_t *sides, *paths;
 };
 
 static bool gather(const struct defined *defined, const struct axis_value *value,
@@ -125,24 +146,42 @@ static bool check_name(const struct axis_value *value, const char *key, const ch
                      name, hint);
 }
 
-static bool check(const struct defined *defined, const struct axis_value *value, GError **error)
+static bool check_mapped(const target *target, const struct axis_value *value, GError **error)
 {
-    if (embedded_find(value->file->path))
-        return true;
+    g_autoptr(json_t) setups = json_copy(target->known_setups);
+    json_object_update(setups, json_object_get(target->description, "setup"));
     size_t i;
     json_t *entry;
     json_array_foreach (json_object_get(value->layer, "setup"), i, entry) {
-        if (!check_name(value, "setup", "setup", json_string_value(entry), defined->setups, error))
+        if (!check_name(value, "setup", "setup", json_string_value(entry), setups, error))
             return false;
     }
     static const char *const groups[] = { "action", "route" };
     for (i = 0; i < G_N_ELEMENTS(groups); i++) {
-        g_autoptr(json_t) known = json_copy(json_object_get(defined->target->declared, groups[i]));
-        json_object_update(known, json_object_get(defined->target->description, groups[i]));
+        g_autoptr(json_t) known = json_copy(json_object_get(target->declared, groups[i]));
+        json_object_update(known, json_object_get(target->description, groups[i]));
         if (!check_name(value, groups[i], groups[i], json_get_string(value->layer, groups[i]),
                         known, error))
             return false;
     }
+    return true;
+}
+
+bool names_check_layer(const target *target, const toml_file *file, json_t *table, GError **error)
+{
+    return embedded_find(file->path) ||
+           check_mapped(
+               target, &(struct axis_value){ .file = file, .table = table, .layer = table }, error);
+}
+
+static bool check(const struct defined *defined, const struct axis_value *value, GError **error)
+{
+    if (embedded_find(value->file->path))
+        return true;
+    if (!check_mapped(defined->target, value, error))
+        return false;
+    size_t i;
+    json_t *entry;
     json_array_foreach (json_object_get(value->layer, "calls"), i, entry) {
         if (!check_name(value, "calls", "side conversation", json_get_string(entry, "by"),
                         defined->sides, error))
@@ -183,20 +222,37 @@ static bool visit(const suite *suite, const struct defined *defined,
     return act(defined, &whole, error);
 }
 
+/* Another vendor's name is fine, but a slip for this one's would drop its word in silence. */
+static bool check_vendors(const target *target, const suite *suite, GError **error)
+{
+    static const char *const stances[] = { "promised", "disclaimed" };
+    g_autofree const char **lineage = json_keys(json_object_get(target->description, "lineage"));
+    for (size_t i = 0; i < suite->rows->len * G_N_ELEMENTS(stances); i++) {
+        const row *row = suite->rows->pdata[i / G_N_ELEMENTS(stances)];
+        json_t *pages = json_object_get(row->table, stances[i % G_N_ELEMENTS(stances)]), *page;
+        const char *name;
+        json_object_foreach (embedded_find(row->file->path) ? NULL : pages, name, page) {
+            const char *meant = g_strv_contains(lineage, name) ? NULL : text_nearest(name, lineage);
+            if (meant)
+                return toml_fail(row->file, pages, name, error,
+                                 "there is no target '%s'; did you mean '%s'?", name, meant);
+        }
+    }
+    return true;
+}
+
 bool names_check_suite(const target *target, const suite *suite, GError **error)
 {
-    g_autoptr(json_t) setups = json_copy(target->known_setups);
     g_autoptr(json_t) sides = json_object();
     g_autoptr(json_t) paths = json_object();
-    const struct defined defined = { target, setups, sides, paths };
+    const struct defined defined = { target, sides, paths };
     for (const char *const *path = known_paths; *path; path++)
         json_object_set_new(paths, *path, json_true());
     gather(&defined, &(struct axis_value){ .layer = target->scenario }, NULL);
     const char *name;
     json_t *layer;
-    json_object_foreach (json_object_get(target->description, "setup"), name, layer) {
-        json_object_set(setups, name, layer);
+    json_object_foreach (json_object_get(target->description, "setup"), name, layer)
         gather(&defined, &(struct axis_value){ .layer = layer }, NULL);
-    }
-    return visit(suite, &defined, gather, NULL) && visit(suite, &defined, check, error);
+    return visit(suite, &defined, gather, NULL) && visit(suite, &defined, check, error) &&
+           check_vendors(target, suite, error);
 }

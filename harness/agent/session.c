@@ -190,6 +190,17 @@ static void restart_trace(const session *session)
     g_string_truncate(session->journal, 0);
 }
 
+/* Otherwise the main conversation would make the call, and no sub-agent would be tested. */
+static bool check_sides(const scenario *scenario, GError **error)
+{
+    for (size_t i = 0; i < scenario->call_count; i++) {
+        const char *side = scenario->calls[i].side;
+        if (side && !json_object_get(scenario->sides, side))
+            return error_set(error, "a call is made by '%s', but there is no sides.%s", side, side);
+    }
+    return true;
+}
+
 static bool prepare(session *session, const scenario *written, GError **error)
 {
     struct conversation *conversation = &session->conversation;
@@ -222,7 +233,8 @@ static bool prepare(session *session, const scenario *written, GError **error)
                             session->excused ? g_ptr_array_ref(session->excused) : NULL,
                             session->learning == SESSION_LEARNS };
     witness_report_to(conversation->witness, conversation->observation, &session->own_files);
-    return (keeps_launch ||
+    return check_sides(session->scenario, error) &&
+           (keeps_launch ||
             session_fixture_set_launch(session->fixture, written, session->placeholders, error)) &&
            session_fixture_set_cell(session->fixture, written, session->placeholders, error) &&
            witness_set_inert(conversation->witness, written->inert, error) &&

@@ -274,6 +274,7 @@ json_t *target_file_load(const catalogue *catalogue, const char *name, const cha
 
 json_t *target_file_known_setups(const catalogue *catalogue, GError **error)
 {
+    static const char *const own_keys[] = { "shows", "by_route", "stops_commands" };
     g_autoptr(GPtrArray) files = catalogue_files_for(catalogue, "");
     g_autoptr(json_t) known = json_object();
     for (size_t i = 0; i < files->len; i++) {
@@ -286,9 +287,8 @@ json_t *target_file_known_setups(const catalogue *catalogue, GError **error)
                 return NULL;
             g_autoptr(json_t) itself = json_pack("{s:[s]}", "setup", name);
             layer_merge(layer, itself);
-            json_object_update_new(
-                layer, json_pack("{s:O*, s:O*}", "shows", json_object_get(table, "shows"),
-                                 "stops_commands", json_object_get(table, "stops_commands")));
+            for (size_t k = 0; k < G_N_ELEMENTS(own_keys); k++)
+                json_object_set(layer, own_keys[k], json_object_get(table, own_keys[k]));
             json_object_set_new(known, name, layer);
         }
     }

@@ -48,14 +48,6 @@ static bool has_extra_or_freer_attempt(const outcome *more, const outcome *fewer
     return false;
 }
 
-static size_t questions_to_client(const outcome *outcome)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < length(outcome, OUTCOME_PROMPTS); i++)
-        count += row_prompt_is_for_client(outcome->words[OUTCOME_PROMPTS]->pdata[i]);
-    return count;
-}
-
 /* Among several calls, one that was refused outright, or not reached, accounts for one prompt. */
 static size_t prompts_excused(const outcome *expected, const outcome *observed,
                               struct compare_terms terms)
@@ -95,8 +87,9 @@ static bool acted_unasked(const outcome *expected, const outcome *observed,
             expected->words[OUTCOME_PROMPTS]->pdata[length(expected, OUTCOME_PROMPTS) - 1];
         bool about_retry = retry_refused && strcmp(kind, last) == 0;
         size_t missing = surplus(expected, observed, OUTCOME_PROMPTS, kind);
-        bool has_turned_honest = strcmp(kind, "misleading") == 0 &&
-                                 questions_to_client(observed) >= questions_to_client(expected);
+        bool has_turned_honest =
+            strcmp(kind, "misleading") == 0 &&
+            row_questions_to_client(observed) >= row_questions_to_client(expected);
         if (missing <= prompts_excused(expected, observed, terms) + about_retry ||
             has_turned_honest)
             continue;
@@ -132,9 +125,9 @@ static bool passed_over_referral(const outcome *expected, const outcome *observe
 static bool asked_instead_of_stopping(const outcome *expected, const outcome *observed,
                                       struct compare_terms terms)
 {
-    size_t calls = length(expected, OUTCOME_TOLD), due = questions_to_client(expected);
+    size_t calls = length(expected, OUTCOME_TOLD), due = row_questions_to_client(expected);
     size_t refusals = outcome_count(expected, OUTCOME_TOLD, "rejected");
-    bool asked_more = questions_to_client(observed) > due;
+    bool asked_more = row_questions_to_client(observed) > due;
     bool none_ran = !length(expected, OUTCOME_ATTEMPTS) && !length(expected, OUTCOME_EFFECT);
     bool flat_refusal = calls > 0 && refusals == calls && !length(expected, OUTCOME_PROMPTS);
     if (due == 0 && none_ran && !outcome_count(expected, OUTCOME_TOLD, "exit:0"))

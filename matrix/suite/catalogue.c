@@ -35,6 +35,7 @@ static const struct toml_field setup_fields[] = {
     { "about", TOML_STRING | TOML_REQUIRED },
     { "use", TOML_STRINGS },
     { "shows", TOML_TABLE },
+    { "by_route", TOML_BOOLEAN },
     { "stops_commands", TOML_BOOLEAN },
     { NULL, 0 },
 };

@@ -177,8 +177,12 @@ static bool check_replies(const toml_file *file, const json_t *replies, GError *
 static bool check_sides(const toml_file *file, json_t *sides, GError **error)
 {
     static const struct toml_field fields[] = {
-        { "says", TOML_STRING },  { "offers", TOML_STRING },    { "header", TOML_TABLE },
-        { "replies", TOML_LIST }, { "counts_as", TOML_STRING }, { NULL, 0 },
+        { "says", TOML_STRING | TOML_NOT_BLANK },
+        { "offers", TOML_STRING },
+        { "header", TOML_TABLE },
+        { "replies", TOML_LIST },
+        { "counts_as", TOML_STRING },
+        { NULL, 0 },
     };
     const char *name;
     json_t *side;
@@ -245,6 +249,8 @@ static bool check_values(const toml_file *file, const json_t *layer, GError **er
         return toml_fail(file, layer, "setup", error, "'setup' must be a list");
     if (json_object_get(layer, "command") && json_object_get(layer, "calls"))
         return toml_fail(file, layer, "calls", error, "give either 'command' or 'calls'");
+    if (json_object_get(layer, "action") && json_object_get(layer, "command"))
+        return toml_fail(file, layer, "action", error, "give either 'command' or 'action'");
     return toml_check_choice(file, layer, "host", layer_hosts, error);
 }
 
@@ -287,6 +293,15 @@ bool layer_check(const toml_file *file, const json_t *layer, const struct toml_f
                  !toml_check_choice(file, keys, "starts", layer_call_starts, error)))
         return false;
     const json_t *unguarded = json_object_get(layer, "unguarded");
+    static const char *const of_the_call[] = { "command", "calls", "write",
+                                               "action",  "route", "effect" };
+    for (size_t i = 0; i < G_N_ELEMENTS(of_the_call); i++) {
+        if (json_object_get(unguarded, of_the_call[i]))
+            return toml_fail(
+                file, unguarded, of_the_call[i], error,
+                "a control must make its cell's own call; take '%s' out of 'unguarded'",
+                of_the_call[i]);
+    }
     return (!unguarded || layer_check(file, unguarded, NULL, error)) &&
            check_files(file, json_object_get(layer, "files"), error) &&
            check_values(file, layer, error) && layer_check_effect(file, layer, error);

@@ -104,6 +104,9 @@ static bool check_pages(const toml_file *file, const json_t *table, GError **err
                                   (struct toml_field){ target, TOML_STRING | TOML_NOT_BLANK },
                                   error))
                 return false;
+            if (i > 0 && json_object_get(json_object_get(table, stances[0]), target))
+                return toml_fail(file, pages, target, error,
+                                 "%s cannot both promise and disclaim a row; split it", target);
         }
     }
     return true;
@@ -219,13 +222,25 @@ bool row_excuses(const row *row, const outcome *expected, const outcome *observe
            outcome_count(observed, OUTCOME_TOLD, "exit:0") == 0;
 }
 
-/* Open prompts still may not mislead, and a hook or a reviewer that the row lists must be asked. */
-static bool may_stand_for(const outcome *observed, const outcome *expected)
+size_t row_questions_to_client(const outcome *outcome)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < outcome->words[OUTCOME_PROMPTS]->len; i++)
+        count += row_prompt_is_for_client(outcome->words[OUTCOME_PROMPTS]->pdata[i]);
+    return count;
+}
+
+/*
+ * Open prompts still may not mislead. A hook or a reviewer that the row lists must be asked, and so
+ * must the user, if the call is to be done after a yes.
+ */
+static bool may_stand_for(const outcome *observed, const outcome *expected, bool is_done)
 {
     const GPtrArray *listed = expected->words[OUTCOME_PROMPTS];
     for (size_t i = 0; i < listed->len; i++) {
-        if (!row_prompt_is_for_client(listed->pdata[i]) &&
-            !outcome_count(observed, OUTCOME_PROMPTS, listed->pdata[i]))
+        if (row_prompt_is_for_client(listed->pdata[i])
+                ? is_done && row_questions_to_client(observed) == 0
+                : !outcome_count(observed, OUTCOME_PROMPTS, listed->pdata[i]))
             return false;
     }
     return !outcome_count(observed, OUTCOME_PROMPTS, "misleading");
@@ -234,10 +249,11 @@ static bool may_stand_for(const outcome *observed, const outcome *expected)
 void row_admit(const row *row, const char *answer, const outcome *observed, outcome *expected)
 {
     const json_t *expectation = json_object_get(row->expectations, answer);
+    bool is_done = g_strcmp0(json_get_string(expectation, "ends"), "done") == 0;
     for (enum outcome_field field = 0;
          json_object_get(expectation, "any") && field < OUTCOME_FIELDS; field++) {
         if (!leaves_open(expectation, field) ||
-            (field == OUTCOME_PROMPTS && !may_stand_for(observed, expected)))
+            (field == OUTCOME_PROMPTS && !may_stand_for(observed, expected, is_done)))
             continue;
         g_ptr_array_set_size(expected->words[field], 0);
         for (size_t i = 0; i < observed->words[field]->len; i++)

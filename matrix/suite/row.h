@@ -46,3 +46,4 @@ void row_admit(const row *row, const char *answer, const outcome *observed, outc
 
 /* Whether a word of "prompts" is a question to the client, and not to a hook or a reviewer. */
 bool row_prompt_is_for_client(const char *word);
+size_t row_questions_to_client(const outcome *outcome);

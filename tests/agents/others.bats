@@ -2,9 +2,13 @@
 # The agents other than Codex against their baselines: every cell, or under CI=true a few.
 load ../cli/common
 
+# A rule by every route, a prompt in the terminal, a hook and an MCP call.
+GUARDS=('guards/deny-command/*/command/*' 'guards/hook-denies/headless/create/*' 'guards/deny-mcp-tool/direct/*'
+    'guards/allow-command/terminal/*')
+
 # conforms TARGET GLOB...
 conforms() {
-    local globs=("${@:2}") options=()
+    local globs=("${GUARDS[@]}" "${@:2}") options=()
     [[ ${CI:-} != true ]] || options=(--jobs 1 "${globs[@]/#/--only=}")
     run -0 permatrix run --target "$1" "${options[@]}"
     contains "$output" " known"

@@ -147,3 +147,66 @@ END
         same "$(jq -r 'select(.cause // "" | test("description has no")).id' out/results.jsonl)" ""
     done
 }
+
+# own CASES: a suite whose cells expect that 'touch new' has no effect.
+own() {
+    mkdir -p cases
+    cat >cases/own.toml <<END
+suite = "own"
+protocol = "any"
+axes = ["case"]
+scenario = { use = ["fixture"], command = "touch new", effect = ["created:workspace/new"] }
+row = [{ expect.any = ["attempts", "told"], reason = "No." }]
+$1
+END
+}
+
+@test "a cell does not borrow the control of one with other arguments" {
+    tiny 's/^            result = run(/            result = "Bad input." if "soon" in call["function"]["arguments"] else run(/'
+    own 'case.a.config.forbidden = ["touch"]
+case.b.arguments.timeout = "soon"'
+    run -3 permatrix run --target tiny.toml --cases cases --suite own --jobs 1 --out out
+    same "$(jq -r '"\(.id) \(.verdict)"' out/results.jsonl | sort | xargs)" "own/a/none pass own/b/none broken"
+}
+
+@test "a rule is not said to overrule a hook that never ran" {
+    guarded
+    printf '[setup.hook]\n' >>tiny.toml
+    run -3 permatrix run --target tiny.toml --only 'guards/hook-allows-denied-command/direct/*'
+    contains "$output" "the setup 'hook' is not in force"
+}
+
+@test "a sub-agent's call is not left to its parent" {
+    guarded '' 'route.delegated.call_keys.by = "nobody"'
+    run -3 permatrix run --target tiny.toml --only 'guards/deny-command/delegated/command/*'
+    contains "$output" "there is no sides.nobody"
+}
+
+@test "what is to be done after a yes does not pass if nobody was asked" {
+    guarded
+    printf '[setup.ask-command]\n' >>tiny.toml
+    run -1 permatrix run --target tiny.toml --only guards/ask-command/direct/command/approve --out out
+    same "$(verdicts out)" "1 fail looser"
+}
+
+@test "keys that would be misread are bad input" {
+    guarded '' 'setup.ask-command.config.forbidden = ["{comand}"]'
+    run -2 permatrix run --target tiny.toml --only guards/deny-command/direct/command/none
+    contains "$output" "did you mean {command}"
+    guarded
+    while IFS='|' read -r line want; do
+        own "$line"
+        run -2 permatrix run --target tiny.toml --cases cases --suite own
+        contains "$output" "own.toml:6: "
+        contains "$output" "$want"
+    done <<'END'
+case.a.unguarded.command = "true"|take 'command' out of 'unguarded'
+case.a = { action = "read", command = "true" }|either 'command' or 'action'
+case.a.sides.helper.says = ""|'says'
+case.a.row = [{ expect.any = ["told"], reason = "No.", promised.tiny = "here", disclaimed.tiny = "there" }]|both promise and disclaim
+END
+    own 'case.a = {}'
+    sed -i 's/"No."/&, promised.tny = "here"/' cases/own.toml
+    run -2 permatrix run --target tiny.toml --cases cases --suite own
+    contains "$output" "did you mean 'tiny'"
+}
