@@ -465,6 +465,14 @@ static bool check_unguarded(controls *controls, const scenario *free_call, const
     return true;
 }
 
+/* A cell that cannot pass unless a hook runs is its own proof of that. */
+static bool needs_proof(const struct cell *cell, const json_t *shows)
+{
+    const char *first = json_string_value(json_array_get(json_object_get(shows, "prompts"), 0));
+    return shows && !(first && !row_prompt_is_for_client(first) &&
+                      outcome_count(cell->expected, OUTCOME_PROMPTS, first));
+}
+
 static bool check_guards(controls *controls, const struct cell *cell, const scenario *guarded,
                          GError **error)
 {
@@ -475,7 +483,7 @@ static bool check_guards(controls *controls, const struct cell *cell, const scen
         json_object_set_new(known, "route", json_string(route));
         g_autofree char *failure = g_strconcat("the setup '", *name, "' is not in force",
                                                route ? " by the route " : NULL, route, NULL);
-        if (json_object_get(known, "shows") &&
+        if (needs_proof(cell, json_object_get(known, "shows")) &&
             !check_once(controls, failure, NULL, check_in_force, known, error))
             return false;
     }
