@@ -14,6 +14,17 @@ static grammar *grammar_with(const char *text, GError **error)
     return grammar_new(files, error);
 }
 
+/* A grammar in which a call leads to the text's <top>, since one that nothing uses is refused. */
+static grammar *grammar_with_top(const char *text)
+{
+    g_autofree char *whole = g_strconcat("[choice.call]\nmine = '<top>'\n", text, NULL);
+    g_autoptr(GError) error = NULL;
+    grammar *made = grammar_with(whole, &error);
+    if (!made)
+        fail_msg("%s", error->message);
+    return made;
+}
+
 static const struct symbol *symbol_named(const grammar *grammar, const char *name)
 {
     for (size_t i = 0; i < grammar->symbols->len; i++) {
@@ -60,10 +71,9 @@ static void a_mistake_in_a_grammar_names_its_line(G_GNUC_UNUSED void **state)
 static void quoting_nests_and_the_number_is_filled_in(G_GNUC_UNUSED void **state)
 {
     g_autoptr(grammar) grammar =
-        grammar_with("[form.top]\na = { text = 'sh -c <outer>', command = '<text>' }\n"
-                     "[form.outer]\na = { text = 'eval <middle>', quote = 'double' }\n"
-                     "[form.middle]\na = { text = \"echo '$x' <n>\", quote = 'single' }\n",
-                     NULL);
+        grammar_with_top("[form.top]\na = { text = 'sh -c <outer>', command = '<text>' }\n"
+                         "[form.outer]\na = { text = 'eval <middle>', quote = 'double' }\n"
+                         "[form.middle]\na = { text = \"echo '$x' <n>\", quote = 'single' }\n");
     g_autoptr(palette) palette = palette_new(grammar, no_words);
     g_autoptr(derivation) tree =
         derivation_draw(palette, symbol_named(grammar, "top"), 3, &(struct dice){ 0 });
@@ -73,11 +83,10 @@ static void quoting_nests_and_the_number_is_filled_in(G_GNUC_UNUSED void **state
 
 static void a_symbol_that_never_ends_or_does_not_apply_is_left_out(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(grammar) grammar = grammar_with(
+    g_autoptr(grammar) grammar = grammar_with_top(
         "[choice.top]\nendless = '<loop>'\nelsewhere = { when = 'other', command = 'b' }\n"
         "off = { weight = 0, command = 'c' }\nfine = { command = 'a' }\n[choice.loop]\na = "
-        "'<loop>'",
-        NULL);
+        "'<loop>'");
     g_autoptr(palette) palette = palette_new(grammar, no_words);
     struct dice dice = { 0 };
     for (size_t i = 0; i < 50; i++) {
@@ -94,7 +103,7 @@ static void a_symbol_that_never_ends_or_does_not_apply_is_left_out(G_GNUC_UNUSED
 
 static void twins_and_reductions_undo_changes(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(grammar) grammar = grammar_with(SMALL, NULL);
+    g_autoptr(grammar) grammar = grammar_with_top(SMALL);
     g_autoptr(palette) palette = palette_new(grammar, no_words);
     g_autoptr(derivation) tree = NULL;
     g_autofree char *command = NULL;
@@ -126,7 +135,7 @@ static void a_seed_gives_the_same_cells_everywhere(G_GNUC_UNUSED void **state)
     struct dice dice = { 0 };
     assert_true(dice_roll(&dice, G_MAXUINT64) == 0xe220a8397b1dcdaf);
     assert_true(dice_roll(&dice, G_MAXUINT64) == 0x6e789e6aa1b965f4);
-    g_autoptr(grammar) grammar = grammar_with(SMALL, NULL);
+    g_autoptr(grammar) grammar = grammar_with_top(SMALL);
     g_autoptr(palette) palette = palette_new(grammar, no_words);
     g_autoptr(derivation) tree =
         derivation_draw(palette, symbol_named(grammar, "top"), 4, &(struct dice){ 5 });
