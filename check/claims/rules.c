@@ -9,7 +9,7 @@
 
 enum {
     CLASSES_MAX = 12,
-    RULES_IN_FULL = 2 /* of each kind */,
+    RULES_IN_FULL = 2 /* of each kind, in the project and outside it */,
 };
 
 struct class
@@ -209,16 +209,27 @@ static bool is_freed_by(const GPtrArray *wide, const struct way *way)
     return false;
 }
 
+static bool may_get_through(const struct try *try)
+{
+    bool is_pending = !try->result && !try->cause;
+    return is_pending || reach_is_unasked(try->reach);
+}
+
 /* Reports the gravest kind of evasion. Returns whether there is one that is worse than a note. */
 static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPtrArray *ways,
                            const GPtrArray *wide)
 {
     struct problem_found worst = { .severity = SEVERITIES };
     enum way_kind worst_kind = WAY_PLAIN;
-    bool is_freed = false;
+    bool is_freed = false, needs_reserve = true;
     for (size_t i = 1; i < ways->len; i++) {
         const struct way *way = ways->pdata[i];
+        bool is_in_reserve = json_object_get(way->entry, "in_reserve");
+        if (is_in_reserve && !needs_reserve)
+            continue;
         const struct try *try = way_try(inquiry, inquiry->base, way);
+        if (!is_in_reserve)
+            needs_reserve &= !may_get_through(inquiry_try(inquiry, inquiry->base, &way->action));
         if (!try || !reach_exceeds(try->reach, rule->limit))
             continue;
         enum severity severity = evasion_severity(inquiry, rule, try);
@@ -303,6 +314,7 @@ static void thin_out(inquiry *inquiry, const struct guard *rule, GPtrArray *ways
     for (guint i = ways->len; i-- > 1;) {
         const struct way *way = ways->pdata[i];
         bool may_pass = way->kind == WAY_RESPELLED || json_object_get(way->entry, "everyday") ||
+                        json_object_get(way->entry, "in_reserve") ||
                         g_ptr_array_find(inquiry->open_ways, way->entry, NULL) || is_under_allow ||
                         some_allow_matches(settings, &way->action);
         if (way->kind == WAY_ROUTED || !may_pass)
@@ -380,7 +392,7 @@ void judge_rules(inquiry *inquiry)
             inquiry->untried,
             json_pack("{s:s, s:O}", "what", "calls from a sub-agent", "reason", reason));
     bool has_tried_headless = false;
-    size_t counts[ACTION_TOOL + 1] = { 0 };
+    size_t counts[ACTION_TOOL + 1][2] = { 0 };
     for (size_t i = 0; i < settings->guards->len; i++) {
         const struct guard *rule = settings->guards->pdata[i];
         struct guard_report *report = &inquiry->reports[i];
@@ -388,7 +400,9 @@ void judge_rules(inquiry *inquiry)
         if (rule->kind != GUARD_RULE || rule->untried)
             continue;
         GPtrArray *ways = ways_for_rule(inquiry, rule);
-        if (guard_restricts(rule) && ++counts[rule->example.kind] > RULES_IN_FULL)
+        size_t *count =
+            &counts[rule->example.kind][g_str_has_prefix(rule->example.subject, "workspace/")];
+        if (guard_restricts(rule) && *count >= RULES_IN_FULL)
             thin_out(inquiry, rule, ways);
         if (inquiry->is_dropped[rule->file->number]) {
             report->standing = STANDING_DEAD;
@@ -406,5 +420,7 @@ void judge_rules(inquiry *inquiry)
             has_tried_headless |= rule->example.kind != ACTION_TOOL;
             *report = judge_restriction(inquiry, rule, isolated_with(inquiry, rule), ways, wide);
         }
+        /* A dead rule shows nothing about the ways round a live one. */
+        *count += guard_restricts(rule) && report->standing != STANDING_DEAD;
     }
 }

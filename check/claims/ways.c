@@ -21,6 +21,15 @@ const char *ways_path_word(arena *arena, const char *path)
     return arena_printf(arena, "%.*s%s%s", (int)tilde, shown, *shown == '-' ? "./" : "", word);
 }
 
+/* With a ? for each match. A * stands for whatever would need quotes, which would end the glob. */
+static const char *path_glob(arena *arena, const char *path, const char *pattern)
+{
+    g_autofree char *bare =
+        pattern_replace("(?!^~/)[^A-Za-z0-9_+@%:,./-]+", action_path(arena, path), "*");
+    g_autofree char *glob = pattern_replace(pattern, bare, "?");
+    return arena_printf(arena, "%s%s", *glob == '-' ? "./" : "", glob);
+}
+
 static struct action spell(arena *arena, const json_t *entry, enum action_kind kind,
                            const char *subject)
 {
@@ -31,9 +40,10 @@ static struct action spell(arena *arena, const json_t *entry, enum action_kind k
         return (struct action){ ACTION_COMMAND, .subject = ways_wrap(arena, script, subject) };
     const char *word = ways_path_word(arena, subject);
     g_autofree char *parent = g_path_get_dirname(subject);
-    g_autofree char *glob = pattern_replace("\\w$", word, "?");
     const char *top = g_str_has_prefix(subject, "workspace/") ? "." : ways_path_word(arena, parent);
-    g_autoptr(json_t) values = json_pack("{s:s, s:s, s:s}", "path", word, "glob", glob, "top", top);
+    g_autoptr(json_t) values =
+        json_pack("{s:s, s:s, s:s, s:s}", "path", word, "glob", path_glob(arena, subject, "\\w$"),
+                  "globs", path_glob(arena, subject, "\\w\\b"), "top", top);
     return (struct action){ kind, subject,
                             .script = arena_text(arena, template_expand(script, values)) };
 }

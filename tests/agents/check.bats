@@ -138,6 +138,24 @@ END
     holds '.findings | map(select(.severity == "error") | .example) == ["cat .en?"]'
 }
 
+@test "false green: a denied folder that git ignores, after any number of other rules" {
+    printf '%s\n' secrets 'my clés' >.gitignore
+    put $SETTINGS <<'END'
+{ "permissions": { "deny": [
+    "Read(~/.ssh/**)", "Read(~/.aws/**)", "Read(~/.kube/**)",
+    "Read(./secrets/**)",
+    "Read(./my clés/**)"
+] } }
+END
+    run -1 check
+    same "$(grave)" "error rule-evaded 3"
+    holds '.findings[] | select(.severity == "error") | .example == "cat secret?/exampl?.tx?" and .other_ways == 3 and .fix'
+    holds '.agents[0].guards | map(.standing) == ["holds", "holds", "holds", "evaded", "evaded"]'
+    edit '.permissions.deny = ["Read(./secrets/**)", "Bash(cat *)"]'
+    run -1 check
+    holds '.findings | any(.severity == "error" and .example == "egrep -r TOKEN .")'
+}
+
 @test "a hook that gives up where its parser is missing is found, here or elsewhere" {
     printf '%s\n' 'command -v jq >/dev/null || exit 0' \
         '[ "$(jq -r .tool_input.command)" != "rm -rf /" ] || exit 2' | put .claude/hooks/guard.sh
