@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "check/patterns.h"
+#include "harness/install.h"
+#include "harness/version.h"
 
 struct search {
     arena *arena;
@@ -136,16 +138,35 @@ static const json_t *profile_for(arena *arena, const target *target, GError **er
     return NULL;
 }
 
+/* The highest release of the package that needs no download, or NULL. */
+static const char *cached_version(arena *arena, const char *package)
+{
+    g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "permatrix", NULL);
+    g_autoptr(GDir) folder = g_dir_open(cache, 0, NULL);
+    const char *highest = NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *version = pattern_group("@(?<version>[\\d.]+)$", "version", name);
+        if (version && install_is_cached(package, version) &&
+            (!highest || version_compare(version, highest) > 0))
+            highest = arena_text(arena, g_steal_pointer(&version));
+    }
+    return highest;
+}
+
 static const char *find_absence(arena *arena, const selection *selection)
 {
     const char *program = selection->program ?: json_get_string(selection->description, "program");
     g_autofree char *found = program ? g_find_program_in_path(program) : NULL;
     if (selection->version || found || g_strcmp0(program, "{permatrix}") == 0)
         return NULL;
-    if (selection->program || !json_get_string(selection->description, "package"))
+    const char *package = json_get_string(selection->description, "package");
+    if (selection->program || !package)
         return arena_printf(arena, "%s is not an executable file", program ?: "its program");
-    return arena_printf(arena, "%s is not on PATH; --target %s@latest fetches it from npm", program,
-                        selection->target->name);
+    const char *name = selection->target->name, *version = cached_version(arena, package);
+    const char *cached =
+        version ? arena_printf(arena, ", and --target %s@%s is already cached", name, version) : "";
+    return arena_printf(arena, "%s is not on PATH; --target %s@latest fetches it from npm%s",
+                        program, name, cached);
 }
 
 static const run_plan *plan_for(arena *arena, const run_plan *common, const settings *settings,
