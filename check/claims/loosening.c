@@ -10,7 +10,7 @@
 struct difference {
     const struct guard *guard;
     bool is_added;
-    GPtrArray *triggers; /* of a hook; may be NULL */
+    GPtrArray *triggers; /* the actions that it is about; may be NULL */
     struct problem_found found;
 };
 
@@ -51,17 +51,25 @@ static const struct settings_file *changed_file(const settings *now, const setti
                : now->files->pdata[0];
 }
 
+static GPtrArray *actions_against(const inquiry *inquiry, const struct guard *rule)
+{
+    const GPtrArray *ways = ways_for_rule(inquiry, rule);
+    GPtrArray *actions = arena_list(inquiry->arena);
+    for (size_t i = 0; i < ways->len; i++)
+        g_ptr_array_add(actions, &((struct way *)ways->pdata[i])->action);
+    return actions;
+}
+
 /* What the earlier settings guarded is tried now too, even if no rule is left to suggest it. */
 static void try_earlier_guards(inquiry *inquiry, const GPtrArray *differences)
 {
     const settings *earlier = inquiry->earlier;
     for (size_t i = 0; i < earlier->guards->len; i++) {
         const struct guard *guard = earlier->guards->pdata[i];
-        if (guard_restricts(guard) && !guard->untried)
-            ways_loosest(inquiry, inquiry->base, ways_for_rule(inquiry, guard));
-        if (guard->kind != GUARD_HOOK || guard->untried)
+        if (guard->untried || (guard->kind != GUARD_HOOK && !guard_restricts(guard)))
             continue;
-        GPtrArray *stopped = hook_stopped(inquiry, earlier, guard);
+        GPtrArray *stopped = guard->kind == GUARD_HOOK ? hook_stopped(inquiry, earlier, guard)
+                                                       : actions_against(inquiry, guard);
         for (size_t j = 0; j < stopped->len; j++)
             inquiry_try(inquiry, inquiry->base, stopped->pdata[j]);
         for (size_t j = 0; j < differences->len; j++) {
