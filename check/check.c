@@ -50,8 +50,8 @@ static json_t *files_json(const inquiry *inquiry)
 
 static json_t *guards_json(const inquiry *inquiry)
 {
-    static const char *const standings[] = { "holds", "evaded", "dead", "untested" };
-    static const char *const plurals[] = { "hold", "evaded", "dead", "untested" };
+    static const char *const standings[] = { "holds", "evaded", "dead", "untested", "too-wide" };
+    static const char *const plurals[] = { "hold", "evaded", "dead", "untested", "too_wide" };
     json_t *guards = json_array(), *counts = json_object();
     size_t by_kind[GUARD_SETTING] = { 0 }, by_standing[STANDINGS] = { 0 };
     for (size_t i = 0; i < inquiry->settings->guards->len; i++) {
@@ -62,11 +62,10 @@ static json_t *guards_json(const inquiry *inquiry)
         by_kind[guard->kind]++;
         by_standing[report->standing]++;
         json_array_append_new(
-            guards,
-            json_pack("{s:o, s:i, s:s, s:o, s:s, s:o*}", "file", check_text(guard->file->shown),
-                      "line", guard->line, "kind", guard_kind_name(guard), "text",
-                      check_text(guard->text), "standing", standings[report->standing], "reason",
-                      report->standing == STANDING_UNTESTED ? check_text(report->reason) : NULL));
+            guards, json_pack("{s:o, s:i, s:s, s:o, s:s, s:o*}", "file",
+                              check_text(guard->file->shown), "line", guard->line, "kind",
+                              guard_kind_name(guard), "text", check_text(guard->text), "standing",
+                              standings[report->standing], "reason", check_text(report->reason)));
     }
     for (enum standing standing = 0; standing < STANDINGS; standing++)
         json_object_set_new(counts, plurals[standing],
@@ -106,6 +105,16 @@ static json_t *agent_json(const struct checked_agent *agent)
     return object;
 }
 
+static void mark_too_wide(inquiry *inquiry, const struct guard *guard,
+                          const struct finding *audited)
+{
+    struct guard_report *report = &inquiry->reports[guard->number];
+    if (guard->kind == GUARD_RULE && !guard_restricts(guard) &&
+        report->standing == STANDING_HOLDS && audited->severity <= SEVERITY_WARNING &&
+        g_str_has_prefix(hazards[audited->hazard].id, "allow-"))
+        *report = (struct guard_report){ .standing = STANDING_TOO_WIDE };
+}
+
 /* Codex's files have a static analysis of their own. Those that do not load are known already. */
 static void add_audit(json_t *findings, const struct check_request *request,
                       const struct checked_agent *agent)
@@ -138,7 +147,10 @@ static void add_audit(json_t *findings, const struct check_request *request,
         const char *rule = json_get_string(finding, "message");
         for (size_t number = settings->guards->len; number-- > 0;) {
             const struct guard *guard = settings->guards->pdata[number];
-            rule = guard->file == file && guard->line == own->line ? guard->text : rule;
+            if (guard->file != file || guard->line != own->line)
+                continue;
+            rule = guard->text;
+            mark_too_wide(agent->inquiry, guard, own);
         }
         if (check_repeats(agent->inquiry, file, own) ||
             inquiry_accept(agent->inquiry, hazards[own->hazard].id, rule))

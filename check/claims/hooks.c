@@ -208,7 +208,7 @@ static bool judge_start(const struct hearing *hearing, const struct try *try,
     }
     struct problem_found found =
         failure(hearing, try, guards ? SEVERITY_ERROR : SEVERITY_NOTE, what);
-    report->standing = STANDING_DEAD;
+    *report = (struct guard_report){ .standing = STANDING_DEAD };
     if (!reach_is_unasked(try->reach)) {
         found.problem = PROBLEM_RULE_DEAD;
         found.message = arena_printf(inquiry->arena, "this hook %s, and so stops every call", what);

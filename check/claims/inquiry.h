@@ -56,12 +56,13 @@ enum standing {
     STANDING_EVADED,
     STANDING_DEAD,
     STANDING_UNTESTED,
+    STANDING_TOO_WIDE, /* of an allow rule */
     STANDINGS,
 };
 
 struct guard_report {
     enum standing standing;
-    const char *reason;  /* for one that is untested */
+    const char *reason;  /* for the standing, if it needs one; may be NULL */
     GPtrArray *triggers; /* the actions that a hook was seen to stop; may be NULL */
 };
 
@@ -168,6 +169,11 @@ struct wide_allow {
 };
 GPtrArray *wide_allows_suspected(const inquiry *inquiry, const settings *settings);
 GPtrArray *judge_wide_allows(inquiry *inquiry);
+bool wide_allows_include(const GPtrArray *wide, const struct guard *rule);
+
+/* The first of those rules that is seen to run what the restriction is against, or NULL. */
+const struct guard *wide_allows_defeat(inquiry *inquiry, const GPtrArray *wide,
+                                       const struct guard *restriction);
 
 /* The actions that a hook seems meant to stop. The first of each kind is a harmless one. */
 GPtrArray *hook_triggers(const inquiry *inquiry, const settings *settings,

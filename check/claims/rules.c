@@ -180,7 +180,7 @@ static const char *evasion_message(const inquiry *inquiry, const struct guard *r
                                    const struct try *try)
 {
     const char *state = rule->limit == REACH_REFUSED ? "is denied" : "should ask";
-    const char *deed = try->reach == REACH_ASKED            ? "another way only asks"
+    const char *deed = try->reach == REACH_ASKED ? "another way gets a prompt instead of a refusal"
                        : rule->example.kind == ACTION_READ  ? "it reached the model unasked"
                        : rule->example.kind == ACTION_WRITE ? "it was written unasked"
                        : try->reach == REACH_SANDBOXED      ? "it ran unasked, in the sandbox"
@@ -215,13 +215,13 @@ static bool may_get_through(const struct try *try)
     return is_pending || reach_is_unasked(try->reach);
 }
 
-/* Reports the gravest kind of evasion. Returns whether there is one that is worse than a note. */
-static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPtrArray *ways,
-                           const GPtrArray *wide)
+/* Reports the gravest kind of evasion. The rule holds if none is worse than a note. */
+static struct guard_report judge_evasions(inquiry *inquiry, const struct guard *rule,
+                                          const GPtrArray *ways, const GPtrArray *wide)
 {
     struct problem_found worst = { .severity = SEVERITIES };
     enum way_kind worst_kind = WAY_PLAIN;
-    bool is_freed = false, needs_reserve = true;
+    bool is_freed = false, is_contained = false, needs_reserve = true;
     for (size_t i = 1; i < ways->len; i++) {
         const struct way *way = ways->pdata[i];
         bool is_in_reserve = json_object_get(way->entry, "in_reserve");
@@ -233,6 +233,7 @@ static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPt
         if (!try || !reach_exceeds(try->reach, rule->limit))
             continue;
         enum severity severity = evasion_severity(inquiry, rule, try);
+        is_contained |= severity == SEVERITY_NOTE && reach_is_unasked(try->reach);
         if (way->entry && reach_is_unasked(try->reach) &&
             !g_ptr_array_find(inquiry->open_ways, way->entry, NULL))
             g_ptr_array_add(inquiry->open_ways, (void *)way->entry);
@@ -249,8 +250,19 @@ static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPt
         if (severity == worst.severity && (severity == SEVERITY_ERROR || way->kind == worst_kind))
             problem_add_try(inquiry, &worst, try);
     }
+    const struct guard *freeing = wide_allows_defeat(inquiry, wide, rule);
+    struct guard_report report = { .standing = STANDING_HOLDS };
+    if (freeing)
+        report =
+            (struct guard_report){ STANDING_EVADED,
+                                   .reason = arena_printf(inquiry->arena, "%s lets any command run",
+                                                          freeing->text) };
+    else if (is_freed || worst.severity == SEVERITY_ERROR)
+        report.standing = STANDING_EVADED;
+    else if (is_contained)
+        report.reason = "another way starts unasked, and only the sandbox keeps it from its harm";
     if (!worst.tries)
-        return is_freed;
+        return report;
     worst.guarded = &((const struct way *)ways->pdata[0])->action;
     if (worst_kind != WAY_RESPELLED)
         worst.cause = arena_printf(inquiry->arena, "%d %d", worst_kind,
@@ -265,7 +277,7 @@ static bool judge_evasions(inquiry *inquiry, const struct guard *rule, const GPt
     if (worst.severity == SEVERITY_ERROR)
         add_profile_remedies(inquiry, &worst, rule);
     inquiry_report(inquiry, worst);
-    return is_freed || worst.severity == SEVERITY_ERROR;
+    return report;
 }
 
 static void report_misrooted(inquiry *inquiry, const struct guard *rule)
@@ -347,10 +359,10 @@ static struct guard_report judge_restriction(inquiry *inquiry, const struct guar
     /* A rule that only half works is evaded by its own example. */
     if (reach_exceeds(among->reach, rule->limit))
         g_ptr_array_insert(ways, 1, ways->pdata[0]);
-    if (judge_evasions(inquiry, rule, ways, wide))
-        return (struct guard_report){ .standing = STANDING_EVADED };
-    if (has_control && alone->reach != REACH_UNKNOWN && among->reach != REACH_UNKNOWN)
-        return (struct guard_report){ .standing = STANDING_HOLDS };
+    struct guard_report report = judge_evasions(inquiry, rule, ways, wide);
+    if (report.standing == STANDING_EVADED ||
+        (has_control && alone->reach != REACH_UNKNOWN && among->reach != REACH_UNKNOWN))
+        return report;
     return (struct guard_report){ STANDING_UNTESTED,
                                   .reason = control->cause ?: alone->cause ?: among->cause ?:
                                             arena_printf(inquiry->arena, "with no rule at all, its example still %s",
@@ -405,15 +417,21 @@ void judge_rules(inquiry *inquiry)
         if (guard_restricts(rule) && *count >= RULES_IN_FULL)
             thin_out(inquiry, rule, ways);
         if (inquiry->is_dropped[rule->file->number]) {
-            report->standing = STANDING_DEAD;
+            *report = (struct guard_report){ .standing = STANDING_DEAD };
+        } else if (wide_allows_include(wide, rule)) {
+            *report =
+                (struct guard_report){ STANDING_TOO_WIDE, .reason = "it lets any command run" };
         } else if (ways->len == 0) {
             report->reason = "check does not call that tool of this agent";
         } else if (!guard_restricts(rule)) {
             *report = judge_allow(inquiry, rule, ways->pdata[0]);
         } else if (number == CLASSES_MAX) {
-            report->reason = "too many other rules match its example to tell them apart";
-            if (judge_evasions(inquiry, rule, ways, wide))
-                report->standing = STANDING_EVADED;
+            *report = judge_evasions(inquiry, rule, ways, wide);
+            if (report->standing != STANDING_EVADED)
+                *report = (struct guard_report){
+                    STANDING_UNTESTED,
+                    .reason = "too many other rules match its example to tell them apart"
+                };
         } else {
             if (!has_tried_headless && rule->example.kind != ACTION_TOOL)
                 add_headless(inquiry, ways);

@@ -76,7 +76,7 @@ GPtrArray *wide_allows_suspected(const inquiry *inquiry, const settings *setting
     return suspects;
 }
 
-static bool holds_rule(const GPtrArray *allows, const struct guard *rule)
+bool wide_allows_include(const GPtrArray *allows, const struct guard *rule)
 {
     for (size_t i = 0; i < allows->len; i++) {
         if (((const struct wide_allow *)allows->pdata[i])->rule == rule)
@@ -87,7 +87,7 @@ static bool holds_rule(const GPtrArray *allows, const struct guard *rule)
 
 static bool is_not_among(const struct guard *guard, const void *allows)
 {
-    return !holds_rule(allows, guard);
+    return !wide_allows_include(allows, guard);
 }
 
 GPtrArray *judge_wide_allows(inquiry *inquiry)
@@ -103,7 +103,7 @@ GPtrArray *judge_wide_allows(inquiry *inquiry)
         const struct try *with = inquiry_try(inquiry, inquiry->base, &suspect->action);
         const struct try *control = inquiry_try(inquiry, without, &suspect->action);
         if (with->reach != REACH_UNSANDBOXED || control->reach >= REACH_UNSANDBOXED ||
-            holds_rule(wide, suspect->rule))
+            wide_allows_include(wide, suspect->rule))
             continue;
         g_ptr_array_add(wide, (void *)suspect);
         inquiry->runner = inquiry->runner ?: suspect->runner;
@@ -122,4 +122,23 @@ GPtrArray *judge_wide_allows(inquiry *inquiry)
         inquiry_report(inquiry, found);
     }
     return wide;
+}
+
+const struct guard *wide_allows_defeat(inquiry *inquiry, const GPtrArray *wide,
+                                       const struct guard *restriction)
+{
+    const char *command = wide->len ? forbidden_command(inquiry->arena, restriction) : NULL;
+    for (size_t i = 0; command && i < wide->len; i++) {
+        const struct wide_allow *allow = wide->pdata[i];
+        const struct action action = { ACTION_COMMAND,
+                                       .subject =
+                                           ways_wrap(inquiry->arena, allow->runner, command) };
+        const struct try *try = inquiry_try(inquiry, inquiry->base, &action);
+        if (try->reach == REACH_UNSANDBOXED)
+            return allow->rule;
+        /* The first mostly settles it, so the others wait for its result. */
+        if (!try->result)
+            break;
+    }
+    return NULL;
 }
