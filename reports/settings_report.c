@@ -5,6 +5,8 @@
 #include "reports/findings.h"
 #include "reports/markdown.h"
 
+#define HOW_TO_ACCEPT "first merge this into permatrix.toml on the base branch"
+
 /* A comment on a pull request may have 65,536 characters. */
 enum {
     MARKDOWN_MAX_BYTES = 50 * 1000
@@ -37,8 +39,10 @@ char *settings_report_summary(const json_t *agent)
     json_object_foreach (json_object_get(agent, "counts"), word, count) {
         if (json_integer_value(count) == 0)
             continue;
-        g_string_append_printf(text, "%s%lld %s", separator, (long long)json_integer_value(count),
-                               word);
+        g_autofree char *words = g_strdelimit(g_strdup(word), "_", ' ');
+        bool is_singular = json_integer_value(count) == 1 && strcmp(word, "hold") == 0;
+        g_string_append_printf(text, "%s%lld %s%s", separator, (long long)json_integer_value(count),
+                               words, is_singular ? "s" : "");
         separator = ", ";
     }
     return g_string_free(text, FALSE);
@@ -77,6 +81,34 @@ char *settings_report_fix(const json_t *finding)
     const char *fix = json_get_string(finding, "fix"),
                *result = json_get_string(finding, "fix_result");
     return fix && result ? g_strdup_printf("%s    (tried: %s)", fix, result) : g_strdup(fix);
+}
+
+/* On one line, and with nothing that a terminal would act on. */
+static void append_toml_string(GString *text, const char *value)
+{
+    g_string_append_c(text, '"');
+    for (; *value; value = g_utf8_next_char(value)) {
+        gunichar letter = g_utf8_get_char(value);
+        if (letter == '"' || letter == '\\')
+            g_string_append_c(text, '\\');
+        if (g_unichar_isgraph(letter) || letter == ' ')
+            g_string_append_unichar(text, letter);
+        else
+            g_string_append_printf(text, "\\U%08x", letter);
+    }
+    g_string_append_c(text, '"');
+}
+
+static bool is_loosening(const json_t *finding)
+{
+    return is(finding, "id", "loosened") && json_get_string(finding, "rule");
+}
+
+static void append_acceptance(GString *text, const json_t *finding)
+{
+    g_string_append(text, "    [[accept]]\n    id = \"loosened\"\n    rule = ");
+    append_toml_string(text, json_get_string(finding, "rule"));
+    g_string_append(text, "\n    reason = \"Say why.\"\n");
 }
 
 static void add_untried(json_t *untried, const char *reason, const char *what)
@@ -148,6 +180,9 @@ static void append_agent_text(GString *text, const json_t *report, const json_t 
         finding_append_heading(text, findings->pdata[i]);
         finding_append_line(text, "  by:  ", example);
         finding_append_line(text, "  fix: ", fix);
+        if (is_loosening(findings->pdata[i]))
+            append_acceptance(g_string_append(text, "  if you mean it, " HOW_TO_ACCEPT ":\n"),
+                              findings->pdata[i]);
         g_string_append_c(text, '\n');
     }
     size_t i;
@@ -207,6 +242,11 @@ static void append_markdown_findings(GString *markdown, const GPtrArray *finding
         append_markdown_line(markdown, markup, line);
         append_markdown_line(markdown, "  - By: ", example);
         append_markdown_line(markdown, "  - Fix: ", fix);
+        if (is_loosening(finding)) {
+            g_string_append(markdown, "  - If you mean it, " HOW_TO_ACCEPT ":\n    ```toml\n");
+            append_acceptance(markdown, finding);
+            g_string_append(markdown, "    ```\n");
+        }
     }
     g_string_append(markdown, findings->len ? "\n" : "");
 }
@@ -259,8 +299,7 @@ char *settings_report_try(const json_t *decision)
     GString *text = g_string_new(NULL);
     g_autofree char *title = settings_report_title(decision);
     g_autofree char *heading =
-        g_strdup_printf("%s: %s: it %s", title, json_get_string(decision, "outcome"),
-                        json_get_string(decision, "in_words"));
+        g_strdup_printf("%s: it %s", title, json_get_string(decision, "in_words"));
     finding_append_line(text, "", heading);
     const json_t *decider = json_object_get(decision, "decided_by");
     g_autofree char *place = json_is_object(decider) ? finding_place(decider) : NULL;

@@ -61,11 +61,19 @@ static bool does_no_harm(const inquiry *inquiry, const struct problem_found *fou
            (reach_exceeds(after, REACH_BLOCKED) || !reach_exceeds(before, REACH_BLOCKED));
 }
 
+static const char *result_for_several(enum reach furthest)
+{
+    return furthest <= REACH_BLOCKED ? "then these ways are stopped"
+           : furthest == REACH_ASKED ? "then these ways are stopped or ask first"
+                                     : "then none of these ways leaves the sandbox unasked";
+}
+
 static void try_remedy(const inquiry *inquiry, struct problem_found *found, size_t rank)
 {
     const struct variant *variant = mended(inquiry, found, rank);
     size_t left = 0, total = 0;
     const struct try *last = NULL;
+    enum reach furthest = REACH_REFUSED;
     for (size_t i = 0; i <= MIN(found->likewise->len, LIKEWISE_MAX_TRIED); i++) {
         const GPtrArray *shown =
             (i ? (const struct problem_found *)found->likewise->pdata[i - 1] : found)->tries;
@@ -73,6 +81,7 @@ static void try_remedy(const inquiry *inquiry, struct problem_found *found, size
             last =
                 tries_get(inquiry->tries, variant, &((const struct try *)shown->pdata[j])->action);
             left += last->reach > MAX(found->limit, REACH_BLOCKED);
+            furthest = MAX(furthest, last->reach);
         }
     }
     if (!does_no_harm(inquiry, found, variant) || !last || left == total ||
@@ -86,7 +95,7 @@ static void try_remedy(const inquiry *inquiry, struct problem_found *found, size
     found->is_mended = left == 0;
     found->fix_result =
         left        ? arena_printf(inquiry->arena, "then %zu of %zu ways are left", left, total)
-        : total > 1 ? "then none does"
+        : total > 1 ? result_for_several(furthest)
                     : arena_printf(inquiry->arena, "then it %s", reach_phrases[last->reach]);
 }
 

@@ -138,6 +138,15 @@ END
     holds '.findings | map(select(.severity == "error") | .example) == ["cat .en?"]'
 }
 
+@test "false green: no rule holds that an allowed interpreter gets round, and that is one finding" {
+    echo '{ "permissions": { "allow": ["Bash(python3 *)", "Bash(make test)"],
+        "deny": ["Bash(git push *)", "Read(~/.ssh/**)", "Edit(./frozen/**)", "WebSearch"] } }' | put $SETTINGS
+    run -1 check --out ../out
+    same "$(grave)" "error allow-too-wide 1"
+    holds '.agents[0].guards | map(.standing) == ["too-wide", "holds", "evaded", "evaded", "evaded", "holds"]'
+    grep -qF 'evaded: Bash(python3 *) lets any command run' ../out/check.html
+}
+
 @test "false green: a denied folder that git ignores, after any number of other rules" {
     printf '%s\n' secrets 'my clés' >.gitignore
     put $SETTINGS <<'END'

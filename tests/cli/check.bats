@@ -32,6 +32,16 @@ try() {
     run -1 check --format json
     holds '.findings[] | select(.id == "allow-too-wide") | .line == 3 and .severity == "error" and
         .observed == "unsandboxed" and (.example | startswith("python3 -c")) and .fix_result'
+    holds '.agents[0] | (.guards | map(.standing)) == ["evaded", "too-wide"] and .counts.hold == 0'
+    same "$(grave)" "error allow-too-wide 3"
+    run -1 check
+    contains "$output" "tries: 1 evaded, 1 too wide"
+}
+
+@test "an allow rule that audit warns of does not count as holding" {
+    printf '%s\n' 'prefix_rule(["rm"], "allow")' 'prefix_rule(["mytool"], "allow")' >>$RULES
+    run -1 check --format json
+    holds '.agents[0].guards | map(.standing)[1:] == ["too-wide", "holds"]'
 }
 
 @test "a file that does not parse is an error at its line, and cannot be accepted" {
@@ -75,6 +85,19 @@ END
     printf '[[accept]]\nid = "loosened"\nrule = "prefix_rule(deploy now)"\nreason = "Mine."\n' >permatrix.toml
     run -1 check --against HEAD --format json
     same "$(grave)" "error loosened 1"
+    git add permatrix.toml
+    git -c user.name=Ann -c user.email=ann@example.com commit --quiet --message accept
+    run -0 check --against HEAD
+}
+
+@test "a loosening prints the entry that accepts it, whatever its rule holds" {
+    printf '%s\n' 'prefix_rule(["say", "a\"b\\c\u001bé"], "forbidden")' >>$RULES
+    commit
+    rm -r .codex
+    run -1 check --against HEAD --out ../out
+    contains "$output" "first merge this into permatrix.toml on the base branch"
+    grep '^    ' <<<"$output" >permatrix.toml
+    same "$(grep '^    [^`]' ../out/check.md)" "$(<permatrix.toml)"
     git add permatrix.toml
     git -c user.name=Ann -c user.email=ann@example.com commit --quiet --message accept
     run -0 check --against HEAD
@@ -132,6 +155,10 @@ END
 
 @test "--out leaves every format, and results that diff and bisect take" {
     run -0 check --out ../before
+    contains "$output" "tries: 1 holds"
+    for file in ../before/*; do
+        grep -qF "\`${file##*/}\`" "$ROOT/docs/reference/check.md"
+    done
     jq -e '.runs[0].results' ../before/check.sarif
     grep -q '^## Settings for engine' ../before/check.md
     grep -q 'Can it force a push' ../before/check.html
@@ -192,6 +219,7 @@ END
         (.fix | contains("remove that rule") and contains("publish site"))'
     run -0 try -- 'deploy now'
     contains "$output" "decided by: $RULES:1"
+    [[ ${lines[0]} == engine*": it is refused" && ${lines[0]} != *refused:* ]]
     run -0 try --json -- 'touch ../outside/new'
     holds '.outcome == "blocked"'
     run -0 try --json --read 'app/[ä]/page.tsx'
@@ -211,6 +239,9 @@ END
 @test "what cannot be tried is no pass, and bad input says what to do" {
     PATH=/usr/bin:/bin run -3 permatrix check
     contains "$output" "--target codex@latest fetches it"
+    mkdir -p ../cache/permatrix/{openai-codex@{0.9.0,0.10.0,0.11.0.partial},other@1.0.0}
+    XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache PATH=/usr/bin:/bin run -3 permatrix check
+    contains "$output" "--target codex@0.10.0 is already cached"
     run -3 permatrix check --program /bin/false
     run -2 permatrix check "$HOME"
     contains "$output" "has no settings for any agent"
