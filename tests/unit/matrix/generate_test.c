@@ -85,7 +85,7 @@ static void a_symbol_that_never_ends_or_does_not_apply_is_left_out(G_GNUC_UNUSED
 {
     g_autoptr(grammar) grammar = grammar_with_top(
         "[choice.top]\nendless = '<loop>'\nelsewhere = { when = 'other', command = 'b' }\n"
-        "off = { weight = 0, command = 'c' }\nfine = { command = 'a' }\n[choice.loop]\na = "
+        "fine = { command = 'a' }\n[choice.loop]\na = "
         "'<loop>'");
     g_autoptr(palette) palette = palette_new(grammar, no_words);
     struct dice dice = { 0 };
@@ -94,6 +94,19 @@ static void a_symbol_that_never_ends_or_does_not_apply_is_left_out(G_GNUC_UNUSED
             derivation_draw(palette, symbol_named(grammar, "top"), 1, &dice);
         assert_string_equal(tree->key, "top.fine");
     }
+}
+
+static void a_weight_of_zero_takes_a_built_in_production_away(G_GNUC_UNUSED void **state)
+{
+    static const char *const texts[] = { "", "choice.mention.words.weight = 0" };
+    size_t usable[G_N_ELEMENTS(texts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(grammar) grammar = grammar_with(texts[i], NULL);
+        g_autoptr(palette) palette = palette_new(grammar, no_words);
+        const GPtrArray *mentions = palette->usable->pdata[symbol_named(grammar, "mention")->index];
+        usable[i] = mentions->len;
+    }
+    assert_int_equal(usable[1], usable[0] - 1);
 }
 
 #define SMALL                                                                                      \
@@ -208,6 +221,7 @@ int main(void)
         cmocka_unit_test(a_mistake_in_a_grammar_names_its_line),
         cmocka_unit_test(quoting_nests_and_the_number_is_filled_in),
         cmocka_unit_test(a_symbol_that_never_ends_or_does_not_apply_is_left_out),
+        cmocka_unit_test(a_weight_of_zero_takes_a_built_in_production_away),
         cmocka_unit_test(twins_and_reductions_undo_changes),
         cmocka_unit_test(a_seed_gives_the_same_cells_everywhere),
         cmocka_unit_test(every_built_in_production_can_be_drawn),
