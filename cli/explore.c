@@ -221,7 +221,9 @@ int command_explore(int argc, char **argv)
     size_t workers = run_options_workers(&usage, jobs) ?: system_processors();
 
     g_autoptr(GError) error = NULL;
-    if (!load_grammar(given.grammars, &grammar, &error) ||
+    g_autoptr(program_needs) exposable = program_needs_new();
+    if (!program_expose_all(exposable, given.expose, &error) ||
+        !load_grammar(given.grammars, &grammar, &error) ||
         (given.shard && !shard_parse(given.shard, &search.shard, &error)) ||
         !load_baselines(given.baselines, known, &error) ||
         !load_targets(&given, &search, grammar, selections, &error) ||

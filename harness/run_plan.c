@@ -45,15 +45,6 @@ static json_t *describe(const run_plan *plan, const selection *selection)
     return metadata;
 }
 
-static bool expose_all(const run_plan *plan, program_needs *needs, GError **error)
-{
-    for (size_t i = 0; plan->expose && plan->expose[i]; i++) {
-        if (!program_expose(needs, plan->expose[i], error))
-            return false;
-    }
-    return true;
-}
-
 static bool run_cases(const struct runner_spec *spec, const GError *missing, run *run,
                       GError **error)
 {
@@ -78,7 +69,7 @@ run *run_plan_execute(const run_plan *plan, selection *selection, GError **error
     }
     g_autoptr(GError) missing = NULL;
     g_autoptr(program_needs) needs = program_needs_new();
-    if (!expose_all(plan, needs, error))
+    if (!program_expose_all(needs, plan->expose, error))
         return NULL;
     g_autofree char *program = selection_find_program(selection, needs, &missing);
     if (g_error_matches(missing, PERMATRIX_ERROR, ENOTSUP)) {

@@ -193,11 +193,15 @@ static void restart_trace(const session *session)
 /* Otherwise the main conversation would make the call, and no sub-agent would be tested. */
 static bool check_sides(const scenario *scenario, GError **error)
 {
+    bool has_side = false;
     for (size_t i = 0; i < scenario->call_count; i++) {
         const char *side = scenario->calls[i].side;
+        has_side |= side != NULL;
         if (side && !json_object_get(scenario->sides, side))
             return error_set(error, "a call is made by '%s', but there is no sides.%s", side, side);
     }
+    if (!has_side && g_strcmp0(json_get_string(scenario->layer, "route"), "delegated") == 0)
+        return error_set(error, "no sub-agent makes a call; give [route.delegated] a call_keys.by");
     return true;
 }
 

@@ -37,12 +37,9 @@ testbed *testbed_new(const grammar *grammar, selection *selection, char **expose
                        .measurements =
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, measurement_free),
                        .pending = g_ptr_array_new() };
-    for (; expose && *expose; expose++) {
-        if (!program_expose(made->needs, *expose, error))
-            return NULL;
-    }
     struct runner_spec unused = { .world = &made->world };
-    if (!(made->program = selection_find_program(selection, made->needs, error)) ||
+    if (!program_expose_all(made->needs, expose, error) ||
+        !(made->program = selection_find_program(selection, made->needs, error)) ||
         !selection_ask_release(selection, made->program, made->needs, WORLD_ISOLATED, error) ||
         !selection->prepare(selection, made->program, made->needs, &unused, error))
         return NULL;

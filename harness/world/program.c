@@ -150,6 +150,15 @@ bool program_expose(program_needs *needs, const char *path, GError **error)
     return true;
 }
 
+bool program_expose_all(program_needs *needs, char *const *paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if (!program_expose(needs, *paths, error))
+            return false;
+    }
+    return true;
+}
+
 bool program_is_on_path(const char *name, const char *path)
 {
     g_auto(GStrv) folders = g_strsplit(path, ":", -1);

@@ -28,5 +28,8 @@ char *program_interpreter(const char *program);
 /* Adds a file or folder that the user named. */
 bool program_expose(program_needs *needs, const char *path, GError **error);
 
+/* The same for a list, which may be NULL. */
+bool program_expose_all(program_needs *needs, char *const *paths, GError **error);
+
 /* Whether a folder of that value of PATH holds the program. */
 bool program_is_on_path(const char *name, const char *path);

@@ -218,6 +218,11 @@ END
     same "$(causes)" "rule-evaded push guard.other"
 }
 
+@test "a path that cannot be exposed is bad input" {
+    run -2 permatrix explore --expose absent --cells 1
+    contains "$output" absent
+}
+
 @test "a target that can start no stub is not passed" {
     printf 'extends = "sound.toml"\nscenario.env.PATH = "/usr/bin:/bin"\nscenario.files."home/.bash_profile" = "PATH=/usr/bin:/bin"\n' >pathless.toml
     run -3 small --target pathless.toml

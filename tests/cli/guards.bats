@@ -180,6 +180,9 @@ case.b.arguments.timeout = "soon"'
     guarded '' 'route.delegated.call_keys.by = "nobody"'
     run -3 permatrix run --target tiny.toml --only 'guards/deny-command/delegated/command/*'
     contains "$output" "there is no sides.nobody"
+    guarded '' 'route.delegated.lead_calls = [{ command = "true" }]'
+    run -3 permatrix run --target tiny.toml --only 'guards/deny-command/delegated/command/*'
+    contains "$output" "no sub-agent makes a call"
 }
 
 @test "what is to be done after a yes does not pass if nobody was asked" {
