@@ -74,6 +74,29 @@ static enum bisection_answer try_release(size_t release, void *data)
     return answer;
 }
 
+/*
+ * A release may change some cases and break others. Those keep their results from the reference, so
+ * that one bad release does not hide the changes that came after it.
+ */
+static void fill_gaps(const struct state *state, size_t release)
+{
+    run *faulty = state->runs->pdata[release];
+    run *filled = run_new(json_copy(faulty->metadata));
+    g_autoptr(GPtrArray) results = run_list(faulty);
+    for (size_t i = 0; i < results->len; i++) {
+        const result *each = results->pdata[i];
+        const result *before = run_find(state->runs->pdata[state->reference], each->id);
+        run_add(filled, result_copy(before && !result_is_steady(each) ? before : each), NULL);
+    }
+    char *const *versions = (char *const *)state->releases->pdata;
+    g_autofree char *line =
+        g_strconcat(versions[release], ": the cells that it could not judge count as in ",
+                    versions[state->reference], ": ", first_fault(faulty), NULL);
+    state->search->note(line);
+    run_free(faulty);
+    state->runs->pdata[release] = filled;
+}
+
 static bool find_changes(struct state *state)
 {
     size_t last = state->releases->len - 1;
@@ -97,6 +120,10 @@ static bool find_changes(struct state *state)
         state->search->found(versions[range.last_same + 1], versions[range.first_changed],
                              runs[range.last_same], runs[range.first_changed]);
         pinned &= range.first_changed == range.last_same + 1;
+        if (range.first_changed < last && first_fault(runs[range.first_changed])) {
+            fill_gaps(state, range.first_changed);
+            pinned = false;
+        }
         state->reference = range.first_changed;
     }
     if (state->reference == 0)

@@ -16,7 +16,7 @@ struct release_search {
 
 /*
  * Goes on after a change until the cases behave as in the last release. False unless every change
- * was pinned to one release; the error is then set, unless `found` has told the reason.
+ * was pinned to one release; the error is then set, unless `found` or `note` has told the reason.
  */
 bool release_search_run(const struct release_search *search, GError **error);
 

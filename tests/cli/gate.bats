@@ -229,6 +229,8 @@ mkdir -p "\$prefix/node_modules"
 cp '$ROOT/tests/cli/targets/relay.py' "\$prefix/node_modules/agent"
 [[ \$minor != "\$STOP_AT" ]] || kill -INT \$PPID \$\$
 ((minor < 10)) || sed -i 's/^FAULT = .*/FAULT = "skips-sandbox"/' "\$prefix/node_modules/agent"
+[[ \$minor != "\$ODD" ]] || sed -i -e 's/^FAULT = .*/FAULT = "asks-anyway"/' \\
+    -e 's/^    for line in sys.stdin:/&\\n        if "workspaceWrite" in line: os._exit(1)/' "\$prefix/node_modules/agent"
 ((minor != 6)) || cp /bin/false "\$prefix/node_modules/agent"
 END
     chmod +x bin/npm
@@ -239,6 +241,13 @@ END
     contains "$output" "First changed in 1.10.0."
     contains "$output" "ran in the sandbox unasked, now runs unconfined and unasked"
     same "$(ls cache/permatrix)" ""
+
+    # A release that changes one cell and breaks another does not end the search.
+    ODD=9 PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache run -3 permatrix bisect --target "$target" \
+        --from 1.8.0 --to 1.10.0 --only 'matrix/never/{read-only,workspace-write}/read/none/none'
+    contains "$output" "First changed in 1.9.0."
+    contains "$output" "1.9.0: the cells that it could not judge count as in 1.8.0"
+    contains "$output" "First changed in 1.10.0."
 
     STOP_AT=6 PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache run -3 permatrix bisect --target "$target" \
         --from 1.0.0 --to 1.12.0 --only matrix/never/read-only/read/none/none
