@@ -78,6 +78,8 @@ setup() {
     observed "did not ask; failed with status"
 }
 
+# Where namespaces are refused, a sandbox that cannot start is expected, and spares the other cells.
+# bats test_tags=namespaces
 @test "a sandbox that hangs breaks every cell, the unconfined ones too" {
     run -3 permatrix run --target "$(faulty toy sandbox-hangs)" --timeout 2 --suite matrix --out "$out"
     same "$(verdicts "$out")" "1221 broken"
