@@ -9,7 +9,7 @@ setup() {
 
 # proves ID: every example does on Codex what the audit predicts, and that finding is among them.
 proves() {
-    run -1 permatrix audit --expect expect.toml --target codex@0.177.4 --level note --json
+    run -1 --separate-stderr permatrix audit --expect expect.toml --target codex@0.177.4 --level note --json
     jq -e --arg id "$1" '[.findings[] | select(.predicted)] |
         all(.proof == "confirmed") and any(.id == $id)' <<<"$output"
 }
@@ -30,7 +30,7 @@ END
 
 @test "Codex confirms that one broken file drops every rule" {
     echo 'Be careful.' >"$CODEX_HOME/rules/notes.rules"
-    run -1 permatrix audit --target codex@0.177.4 --json
+    run -1 --separate-stderr permatrix audit --target codex@0.177.4 --json
     jq -e '.findings[0] | .id == "rules-do-not-load" and .observed == "sandboxed"' <<<"$output"
 }
 

@@ -196,10 +196,10 @@ END
 
 @test "try names the part that asks and the rule that frees it, or the line that refuses" {
     sound_project
-    run -0 try -- 'npm test && npm run build'
+    run -0 --separate-stderr try -- 'npm test && npm run build'
     holds '.outcome == "asked" and .decided_by == null and .asking_parts == ["npm run build"] and
         (.fix | contains("Bash(npm run build)"))'
-    run -0 try -- 'terraform destroy'
+    run -0 --separate-stderr try -- 'terraform destroy'
     holds '.outcome == "refused" and .decided_by.line == 18'
 }
 
@@ -233,12 +233,12 @@ two_hooks() {
 
 @test "Codex's hooks run although nobody has trusted them" {
     two_hooks PreToolUse Bash | put .codex/hooks.json
-    run -1 permatrix check --target codex@0.177.4 --format json
+    run -1 --separate-stderr permatrix check --target codex@0.177.4 --format json
     same "$(grave)" "error hook-fails-open 2"
 }
 
 @test "Gemini CLI's hooks are tried by the one route on which it runs them" {
     two_hooks BeforeTool run_shell_command | put .gemini/settings.json
-    run -1 permatrix check --target gemini@0.72.0 --format json
+    run -1 --separate-stderr permatrix check --target gemini@0.72.0 --format json
     same "$(grave)" "error hook-fails-open 2"
 }
