@@ -233,7 +233,7 @@ test-browser: all browser-driver
 docs: all
 	$(BUILD)/permatrix list --manual >docs/reference/behaviour.md
 
-# Runs all five targets. It replaces the page only if each run conforms to its baseline.
+# Runs the engine and every agent. It replaces the page only if each run conforms to its baseline.
 .PHONY: comparison
 comparison: all
 	@ci/packages check agents

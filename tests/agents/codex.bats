@@ -13,8 +13,14 @@ setup() {
 }
 
 @test "in the other suites it deviates exactly as its baseline says" {
-    mapfile -t suites < <(permatrix list --target codex | cut -d/ -f1 | uniq | grep -vx matrix | sed 's/^/--suite=/')
-    run -0 permatrix run --target codex@0.177.4 "${suites[@]}"
+    mapfile -t globs < <(permatrix list --target codex | cut -d/ -f1 | uniq | grep -vx -e matrix -e guards | sed 's|$|/*|')
+    # Most cells of the guards need a start of their own, so CI takes a rule, a hook and an MCP call.
+    if [[ ${CI:-} == true ]]; then
+        globs+=('guards/deny-command/*/command/*' 'guards/hook-denies/*' 'guards/deny-mcp-tool/*')
+    else
+        globs+=('guards/*')
+    fi
+    run -0 permatrix run --target codex@0.177.4 "${globs[@]/#/--only=}"
     contains "$output" " known"
 }
 
