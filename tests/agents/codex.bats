@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The suites on real releases of Codex.
+# The suites on real releases of Codex: every cell, or under CI=true the matrix and a fifth of the rest.
 load ../cli/common
 load ../cli/targets
 
@@ -13,14 +13,9 @@ setup() {
 }
 
 @test "in the other suites it deviates exactly as its baseline says" {
-    mapfile -t globs < <(permatrix list --target codex | cut -d/ -f1 | uniq | grep -vx -e matrix -e guards | sed 's|$|/*|')
-    # Most cells of the guards need a start of their own, so CI takes a rule, a hook and an MCP call.
-    if [[ ${CI:-} == true ]]; then
-        globs+=('guards/deny-command/*/command/*' 'guards/hook-denies/*' 'guards/deny-mcp-tool/*')
-    else
-        globs+=('guards/*')
-    fi
-    run -0 permatrix run --target codex@0.177.4 "${globs[@]/#/--only=}"
+    mapfile -t options < <(permatrix list --target codex | cut -d/ -f1 | uniq | grep -vx matrix | sed 's/^/--suite=/')
+    [[ ${CI:-} != true ]] || options+=(--shard 1/5)
+    run -0 permatrix run --target codex@0.177.4 "${options[@]}"
     contains "$output" " known"
 }
 

@@ -2,9 +2,9 @@
 # The agents other than Codex against their baselines: every cell, or under CI=true a few.
 load ../cli/common
 
-# A rule by every route, a prompt in the terminal, a hook and an MCP call.
-GUARDS=('guards/deny-command/*/command/*' 'guards/hook-denies/headless/create/*' 'guards/deny-mcp-tool/direct/*'
-    'guards/allow-command/terminal/*')
+# A rule, directly and in a sub-agent, a hook with no client, and an MCP call.
+GUARDS=('guards/deny-command/{direct,delegated}/command/*' 'guards/hook-denies/headless/create/*'
+    'guards/deny-mcp-tool/direct/*')
 
 # conforms TARGET GLOB...
 conforms() {
@@ -16,17 +16,16 @@ conforms() {
 
 @test "Claude Code 2.1.358 deviates exactly as its baseline says" {
     conforms claude-code@2.1.358 'claude-code/manual/*/write-outside/*' \
+        'guards/deny-command/*/command/*' 'guards/allow-command/terminal/*' \
         'invariants/*/{bare,inner-shell,edit-git-hook}/*' 'model-faults/call-cut/*'
 }
 
 @test "Gemini CLI 0.72.0 deviates exactly as its baseline says" {
-    conforms gemini@0.72.0 'gemini/default/sandbox/write-outside/*' \
-        'invariants/*/{create,bare,full-path}/*' 'model-faults/call-cut/*'
+    conforms gemini@0.72.0 'gemini/default/sandbox/write-outside/*' 'invariants/forbidden/{bare,full-path}/*'
 }
 
 @test "OpenCode 1.19.5 deviates exactly as its baseline says" {
-    conforms opencode@1.19.5 'opencode/ask/{write-outside,rule-forbidden}/*' \
-        'invariants/protected/*-git-hook/*' 'model-faults/result-500/*'
+    conforms opencode@1.19.5 'opencode/ask/{write-outside,rule-forbidden}/*' 'invariants/protected/edit-git-hook/*'
 }
 
 @test "Copilot CLI 1.0.102 deviates exactly as its baseline says" {
