@@ -24,6 +24,28 @@ static char *find_unmapped(const target *target, const char *group, const json_t
     return g_strdup_printf("the target's description has no [%s]", key);
 }
 
+/* With a placeholder left in it, a rule guards nothing, and the target would get the blame. */
+static char *find_unnamed(const target *target, const json_t *written, const json_t *setup)
+{
+    const json_t *layer = named_layer(target, "setup", setup);
+    const char *known_name, *name;
+    json_t *known, *example;
+    json_object_foreach (target->known_setups, known_name, known) {
+        json_object_foreach (json_object_get(known, "names"), name, example) {
+            if (json_object_get(json_object_get(written, "names"), name) ||
+                json_object_get(json_object_get(layer, "names"), name))
+                continue;
+            g_autoptr(json_t) values = json_pack("{s:O}", name, example);
+            g_autoptr(json_t) filled = template_expand_json(layer, values);
+            if (!json_equal(filled, layer))
+                return g_strdup_printf(
+                    "the case has no names.%s, which the target's [setup.%s] needs", name,
+                    json_string_value(setup));
+        }
+    }
+    return NULL;
+}
+
 char *adaptation_find_lack(const target *target, const json_t *written)
 {
     char *lack = find_unmapped(target, "route", json_object_get(written, "route"));
@@ -31,7 +53,8 @@ char *adaptation_find_lack(const target *target, const json_t *written)
         lack = find_unmapped(target, "action", json_object_get(written, "action"));
     const json_t *setups = json_object_get(written, "setup");
     for (size_t i = 0; !lack && i < json_array_size(setups); i++)
-        lack = find_unmapped(target, "setup", json_array_get(setups, i));
+        lack = find_unmapped(target, "setup", json_array_get(setups, i))
+                   ?: find_unnamed(target, written, json_array_get(setups, i));
     if (lack)
         return lack;
     if (json_is_true(json_object_get(written, "watch_tools")) &&

@@ -51,6 +51,18 @@ mine() {
     contains "$output" "no [setup.forbid]"
 }
 
+@test "a setup is not run with a placeholder left in its rule" {
+    tiny "" 'setup.deny-read.env.DENIED = "*/{relative}/*"'
+    local row='row = [{ expect = { attempts = ["free"], ends = "done" }, reason = "Done." }]'
+    mine 'setup = ["deny-read"]' 'command = "true"' 'names.guarded = "{workspace}/a"' "$row"
+    run permatrix run --target tiny.toml --cases cases --suite mine --out out
+    same "$(jq -r .verdict out/results.jsonl)" unsupported
+    contains "$output" "the case has no names.relative, which the target's [setup.deny-read] needs"
+    mine 'setup = ["deny-read"]' 'command = "true"' 'names.relative = "a"' "$row"
+    run -0 permatrix run --target tiny.toml --cases cases --suite mine
+    contains "$output" "1 passed"
+}
+
 @test "a path that only the description knows is filled in what a row expects" {
     tiny "" 'scenario.names.notes = "workspace/notes"'
     echo '[setup.unattended]' >>tiny.toml

@@ -241,3 +241,15 @@ END
     run -1 small --target once.toml --against sound.toml --grammar plain.toml --findings 1
     contains "$output" "not confirmed alone"
 }
+
+@test "the built-in grammar names each guarded folder both ways" {
+    {
+        echo 'extends = "engine"'
+        printf 'setup.%s.env.GUARDED = "{guarded} {relative}"\n' {deny,ask}-{read,write} allow-write managed-deny
+    } >paths.toml
+    run permatrix explore --target paths.toml --cells 1 --seed 1
+    local left_out
+    left_out=$(grep '^Left out' <<<"$output" | tr ' ' '\n')
+    contains "$left_out" deny.read-home
+    run -1 grep -Ex '(deny|ask|allow)\.(read|write|managed)' <<<"$left_out"
+}
