@@ -29,6 +29,7 @@ class Finding:
     broken: list[str]
     message: str
     seconds: float
+    is_unsupported: bool
 
     @property
     def is_judged(self) -> bool:
@@ -88,4 +89,5 @@ class Tester:
             [f"{result['id']}: {result['cause']}" for result in results
              if result["verdict"] == "broken"],
             ended.stderr.strip(),
-            time.monotonic() - started)
+            time.monotonic() - started,
+            {result["verdict"] for result in results} == {"unsupported"})
