@@ -31,6 +31,11 @@ landlock_abi() {
     python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
 }
 
+# Before Linux 7.1, only a command that has the network may make a UNIX socket.
+allow_sockets() {
+    (($(landlock_abi) >= 9)) || printf '[permissions.%s.network]\nenabled = true\n' ws secretive >>"$CODEX_HOME/config.toml"
+}
+
 # under SCRIPT, on $backend with $profile
 under() {
     permatrix sandbox --backend "${backend:-landlock}" -P "${profile:-ws}" --log-denials -- sh -ec "$1"
@@ -50,6 +55,7 @@ refused() {
 
 @test "calls that the broker makes end as the kernel's own do" {
     local backend profile
+    allow_sockets
     mkdir "$T/outside/plain" native landlock
     (cd "$T/outside/plain" && python3 "$ROOT/tests/cli/file_calls.py") >"$T/plain"
     [ "$(wc -l <"$T/plain")" -gt 500 ]
@@ -244,6 +250,7 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$PERMATRIX" sandbox --backend $backend
 @test "a socket is bound through /proc in the folder that was judged" {
     local backend bind='python3 -c "import os, socket, sys
 socket.socket(socket.AF_UNIX).bind(f\"/proc/self/fd/{os.open(sys.argv[1], 0)}/{sys.argv[2]}\")"'
+    allow_sockets
     mkdir run
     for backend in native landlock; do
         under "$bind run $backend"
