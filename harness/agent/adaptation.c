@@ -28,20 +28,21 @@ static char *find_unmapped(const target *target, const char *group, const json_t
 static char *find_unnamed(const target *target, const json_t *written, const json_t *setup)
 {
     const json_t *layer = named_layer(target, "setup", setup);
-    const char *known_name, *name;
+    g_autoptr(json_t) parameters = json_object();
+    const char *name;
     json_t *known, *example;
-    json_object_foreach (target->known_setups, known_name, known) {
-        json_object_foreach (json_object_get(known, "names"), name, example) {
-            if (json_object_get(json_object_get(written, "names"), name) ||
-                json_object_get(json_object_get(layer, "names"), name))
-                continue;
-            g_autoptr(json_t) values = json_pack("{s:O}", name, example);
-            g_autoptr(json_t) filled = template_expand_json(layer, values);
-            if (!json_equal(filled, layer))
-                return g_strdup_printf(
-                    "the case has no names.%s, which the target's [setup.%s] needs", name,
-                    json_string_value(setup));
-        }
+    json_object_foreach (target->known_setups, name, known)
+        json_object_update(parameters, json_object_get(known, "names"));
+    json_object_foreach (parameters, name, example) {
+        if (json_object_get(json_object_get(written, "names"), name) ||
+            json_object_get(json_object_get(layer, "names"), name))
+            continue;
+        /* Unlike template_names, expanding leaves out what is verbatim. */
+        g_autoptr(json_t) values = json_pack("{s:O}", name, example);
+        g_autoptr(json_t) filled = template_expand_json(layer, values);
+        if (!json_equal(filled, layer))
+            return g_strdup_printf("the case has no names.%s, which the target's [setup.%s] needs",
+                                   name, json_string_value(setup));
     }
     return NULL;
 }
