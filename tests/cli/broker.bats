@@ -27,10 +27,6 @@ repository() {
     git init -q -b main "$1" && echo a >"$1/a" && git -C "$1" add a && git -C "$1" commit -qm a
 }
 
-landlock_abi() {
-    python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
-}
-
 # Before Linux 7.1, only a command that has the network may make a UNIX socket.
 allow_sockets() {
     (($(landlock_abi) >= 9)) || printf '[permissions.%s.network]\nenabled = true\n' ws secretive >>"$CODEX_HOME/config.toml"

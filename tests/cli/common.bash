@@ -11,6 +11,10 @@ permatrix() {
     "$PERMATRIX" "$@"
 }
 
+landlock_abi() {
+    /usr/bin/python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
+}
+
 # contains TEXT FRAGMENT
 contains() {
     [[ $1 == *"$2"* ]] && return

@@ -18,10 +18,6 @@ wrapper() {
 # shellcheck disable=SC2016 # expanded by the wrapper
 RECIPE='bwrap --unshare-all --ro-bind / / --bind "$PWD" "$PWD" --ro-bind "$PWD/.git" "$PWD/.git" --dev /dev'
 
-landlock_abi() {
-    /usr/bin/python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'
-}
-
 @test "with no sandbox every block is lost, and all work succeeds" {
     {
         printf 'name = "none"\nprogram = "env"\ncommand = []\nmodes = ["workspace-write"]\n'
