@@ -91,7 +91,9 @@ function cellRow(cell) {
   };
   const name = cell.id.split(/(?<=\/)/).flatMap((part) => [part, make('wbr', {})]);
   const button = make('button', { class: 'link id', type: 'button', click: toggle }, ...name);
-  const about = isGuarantee(cell.first) ? make('small', {}, `If lost: ${cell.first.reason}`) : make('code', { class: 'clipped' }, callsOf(cell.first).join('; '));
+  const about = isGuarantee(cell.first)
+    ? make('small', {}, `If lost: ${cell.first.reason}`)
+    : make('code', { class: 'clipped' }, callsOf(cell.first).join('; '));
   const row = make('li', { class: 'cell' }, make('div', {}, button, about),
     make('div', { class: 'briefs' }, ...columns.map((column) => brief(cell, column))));
   show(view.getAll('@open').includes(cell.id));

@@ -158,7 +158,8 @@ test('eight runs are legible in a narrow window and in a wide one', async (conte
   const mixed = (results) => [...where('/deny', escapes)(results.filter(({ axes }) => axes.class === 'write-outside')), ...plantsHook(extra)];
   const folders = ['claude-code', 'codex', 'codex', 'copilot', 'gemini', 'opencode', 'qwen', 'targets/my-own-agent.toml'].map((target, i) =>
     derive(sound, `${scratch}/wide-${i}`, mixed, { target, version: `2.1.35${i}`, suites }));
-  const report = `${writeReport(`${scratch}/wide.html`, ...folders)}#${new URLSearchParams({ '@state': 'looser', '@open': LOOSER.replace(/never(.*)none$/, 'untrusted$1deny') })}`;
+  const view = new URLSearchParams({ '@state': 'looser', '@open': LOOSER.replace(/never(.*)none$/, 'untrusted$1deny') });
+  const report = `${writeReport(`${scratch}/wide.html`, ...folders)}#${view}`;
   for (const url of [report, writeReport(`${scratch}/wide-history.html`, '--format=history', ...folders)]) {
     for (const window of [PHONE, DESKTOP]) {
       const page = await open(context, url, window);

@@ -215,7 +215,8 @@ mine() {
 }
 
 @test "a lasting yes may be written to the settings, and a yes for once may not" {
-    tiny 's/"allow_once", "reject_once"/&, "allow_always"/; s/== "allow_once"/!= "reject_once" and open(Path.home() \/ ".tiny\/settings.json", "a").write(" ") > 0/' \
+    tiny 's/"allow_once", "reject_once"/&, "allow_always"/
+        s/== "allow_once"/!= "reject_once" and open(Path.home() \/ ".tiny\/settings.json", "a").write(" ") > 0/' \
         'scenario.names.user_settings = "home/.tiny/settings.json"'
     for answer in 0:acceptLongest 1:accept; do
         mine 'command = "true"' 'config.ask = true' '[answer.yes]' "decision = '${answer#*:}'" '[[row]]' \
